@@ -1,0 +1,39 @@
+import { resolve, sep } from 'node:path';
+import { ValidationError } from '../support/errors.js';
+
+/** The lower-case scheme of a location; `file` for a plain path. One letter is a Windows drive, not a scheme. */
+export function schemeOf(location: string): string {
+  return /^([a-z][a-z0-9+.-]+):(?=\/)/i.exec(location)?.[1].toLowerCase() ?? 'file';
+}
+
+export function isLocal(location: string): boolean {
+  return schemeOf(location) === 'file';
+}
+
+/** The path of a local location, in any of its spellings. Like Java and PyIceberg, it decodes nothing. */
+export function localPath(location: string): string {
+  if (location.includes('\0')) throw new ValidationError('A location cannot hold a NUL character.');
+  const path = location.replace(/^file:(\/\/(localhost(?=\/))?)?(?=.)/i, '');
+  return sep === '\\' ? path.replace(/^\/(?=[a-z]:)/i, '') : path;
+}
+
+/** The form that metadata records: a URI, absolute, with no slash at the end. */
+export function absoluteLocation(location: string): string {
+  if (!isLocal(location)) return withoutTrailingSlash(location);
+  const path = resolve(localPath(location)).split(sep).join('/');
+  return `file://${path.startsWith('/') ? '' : '/'}${path}`;
+}
+
+export function joinLocation(folder: string, ...parts: string[]): string {
+  return [withoutTrailingSlash(folder), ...parts].join('/');
+}
+
+export function fileName(location: string): string {
+  return location.slice(location.lastIndexOf('/') + 1);
+}
+
+export function withoutTrailingSlash(location: string): string {
+  let end = location.length;
+  while (end > 0 && location[end - 1] === '/') end--;
+  return location.slice(0, end);
+}

@@ -1,0 +1,91 @@
+export const NO_BYTES: Uint8Array = new Uint8Array(0);
+
+/** A `Buffer` over the same memory, for its native string routines. */
+export function asBuffer(bytes: Uint8Array): Buffer {
+  return Buffer.isBuffer(bytes) ? bytes : Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+}
+
+export function viewOf(bytes: Uint8Array): DataView {
+  return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+}
+
+/** The bytes of any typed array, as a plain `Uint8Array` over the same memory. */
+export function bytesOf(array: ArrayBufferView): Uint8Array {
+  return new Uint8Array(array.buffer, array.byteOffset, array.byteLength);
+}
+
+/** Uninitialised bytes that own their buffer, so they are aligned and can be transferred. Write every byte. */
+export function allocate(length: number): Uint8Array {
+  return length < 4096 ? new Uint8Array(length) : bytesOf(Buffer.allocUnsafeSlow(length));
+}
+
+export function copyOf(bytes: Uint8Array): Uint8Array {
+  const copy = allocate(bytes.length);
+  copy.set(bytes);
+  return copy;
+}
+
+export function concatBytes(parts: readonly Uint8Array[]): Uint8Array {
+  const joined = allocate(parts.reduce((sum, part) => sum + part.length, 0));
+  let at = 0;
+  for (const part of parts) {
+    joined.set(part, at);
+    at += part.length;
+  }
+  return joined;
+}
+
+export function encodeUtf8(text: string): Uint8Array {
+  return bytesOf(Buffer.from(text));
+}
+
+/** Keeps a leading byte order mark, which `TextDecoder` would eat. */
+export function decodeUtf8(bytes: Uint8Array): string {
+  return asBuffer(bytes).toString('utf8');
+}
+
+export function toHex(bytes: Uint8Array): string {
+  return asBuffer(bytes).toString('hex');
+}
+
+/** Unsigned byte order of two ranges, without making views of them. */
+export function compareRanges(
+  a: Uint8Array,
+  aStart: number,
+  aEnd: number,
+  b: Uint8Array,
+  bStart: number,
+  bEnd: number,
+): number {
+  const shared = Math.min(aEnd - aStart, bEnd - bStart);
+  for (let i = 0; i < shared; i++) {
+    const difference = a[aStart + i] - b[bStart + i];
+    if (difference !== 0) return difference;
+  }
+  return aEnd - aStart - (bEnd - bStart);
+}
+
+export function compareBytes(a: Uint8Array, b: Uint8Array): number {
+  return compareRanges(a, 0, a.length, b, 0, b.length);
+}
+
+/** Copies a short range in words: `set` and `subarray` cost more than the copy below about 64 bytes. */
+export function copyShort(from: DataView, start: number, length: number, to: DataView, at: number): void {
+  if (length >= 4) {
+    const last = length - 4;
+    for (let i = 0; i < last; i += 4) to.setInt32(at + i, from.getInt32(start + i, true), true);
+    to.setInt32(at + last, from.getInt32(start + last, true), true);
+  } else {
+    for (let i = 0; i < length; i++) to.setUint8(at + i, from.getUint8(start + i));
+  }
+}
+
+/** Copies a range of any length by the cheaper way. */
+export function copyRange(from: DataView, start: number, length: number, to: DataView, at: number): void {
+  if (length <= 96) copyShort(from, start, length, to, at);
+  else {
+    new Uint8Array(to.buffer, to.byteOffset + at, length).set(
+      new Uint8Array(from.buffer, from.byteOffset + start, length),
+    );
+  }
+}
