@@ -37,6 +37,8 @@ export interface FileIO {
   list(folder: string): AsyncIterable<FileInfo>;
   /** Deletes files. One that is already gone is no error. */
   delete(locations: readonly string[]): Promise<void>;
+  /** Whether reads go to the local disk, for a store whose locations do not show it. */
+  isLocal?(location: string): boolean;
   /** Releases sockets, if there are any. */
   close?(): void;
 }

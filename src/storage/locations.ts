@@ -37,3 +37,34 @@ export function withoutTrailingSlash(location: string): string {
   while (end > 0 && location[end - 1] === '/') end--;
   return location.slice(0, end);
 }
+
+const SCHEME_ALIASES = new Map([
+  ['s3a', 's3'],
+  ['s3n', 's3'],
+  ['gcs', 'gs'],
+  ['abfs', 'abfss'],
+  ['wasb', 'abfss'],
+  ['wasbs', 'abfss'],
+]);
+
+/** One scheme for all those that name the same store. */
+export function canonicalScheme(location: string): string {
+  const scheme = schemeOf(location);
+  return SCHEME_ALIASES.get(scheme) ?? scheme;
+}
+
+/** One spelling for all the equivalent ones, to compare locations by. An object's key is left as it is. */
+export function canonicalLocation(location: string): string {
+  if (isLocal(location)) return absoluteLocation(location);
+  const scheme = canonicalScheme(location);
+  const rest = location.slice(location.indexOf(':'));
+  // An Azure account serves the same files under two host names.
+  return scheme + (scheme === 'abfss' ? rest.replace(/^(:\/\/[^/.]+)\.blob\./, '$1.dfs.') : rest);
+}
+
+/** What follows `folder` in `location`: empty, or starting with a slash. `undefined` if it lies elsewhere. */
+export function pathBelow(folder: string, location: string): string | undefined {
+  const prefix = withoutTrailingSlash(canonicalLocation(folder));
+  const whole = canonicalLocation(location);
+  return whole === prefix || whole.startsWith(`${prefix}/`) ? whole.slice(prefix.length) : undefined;
+}

@@ -1,0 +1,67 @@
+import { copyOf } from '../support/bytes.js';
+import { canonicalLocation } from './locations.js';
+
+/** Manifests, manifest lists and metadata files never change once written. */
+export function isImmutableMetadata(location: string): boolean {
+  return /\.(avro|metadata\.json(\.gz)?)$/.test(location);
+}
+
+/** Whole files, up to a total size; the least recently used go first. */
+export class MetadataCache {
+  readonly #capacity: number;
+  /** In order of use, oldest first. */
+  readonly #files = new Map<string, Uint8Array>();
+  readonly #loading = new Map<string, Promise<Uint8Array>>();
+  #size = 0;
+
+  constructor(capacity: number) {
+    this.#capacity = capacity;
+  }
+
+  /** Each caller gets a copy of its own, as it may transfer the bytes to a worker. */
+  async read(location: string, load: () => Promise<Uint8Array>): Promise<Uint8Array> {
+    const key = canonicalLocation(location);
+    const cached = this.#files.get(key);
+    if (cached) this.#keep(key, cached);
+    return copyOf(cached ?? (await (this.#loading.get(key) ?? this.#load(key, load))));
+  }
+
+  set(location: string, bytes: Uint8Array): void {
+    this.#keep(canonicalLocation(location), copyOf(bytes));
+  }
+
+  delete(location: string): void {
+    this.#drop(canonicalLocation(location));
+  }
+
+  async #load(key: string, load: () => Promise<Uint8Array>): Promise<Uint8Array> {
+    const loading = load();
+    this.#loading.set(key, loading);
+    try {
+      const bytes = await loading;
+      // A file that was deleted during the read must not come back.
+      if (this.#loading.get(key) === loading) this.#keep(key, bytes);
+      return bytes;
+    } finally {
+      if (this.#loading.get(key) === loading) this.#loading.delete(key);
+    }
+  }
+
+  #keep(key: string, bytes: Uint8Array): void {
+    this.#drop(key);
+    // One large file, such as an Avro data file, must not push out all the rest.
+    if (bytes.length === 0 || bytes.length > this.#capacity / 4) return;
+    this.#files.set(key, bytes);
+    this.#size += bytes.length;
+    for (const oldest of this.#files.keys()) {
+      if (this.#size <= this.#capacity) break;
+      this.#drop(oldest);
+    }
+  }
+
+  #drop(key: string): void {
+    this.#size -= this.#files.get(key)?.length ?? 0;
+    this.#files.delete(key);
+    this.#loading.delete(key);
+  }
+}
