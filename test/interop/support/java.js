@@ -1,0 +1,38 @@
+// Java, and the jars that let Spark use Iceberg tables in a SQLite catalog.
+import { join } from 'node:path';
+import { cached, condaEnvironment, run } from './install.js';
+
+const ARTIFACTS = ['org.apache.iceberg:iceberg-spark-runtime-4.1_2.13:1.12.0', 'org.xerial:sqlite-jdbc:3.54.1.0'];
+
+/** The machine's own Java if Spark runs on it, else Java 17 from conda-forge. */
+export async function javaHome() {
+  const java = process.env.JAVA_HOME ? join(process.env.JAVA_HOME, 'bin/java') : 'java';
+  const { stderr } = await run(java, ['-XshowSettings:properties', '-version']).catch(() => ({ stderr: '' }));
+  if (/java\.specification\.version = (17|21)\b/.test(stderr)) return stderr.match(/java\.home = (.*)/)[1];
+  return join(await condaEnvironment('java', ['openjdk=17']), 'lib/jvm');
+}
+
+/** Copies a jar, named `group:artifact:version`, with Maven, and gives its path. */
+export async function mavenJar(coordinates) {
+  const [, artifact, version] = coordinates.split(':');
+  const folder = await cached(artifact, coordinates, async (folder) => {
+    const options = { env: { ...process.env, JAVA_HOME: await javaHome() } };
+    const maven = await run('mvn', ['--version'], options).then(
+      () => 'mvn',
+      async () => join(await condaEnvironment('maven', ['maven']), 'bin/mvn'),
+    );
+    await run(
+      maven,
+      ['-q', '-B', 'dependency:copy', `-Dartifact=${coordinates}`, `-DoutputDirectory=${folder}`],
+      options,
+    );
+  });
+  return join(folder, `${artifact}-${version}.jar`);
+}
+
+export async function sparkJars() {
+  const jars = [];
+  // One at a time: two runs of Maven must not write its local repository at once.
+  for (const coordinates of ARTIFACTS) jars.push(await mavenJar(coordinates));
+  return jars;
+}
