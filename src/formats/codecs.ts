@@ -1,0 +1,146 @@
+import zlib from 'node:zlib';
+import { bytesOf, viewOf } from '../support/bytes.js';
+import { CorruptFileError, messageOf, UnsupportedFeatureError } from '../support/errors.js';
+
+/** `lz4` is Parquet's old, Hadoop-framed form; `deflate` is Avro's, with no header. */
+export type CodecName = 'uncompressed' | 'snappy' | 'gzip' | 'deflate' | 'brotli' | 'zstd' | 'lz4' | 'lz4_raw';
+
+export interface Codec {
+  compress(bytes: Uint8Array, level?: number): Uint8Array;
+  /** Gives exactly `size` bytes, where that is known, or a `CorruptFileError`. */
+  decompress(bytes: Uint8Array, size?: number): Uint8Array;
+}
+
+/** The most that one page or block may inflate to. */
+export const MAX_BLOCK_SIZE = 2 ** 30;
+
+const loaded = new Map<CodecName, Promise<Codec>>();
+
+export function loadCodec(name: CodecName): Promise<Codec> {
+  let codec = loaded.get(name);
+  if (!codec) {
+    codec = open(name).then((raw) => checked(name, raw));
+    loaded.set(name, codec);
+  }
+  return codec;
+}
+
+function checked(name: CodecName, codec: Codec): Codec {
+  return {
+    compress: (bytes, level) => bytesOf(codec.compress(bytes, level)),
+    decompress(bytes, size) {
+      if (size === 0) return new Uint8Array(0);
+      let inflated: Uint8Array;
+      try {
+        if (size !== undefined && (size < 0 || size > MAX_BLOCK_SIZE)) throw new Error(`it claims ${size} bytes`);
+        inflated = codec.decompress(bytes, size);
+      } catch (error) {
+        throw new CorruptFileError(`a ${name} block does not decompress (${messageOf(error)})`);
+      }
+      if (size !== undefined && inflated.length !== size) {
+        throw new CorruptFileError(`a ${name} block holds ${inflated.length} bytes instead of ${size}`);
+      }
+      return bytesOf(inflated);
+    },
+  };
+}
+
+/** One output chunk with a byte to spare lets zlib finish in a single call, with no copy. */
+function sized(size: number | undefined): { chunkSize?: number; maxOutputLength: number } {
+  if (size === undefined) return { maxOutputLength: MAX_BLOCK_SIZE };
+  return { chunkSize: Math.max(size + 1, 64), maxOutputLength: size };
+}
+
+async function open(name: CodecName): Promise<Codec> {
+  switch (name) {
+    case 'uncompressed':
+      return { compress: (bytes) => bytes, decompress: (bytes) => bytes };
+    case 'gzip':
+      return {
+        compress: (bytes, level) => zlib.gzipSync(bytes, { level }),
+        decompress: (bytes, size) => zlib.gunzipSync(bytes, sized(size)),
+      };
+    case 'deflate':
+      return {
+        compress: (bytes, level) => zlib.deflateRawSync(bytes, { level }),
+        decompress: (bytes, size) => zlib.inflateRawSync(bytes, sized(size)),
+      };
+    case 'brotli':
+      return {
+        compress: (bytes, level = 1) =>
+          zlib.brotliCompressSync(bytes, { params: { [zlib.constants.BROTLI_PARAM_QUALITY]: level } }),
+        decompress: (bytes, size) => zlib.brotliDecompressSync(bytes, sized(size)),
+      };
+    case 'zstd':
+      return typeof zlib.zstdCompressSync === 'function' ? nativeZstd() : portableZstd();
+    case 'snappy':
+      return snappy();
+    default:
+      return lz4(name);
+  }
+}
+
+function nativeZstd(): Codec {
+  return {
+    compress: (bytes, level = 1) =>
+      zlib.zstdCompressSync(bytes, {
+        chunkSize: bytes.length + (bytes.length >>> 7) + 512,
+        pledgedSrcSize: bytes.length,
+        params: { [zlib.constants.ZSTD_c_compressionLevel]: level },
+      } as zlib.ZstdOptions),
+    decompress: (bytes, size) => zlib.zstdDecompressSync(bytes, sized(size)),
+  };
+}
+
+async function portableZstd(): Promise<Codec> {
+  const zstd = await import('@bokuweb/zstd-wasm');
+  await zstd.init();
+  return {
+    compress: (bytes, level = 1) => zstd.compress(bytes, level),
+    decompress(bytes, size) {
+      // A streamed frame does not state its size, so room is offered until it fits.
+      for (let room = size ?? bytes.length * 8 + 4096; ; room *= 8) {
+        try {
+          return zstd.decompress(bytes, { defaultHeapSize: Math.min(room, MAX_BLOCK_SIZE) });
+        } catch (error) {
+          if (size !== undefined || room >= MAX_BLOCK_SIZE || !messageOf(error).endsWith('-70')) throw error;
+        }
+      }
+    },
+  };
+}
+
+async function snappy(): Promise<Codec> {
+  const { snappyCompressor, snappyUncompressor } = await import('hysnappy');
+  let compress: ReturnType<typeof snappyCompressor> | undefined;
+  const uncompress = snappyUncompressor();
+  return {
+    compress(bytes) {
+      compress ??= snappyCompressor();
+      return compress(bytes);
+    },
+    decompress(bytes) {
+      let size = 0;
+      for (let at = 0; at < 5; at++) {
+        size += (bytes[at] & 127) * 128 ** at;
+        if (bytes[at] < 128) break;
+      }
+      // Snappy's densest element copies 64 bytes for 3.
+      if (size > bytes.length * 22) throw new Error(`it claims ${size} bytes`);
+      return uncompress(bytes, size);
+    },
+  };
+}
+
+async function lz4(name: 'lz4' | 'lz4_raw'): Promise<Codec> {
+  const { decompressLz4, decompressLz4Raw } = await import('hyparquet-compressors');
+  return {
+    compress() {
+      throw new UnsupportedFeatureError('LZ4 can be read but not written. Use zstd, snappy, gzip or brotli.');
+    },
+    decompress(bytes, size = 0) {
+      const framed = name === 'lz4' && bytes.length >= 8 && viewOf(bytes).getUint32(0) <= size;
+      return framed ? decompressLz4(bytes, size) : decompressLz4Raw(bytes, size);
+    },
+  };
+}
