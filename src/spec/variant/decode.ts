@@ -1,14 +1,15 @@
 import { asBuffer, copyOf, viewOf } from '../../support/bytes.js';
 import { CorruptFileError } from '../../support/errors.js';
+import { formatDecimal } from '../decimal.js';
+import { formatDate, formatTime, formatTimestamp, MICROS_PER_DAY } from '../temporal.js';
+import { formatUuid } from '../uuid.js';
 import { decodeString } from './dictionary.js';
-import { formatDate, formatDecimal, formatTime, formatTimestamp, formatUuid } from './format.js';
 import { PrimitiveType } from './layout.js';
 import { foldVariant } from './read-value.js';
 
 type Scalar = null | boolean | number | bigint | string | Uint8Array;
 
 const MAX_SCALE = 38;
-const MICROS_PER_DAY = 86_400_000_000n;
 
 /** Plain arrays and objects, with each scalar passed through `convert`. */
 export function decodeVariant(metadata: Uint8Array, value: Uint8Array, convert: (scalar: Scalar) => unknown): unknown {
