@@ -1,0 +1,47 @@
+import { type Json, parseJson } from '../support/json.js';
+import { childFields, type NestedField } from './types.js';
+import { WireObject } from './wire.js';
+
+export const NAME_MAPPING_PROPERTY = 'schema.name-mapping.default';
+
+/** Field ids for the columns of files that were written without any. */
+export type NameMapping = readonly MappedField[];
+
+export interface MappedField {
+  readonly 'field-id'?: number;
+  readonly names: readonly string[];
+  readonly fields?: NameMapping;
+}
+
+export function parseNameMapping(text: string): NameMapping {
+  const fromJson = (json: Json): MappedField => {
+    const wire = new WireObject(json, 'a name mapping');
+    return {
+      'field-id': wire.optional('field-id', 'integer'),
+      names: wire.optional('names', 'strings') ?? [],
+      fields: wire.optional('fields', 'array')?.map(fromJson),
+    };
+  };
+  return new WireObject({ mapping: parseJson(text) }, NAME_MAPPING_PROPERTY).array('mapping').map(fromJson);
+}
+
+export function findMappedField(mapping: NameMapping | undefined, name: string): MappedField | undefined {
+  return mapping?.find((field) => field.names.includes(name));
+}
+
+/** A mapping of the fields' names. Earlier names stay, for the files that use them, until another field takes them. */
+export function nameMappingOf(fields: readonly NestedField[], earlier: NameMapping = []): NameMapping {
+  const ownerOf = new Map(fields.map((field) => [field.name, field.id]));
+  const free = (mapped?: MappedField) => mapped?.names.filter((name) => !ownerOf.has(name)) ?? [];
+  const current = fields.map((field): MappedField => {
+    const before = earlier.find((mapped) => mapped['field-id'] === field.id);
+    const children = childFields(field.type);
+    return {
+      'field-id': field.id,
+      names: [...free(before), field.name],
+      fields: children.length > 0 ? nameMappingOf(children, before?.fields) : undefined,
+    };
+  });
+  const dropped = earlier.filter((mapped) => !fields.some((field) => field.id === mapped['field-id']));
+  return [...current, ...dropped.map((mapped) => ({ ...mapped, names: free(mapped) }))];
+}
