@@ -76,6 +76,7 @@ class RoutingFileIO implements FileIO {
     const scheme = canonicalScheme(location);
     const known = this.#stores.get(scheme);
     if (known) return known;
+    const { openRemoteStore } = await import('./remote/open-remote-store.js');
     const opened = await openRemoteStore(scheme, this.#properties, this.#options);
     if (!opened) {
       throw new UnsupportedFeatureError(
@@ -91,12 +92,4 @@ class RoutingFileIO implements FileIO {
 
 function isCached(location: string): boolean {
   return isImmutableMetadata(location) && !['file', 'memory'].includes(canonicalScheme(location));
-}
-
-async function openRemoteStore(
-  _scheme: string,
-  _properties: Properties,
-  _options: FileIOOptions,
-): Promise<FileIO | undefined> {
-  return undefined;
 }
