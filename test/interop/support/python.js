@@ -11,12 +11,14 @@ const SERVER = fileURLToPath(new URL('python_server.py', import.meta.url));
 
 /** Starts on first use, and never keeps Node alive while idle. Make several to have them race. */
 export class Python {
+  #executable;
   #env;
   #child;
   #ended;
   #waiting = [];
 
-  constructor({ env } = {}) {
+  constructor({ executable = PYTHON, env } = {}) {
+    this.#executable = executable;
     this.#env = { ...process.env, AWS_EC2_METADATA_DISABLED: 'true', TZ: 'UTC', PYTHONUNBUFFERED: '1', ...env };
   }
 
@@ -49,7 +51,7 @@ export class Python {
   }
 
   #start() {
-    const child = spawn(PYTHON, [SERVER], { env: this.#env, stdio: ['pipe', 2, 2, 'pipe'] });
+    const child = spawn(this.#executable, [SERVER], { env: this.#env, stdio: ['pipe', 2, 2, 'pipe'] });
     this.#child = child;
     createInterface({ input: child.stdio[3] }).on('line', (line) => {
       const { resolve, reject } = this.#waiting.shift();

@@ -1,0 +1,11 @@
+"""The program whose start-up is timed: prints the first order's id from the catalog in the given folder."""
+
+import sys
+
+from pyiceberg.catalog import load_catalog
+
+folder = sys.argv[1]
+catalog = load_catalog("bench", uri=f"sqlite:///{folder}/catalog.db", warehouse=f"file://{folder}")
+table = catalog.load_table("bench.orders")
+[row] = table.scan(limit=1).to_arrow().to_pylist()
+print(row["order_id"], flush=True)

@@ -1,0 +1,92 @@
+import { availableParallelism, cpus, totalmem } from 'node:os';
+
+const NODE20_ALLOWANCE = 1.5;
+const HEADINGS = ['Workload', 'icecore', 'Compared with', 'Ratio', 'First step', 'Target', 'Peak memory', 'Floor'];
+
+const number = (value) => (value < 100 ? value.toPrecision(3) : Math.round(value).toLocaleString('en-US'));
+const megabytes = (bytes) => `${Math.round(bytes / 1e6)} MB`;
+const verdict = (goal, met) => `${goal}: ${met ? 'met' : '**missed**'}`;
+const ratioOf = (a, b) => (a?.milliseconds && b?.milliseconds ? a.milliseconds / b.milliseconds : undefined);
+
+/** Markdown: a table of ratios for each section, then every side's own figures. */
+export function report(results, options) {
+  const machine = `${availableParallelism()} cores (${cpus()[0]?.model}), ${Math.round(totalmem() / 2 ** 30)} GiB`;
+  const parts = ['# Benchmark', `${machine}. icecore on Node 24; PyIceberg 0.11.1. Times are medians.`];
+  if (options.quick) parts.push('**Quick mode: a twentieth of the data. The targets are not meant for these sizes.**');
+  if (options.side) parts.push('A time marked † is stored from an earlier run.');
+
+  for (const section of new Set(results.map(({ workload }) => workload.section))) {
+    const rows = results
+      .filter(({ workload }) => workload.section === section)
+      .map((result) => summary(result, options));
+    parts.push(`## ${section}`, table(options.node20 ? [...HEADINGS, 'Node 20'] : HEADINGS, rows));
+  }
+  const headings = ['Workload', 'Side', 'Median', 'Range', 'Over icecore', 'Peak memory', 'Note'];
+  parts.push('## Every side', table(headings, results.flatMap(details)));
+  return parts.join('\n\n');
+}
+
+function summary({ workload, figures }, { node20 }) {
+  const { title, baseline, firstStep, target, atMost, maxMegabytes } = workload;
+  const { icecore, floor, 'icecore-node20': onNode20 } = figures;
+  // `atMost` bounds a cost, so its ratio is the other way up.
+  const ratio = atMost ? ratioOf(icecore, figures[baseline]) : ratioOf(figures[baseline], icecore);
+  const judged = (goal, met) => (ratio ? verdict(goal, met) : goal);
+  const reach = (goal) => goal && judged(`${goal}x`, ratio >= goal);
+  const peak = peakOf(workload, icecore);
+  const aboveFloor = ratioOf(icecore, floor);
+  const slowdown = ratioOf(onNode20, icecore);
+  return [
+    title,
+    time(icecore),
+    figures[baseline] && `${baseline} ${time(figures[baseline])}`,
+    ratio && `${number(ratio)}x${atMost ? ' the time' : ''}`,
+    reach(firstStep),
+    atMost ? judged(`at most ${atMost}x`, ratio <= atMost) : reach(target),
+    peak && maxMegabytes
+      ? `${peak} (${verdict(`under ${maxMegabytes}`, icecore.peakBytes < maxMegabytes * 1e6)})`
+      : peak,
+    aboveFloor ? `${time(floor)}; icecore takes ${number(aboveFloor)}x` : time(floor),
+    ...(node20 ? [slowdown ? `${time(onNode20)} (${withinAllowance(slowdown)})` : time(onNode20)] : []),
+  ];
+}
+
+function withinAllowance(slowdown) {
+  return verdict(`within ${NODE20_ALLOWANCE}x`, slowdown <= NODE20_ALLOWANCE);
+}
+
+function details({ workload, figures }) {
+  return Object.entries(figures).map(([side, figure]) => {
+    const ratio = side !== 'icecore' && ratioOf(figure, figures.icecore);
+    return [
+      workload.name,
+      side,
+      time(figure),
+      figure.samples && `${number(figure.samples[0])} to ${number(figure.samples.at(-1))}`,
+      ratio && `${number(ratio)}x`,
+      side !== 'floor' && peakOf(workload, figure),
+      figure.error ? causeOf(figure.error) : figure.note,
+    ];
+  });
+}
+
+/** The message, without Python's traceback before it or Node's stack after it. */
+function causeOf(error) {
+  const lines = error.trim().split('\n');
+  return lines.find((line) => !/^(Traceback|\s)/.test(line)).slice(0, 160);
+}
+
+function peakOf(workload, figure) {
+  return workload.memory !== false && figure?.peakBytes && megabytes(figure.peakBytes);
+}
+
+function time(figure) {
+  if (!figure) return undefined;
+  if (figure.error) return figure.extra ? 'not run' : '**failed**';
+  return `${number(figure.milliseconds)} ms${figure.stored ? ' †' : ''}`;
+}
+
+function table(headings, rows) {
+  const line = (cells) => `| ${cells.map((cell) => String(cell || '').replaceAll('|', '\\|')).join(' | ')} |`;
+  return [headings, headings.map(() => '---'), ...rows].map(line).join('\n');
+}

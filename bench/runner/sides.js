@@ -1,0 +1,66 @@
+// Which sides a run has, and the process that each runs in.
+import { fork } from 'node:child_process';
+import { once } from 'node:events';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { condaEnvironment, pythonEnvironment } from '../../test/interop/support/install.js';
+import { PYTHON } from '../../test/interop/support/python.js';
+import { benchPython } from '../support/referee.js';
+
+const WORKER = fileURLToPath(new URL('worker.js', import.meta.url));
+const EXTRA_PEERS = ['polars', 'duckdb'];
+
+/**
+ * Each side has a `name` for the report, the `key` of its code in the workload, and `start()`.
+ * An `extra` side that cannot do the job is reported without failing the run.
+ */
+export function sidesOf(workload, { peers, node20 }) {
+  const onNode = (name, key, major) => ({ name, key, start: () => startNode(workload, key, major) });
+  const onPython = (name, key, extra) => ({ name, key, extra, start: () => startPython(workload.sides[key], extra) });
+  const sides = [];
+  for (const [key, code] of Object.entries(workload.sides)) {
+    const extra = EXTRA_PEERS.includes(key);
+    if (extra && peers !== 'all') continue;
+    sides.push(typeof code === 'string' ? onPython(key, key, extra) : onNode(key, key, 24));
+    if (key === 'icecore' && node20) sides.push(onNode('icecore-node20', key, 20));
+    if (key === 'pyiceberg' && peers === 'all') sides.push(onPython('pyiceberg-newest', key, true));
+  }
+  return sides;
+}
+
+async function startNode(workload, key, major) {
+  const execPath = join(await condaEnvironment(`node${major}`, [`nodejs=${major}`]), 'bin/node');
+  const child = fork(WORKER, [workload.url, key], {
+    execPath,
+    execArgv: ['--expose-gc'],
+    stdio: ['ignore', 2, 2, 'ipc'],
+  });
+  const ended = once(child, 'exit').then(([status, signal]) => [{ error: `Node ended: ${signal ?? status}` }]);
+  async function reply() {
+    const [{ value, error }] = await Promise.race([once(child, 'message'), ended]);
+    if (error) throw new Error(error);
+    return value;
+  }
+  await reply();
+  return {
+    call(step, context) {
+      child.send({ step, context });
+      return reply();
+    },
+    async close() {
+      if (child.connected) child.disconnect();
+      await ended;
+    },
+  };
+}
+
+async function startPython(code, newest) {
+  const requirements = new URL('../python/requirements-newest.txt', import.meta.url);
+  const python = benchPython(newest ? await pythonEnvironment('python-newest', requirements) : PYTHON);
+  await python.run('from side import *');
+  await python.run(code);
+  return {
+    call: (step, context) => python.run('call(globals(), step, context)', { step, context }),
+    close: () => python.close(),
+  };
+}

@@ -1,0 +1,35 @@
+// The process of one JavaScript side. python/side.py is its counterpart.
+import { closeCatalogs } from '../support/tables.js';
+
+const [url, key] = process.argv.slice(2);
+const side = (await import(url)).default.sides[key];
+
+const steps = {
+  async build(context) {
+    await side.build?.(context);
+  },
+  async repeat(context) {
+    const sample = {};
+    async function time(action) {
+      globalThis.gc();
+      const began = performance.now();
+      const result = await action();
+      sample.milliseconds = performance.now() - began;
+      sample.peakBytes = process.resourceUsage().maxRSS * 1024;
+      return result;
+    }
+    const note = (text) => Object.assign(sample, { note: text });
+    const evidence = await side.repeat({ ...context, time, note });
+    return { ...sample, evidence };
+  },
+};
+
+process.on('message', async ({ step, context }) => {
+  try {
+    process.send({ value: await steps[step](context).finally(closeCatalogs) });
+  } catch (error) {
+    process.send({ error: error.stack ?? String(error) });
+  }
+});
+process.on('disconnect', () => process.exit());
+process.send({});

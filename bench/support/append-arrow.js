@@ -1,0 +1,39 @@
+import { syncFiles } from './floors.js';
+import { arrowFile, pyicebergTable } from './inputs.js';
+import { expectTable } from './referee.js';
+import { newTable, readArrow } from './tables.js';
+
+/** One append of 2M orders from Arrow, to a table partitioned by the columns `partitionBy`. */
+export function appendArrow({ partitionBy, partitions }) {
+  return {
+    async prepare({ size }) {
+      return { ...(await pyicebergTable(await arrowFile('orders', size(2_000_000)))), partitionBy };
+    },
+    sides: {
+      icecore: {
+        async repeat({ input, folder, time }) {
+          const data = await readArrow(input.source);
+          const table = await newTable(folder, data.schema, { partitionBy });
+          await time(() => table.append(data));
+          return table.metadataLocation;
+        },
+      },
+      pyiceberg: `
+        def repeat(input, folder, time, **_):
+            data = read_arrow(input["source"])
+            table = new_table(folder, data.schema, input["partitionBy"])
+            time(lambda: table.append(data))
+            return table.metadata_location`,
+      // Polars' columns are always nullable, so its table's are optional.
+      polars: `
+        import polars
+        def repeat(input, folder, time, **_):
+            frame = polars.from_arrow(read_arrow(input["source"]))
+            table = new_table(folder, frame.head(0).to_arrow().schema, input["partitionBy"])
+            time(lambda: frame.write_iceberg(table, mode="append"))
+            return table.refresh().metadata_location`,
+      floor: syncFiles({ dataFilesPerCommit: partitions }),
+    },
+    check: (metadata, input) => expectTable(metadata, input.source, { partitions }),
+  };
+}

@@ -1,0 +1,28 @@
+import { syncFiles } from '../../support/floors.js';
+import { arrowFile, pyicebergTable } from '../../support/inputs.js';
+import { expectTable } from '../../support/referee.js';
+import { newTableAndRows } from '../../support/tables.js';
+
+export default {
+  title: 'Append 500k row objects',
+  firstStep: 1,
+  target: 1.5,
+  prepare: async ({ size }) => pyicebergTable(await arrowFile('orders', size(500_000))),
+  sides: {
+    icecore: {
+      async repeat({ input, folder, time }) {
+        const { table, rows } = await newTableAndRows({ input, folder });
+        await time(() => table.append(rows));
+        return table.metadataLocation;
+      },
+    },
+    pyiceberg: `
+      def repeat(input, folder, time, **_):
+          data = read_arrow(input["source"])
+          table, rows = new_table(folder, data.schema), data.to_pylist()
+          time(lambda: table.append(pa.Table.from_pylist(rows, data.schema)))
+          return table.metadata_location`,
+    floor: syncFiles(),
+  },
+  check: (metadata, input) => expectTable(metadata, input.source),
+};

@@ -1,0 +1,38 @@
+import assert from 'node:assert/strict';
+import { syncFiles } from '../../support/floors.js';
+import { arrowFile, pyicebergTable } from '../../support/inputs.js';
+import { expectTable } from '../../support/referee.js';
+import { appendInCommits, newTableAndRows } from '../../support/tables.js';
+
+const ROWS_EACH = 40;
+
+export default {
+  title: '200 commits of 40 rows',
+  firstStep: 10,
+  target: 20,
+  repeats: 3,
+  async prepare({ size }) {
+    const commits = size(200);
+    return { ...(await pyicebergTable(await arrowFile('orders', commits * ROWS_EACH))), commits, rowsEach: ROWS_EACH };
+  },
+  sides: {
+    icecore: {
+      async repeat({ input, folder, time }) {
+        const { table, rows } = await newTableAndRows({ input, folder });
+        await time(() => appendInCommits(table, rows, input.rowsEach));
+        return [table.metadataLocation, table.snapshots().length];
+      },
+    },
+    pyiceberg: `
+      def repeat(input, folder, time, **_):
+          data = read_arrow(input["source"])
+          table, rows = new_table(folder, data.schema), data.to_pylist()
+          time(lambda: append_in_commits(table, rows, data.schema, input["rowsEach"]))
+          return [table.metadata_location, len(table.snapshots())]`,
+    floor: syncFiles(),
+  },
+  check([metadata, snapshots], input) {
+    assert.equal(snapshots, input.commits);
+    return expectTable(metadata, input.source);
+  },
+};

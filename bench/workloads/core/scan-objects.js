@@ -1,0 +1,32 @@
+import { decompressPages } from '../../support/floors.js';
+import { arrowFile, pyicebergTable } from '../../support/inputs.js';
+import { expectArrow } from '../../support/referee.js';
+import { registered, saveOrders } from '../../support/tables.js';
+
+export default {
+  title: 'Scan 500k rows to objects',
+  firstStep: 5,
+  target: 8,
+  prepare: async ({ size }) => pyicebergTable(await arrowFile('orders', size(500_000))),
+  sides: {
+    icecore: {
+      async repeat({ input, folder, time }) {
+        const table = await registered(folder, input.metadata);
+        return saveOrders(folder, await time(() => table.scan().toArray()));
+      },
+    },
+    pyiceberg: `
+      def repeat(input, folder, time, **_):
+          table = registered(folder, input["metadata"])
+          rows = time(lambda: table.scan().to_arrow().to_pylist())
+          return save_arrow(folder, pa.Table.from_pylist(rows))`,
+    polars: `
+      import polars
+      def repeat(input, folder, time, **_):
+          table = registered(folder, input["metadata"])
+          rows = time(lambda: polars.scan_iceberg(table).collect().to_dicts())
+          return save_arrow(folder, pa.Table.from_pylist(rows))`,
+    floor: decompressPages,
+  },
+  check: (rows, input) => expectArrow(rows, input.source),
+};

@@ -1,0 +1,49 @@
+import assert from 'node:assert/strict';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { fileURLToPath } from 'node:url';
+import { arrowFile } from '../../support/inputs.js';
+import { buildOwnTable } from '../../support/tables.js';
+
+const PROGRAM = fileURLToPath(new URL('../../support/first-row.js', import.meta.url));
+
+/** Times a new Node process up to its first output, and gives that output. */
+async function firstOutput(args, time) {
+  let closed;
+  const [output] = await time(() => {
+    const child = spawn(process.execPath, args, { stdio: ['ignore', 'pipe', 'inherit'] });
+    closed = once(child, 'close');
+    return Promise.race([once(child.stdout, 'data'), closed]);
+  });
+  assert.deepEqual(await closed, [0, null], 'the program failed');
+  return String(output);
+}
+
+export default {
+  title: 'Process start to first row',
+  firstStep: 5,
+  target: 8,
+  repeats: 9,
+  memory: false,
+  prepare: async () => ({ source: await arrowFile('orders', 40) }),
+  sides: {
+    icecore: { build: buildOwnTable, repeat: ({ folder, time }) => firstOutput([PROGRAM, folder], time) },
+    pyiceberg: `
+      import subprocess, sys
+      build = build_own_table
+      def repeat(folder, time, **_):
+          def first_output():
+              child = subprocess.Popen([sys.executable, "-m", "first_row", folder], stdout=subprocess.PIPE, text=True)
+              return child, child.stdout.readline()
+          child, output = time(first_output)
+          assert child.wait() == 0, "the program failed"
+          return output`,
+    floor: {
+      async repeat({ time, note }) {
+        await firstOutput(['--eval', 'console.log(1)'], time);
+        note('starting Node');
+      },
+    },
+  },
+  check: (output) => assert.equal(output, 'ORD-000000000\n'),
+};

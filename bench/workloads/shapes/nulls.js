@@ -1,0 +1,9 @@
+import { arrowFile, pyicebergTable } from '../../support/inputs.js';
+import { scanToArrow } from '../../support/scan-to-arrow.js';
+
+export default {
+  title: 'Scan 2M rows with nulls, to Arrow',
+  target: 0.7,
+  prepare: async ({ size }) => pyicebergTable(await arrowFile('nulls', size(2_000_000))),
+  ...scanToArrow,
+};
