@@ -1,4 +1,5 @@
-import { decodeUtf8 } from '../../support/bytes.js';
+import { createHash, randomUUID } from 'node:crypto';
+import { concatBytes, decodeUtf8, encodeUtf8 } from '../../support/bytes.js';
 import { ValidationError } from '../../support/errors.js';
 import { importOptional } from '../../support/optional-package.js';
 import type { Properties } from '../file-io.js';
@@ -74,8 +75,8 @@ function gcsBucket(endpoint: string, bucket: string, send: Send): BucketClient {
       return { bytes: body, contentRange: headers['content-range'] };
     },
     size,
-    async put(key, body) {
-      await call({ method: 'POST', url: uploadUrl(key, 'media'), headers: { 'content-type': BINARY }, body });
+    async put(key, bytes) {
+      await call({ method: 'POST', url: uploadUrl(key, 'multipart'), ...withChecksum(bytes) });
     },
     async startUpload(key) {
       const headers = { 'content-type': 'application/json', 'x-upload-content-type': BINARY };
@@ -111,6 +112,16 @@ function gcsBucket(endpoint: string, bucket: string, send: Send): BucketClient {
       await call({ method: 'DELETE', url: objectUrl(key) }).catch(unlessMissing);
     },
   };
+}
+
+/** The body of a one-request upload, with a checksum that the store verifies. */
+function withChecksum(bytes: Uint8Array): Pick<HttpRequest, 'headers' | 'body'> {
+  const boundary = randomUUID();
+  const metadata = JSON.stringify({ md5Hash: createHash('md5').update(bytes).digest('base64') });
+  const heading = (type: string) => `--${boundary}\r\nContent-Type: ${type}\r\n\r\n`;
+  const head = encodeUtf8(`${heading('application/json')}${metadata}\r\n${heading(BINARY)}`);
+  const body = concatBytes([head, bytes, encodeUtf8(`\r\n--${boundary}--`)]);
+  return { headers: { 'content-type': `multipart/related; boundary=${boundary}` }, body };
 }
 
 async function uploadPart(send: Send, url: string, { offset, bytes, last }: Part, again: boolean): Promise<string> {

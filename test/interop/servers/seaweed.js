@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { writeFileSync } from 'node:fs';
+import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { CreateBucketCommand, DeleteObjectCommand, PutObjectCommand, S3Client } from '@aws-sdk/client-s3';
@@ -36,8 +36,8 @@ export async function startSeaweed() {
     await client.send(new CreateBucketCommand({ Bucket: 'warehouse' })).catch((error) => {
       if (!error.name.startsWith('BucketAlready')) throw error;
     });
-    // The gateway answers before a volume can take writes.
-    await client.send(new PutObjectCommand({ Bucket: 'warehouse', Key: 'ready', Body: 'ready' }));
+    // The first write makes a volume; the second waits while the master warms up, so that no test has to.
+    for (const Body of ['1', '2']) await client.send(new PutObjectCommand({ Bucket: 'warehouse', Key: 'ready', Body }));
     await client.send(new DeleteObjectCommand({ Bucket: 'warehouse', Key: 'ready' }));
     const master = `-master=127.0.0.1:${port['master.port']}.${port['master.port.grpc']}`;
     const filer = `-filer=127.0.0.1:${port['filer.port']}.${port['filer.port.grpc']}`;
@@ -53,7 +53,15 @@ export async function startSeaweed() {
     ...['-master.volumeSizeLimitMB=256', '-volume.max=100', '-volume.minFreeSpace=0'],
     ...PORTS.map((name) => `-${name}=${port[name]}`),
   ];
-  const stop = await launch(weed, args, { folder, ready }).finally(() => client.destroy());
+  // One volume to a bucket is enough.
+  const env = { ...process.env, WEED_MASTER_VOLUME_GROWTH_COPY_1: '1' };
+  const end = await launch(weed, args, { folder, ready, env }).finally(() => client.destroy());
+  async function stop() {
+    await end();
+    // It puts a socket for each port here, whatever its folder.
+    for (const name of PORTS)
+      rmSync(`/tmp/seaweedfs-${name.replace('.port', '').replace('.', '-')}-${port[name]}.sock`, { force: true });
+  }
   const properties = {
     's3.endpoint': endpoint,
     's3.region': REGION,
