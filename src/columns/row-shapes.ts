@@ -1,0 +1,79 @@
+// Code generated for one list of column names, so that every row has one hidden class. Names enter it only as quoted
+// data, and where generating code is forbidden a plain loop does the same.
+import type { UntypedRow } from '../spec/schema.js';
+import type { NestedField } from '../spec/types.js';
+import { ownValue } from '../support/options.js';
+
+type RowMaker = (columns: readonly ArrayLike<unknown>[], length: number) => UntypedRow[];
+/** Copies each row's values into `columns`, and returns the index of the first row with an unknown key, or -1. */
+type RowSplitter = (rows: readonly object[], columns: unknown[][]) => number;
+
+const MOST_SHAPES = 256;
+const MOST_GENERATED_COLUMNS = 1000;
+const generated = new Map<string, unknown>();
+
+function generate<F>(kind: string, names: readonly string[], source: (quoted: string[]) => string): F | undefined {
+  if (names.length > MOST_GENERATED_COLUMNS) return undefined;
+  const key = kind + JSON.stringify(names);
+  if (!generated.has(key)) {
+    if (generated.size >= MOST_SHAPES) generated.clear();
+    try {
+      generated.set(key, new Function(`return ${source(names.map((name) => JSON.stringify(name)))}`)());
+    } catch (error) {
+      if (!(error instanceof EvalError)) throw error;
+      generated.set(key, undefined);
+    }
+  }
+  return generated.get(key) as F | undefined;
+}
+
+export function rowMaker(fields: readonly NestedField[]): RowMaker {
+  const names = fields.map((field) => field.name);
+  const maker = generate<RowMaker>('make', names, (quoted) => {
+    // Unless it is computed, a `__proto__` key would set the prototype.
+    const entries = quoted.map((name, index) => `${name === '"__proto__"' ? `[${name}]` : name}: c${index}[i]`);
+    return `(columns, length) => {
+      ${quoted.map((_, index) => `const c${index} = columns[${index}];`).join('')}
+      const rows = new Array(length);
+      for (let i = 0; i < length; i++) rows[i] = { ${entries.join(', ')} };
+      return rows;
+    }`;
+  });
+  return (
+    maker ??
+    ((columns, length) =>
+      Array.from({ length }, (_, i) => Object.fromEntries(names.map((name, index) => [name, columns[index][i]]))))
+  );
+}
+
+export function rowSplitter(fields: readonly NestedField[]): RowSplitter {
+  const names = fields.map((field) => field.name);
+  // Getters of a class count as values, but what every object inherits does not.
+  const isInherited = (name: string) => name in Object.prototype;
+  const splitter = generate<RowSplitter>('split', names, (quoted) => {
+    const reads = quoted.map((name, index) =>
+      isInherited(names[index]) ? `Object.hasOwn(row, ${name}) ? row[${name}] : undefined` : `row[${name}]`,
+    );
+    return `(rows, columns) => {
+      ${quoted.map((_, index) => `const c${index} = columns[${index}];`).join('')}
+      const names = [${quoted.join(', ')}];
+      const known = new Set(names);
+      for (let i = 0; i < rows.length; i++) {
+        const row = rows[i];
+        let at = 0;
+        for (const key in row) if (key !== names[at++] && !known.has(key)) return i;
+        ${reads.map((read, index) => `c${index}[i] = ${read};`).join('')}
+      }
+      return -1;
+    }`;
+  });
+  if (splitter) return splitter;
+  const known = new Set(names);
+  return (rows, columns) =>
+    (rows as UntypedRow[]).findIndex((row, i) => {
+      names.forEach((name, index) => {
+        columns[index][i] = isInherited(name) ? ownValue(row, name) : row[name];
+      });
+      return Object.keys(row).some((key) => !known.has(key));
+    });
+}
