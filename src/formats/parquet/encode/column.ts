@@ -1,0 +1,161 @@
+// One top-level column of a row group, to the compressed pages of its leaves.
+import { crc32 } from 'node:zlib';
+import { datumAt } from '../../../columns/datums.js';
+import type { BytesVector, FixedVector, Vector } from '../../../columns/vector.js';
+import type { Datum } from '../../../spec/datum.js';
+import { isFloatingPoint, isOrdered, type NestedField } from '../../../spec/types.js';
+import { ByteWriter } from '../../../support/byte-writer.js';
+import { type Codec, type CodecName, loadCodec } from '../../codecs.js';
+import { buildBloomFilter } from '../bloom-filter.js';
+import { bitWidthOf, scratchFor } from '../decode/bit-packing.js';
+import type { LeafField } from '../file-schema.js';
+import {
+  type ColumnIndex,
+  ENCODING,
+  PAGE,
+  PAGE_HEADER,
+  type PageHeader,
+  type PageLocation,
+  PHYSICAL,
+} from '../metadata.js';
+import { columnIndexOf } from '../statistics.js';
+import { type ColumnSummary, mergeSummaries, NO_VALUES } from '../summary.js';
+import { writeStruct } from '../thrift.js';
+import { writeHybrid, writeRun } from './bit-packing.js';
+import { buildDictionary, type Dictionary } from './dictionary.js';
+import { extremesFinder } from './extremes.js';
+import { type ShreddedLeaf, shred } from './levels.js';
+import { type PageSpan, pageSpans } from './page-spans.js';
+import { plainSize, toPhysical, writePlain } from './plain.js';
+
+export interface EncodeOptions {
+  readonly codec: CodecName;
+  readonly level?: number;
+  readonly pageBytes: number;
+  readonly pageRows: number;
+  readonly dictionaryBytes: number;
+  readonly bloomFilterBytes: number;
+  /** The false-positive rate of each field that gets a bloom filter, by id. */
+  readonly bloomFilters: ReadonlyMap<number, number>;
+}
+
+export interface EncodeTask {
+  readonly field: NestedField;
+  readonly leaves: readonly LeafField[];
+  readonly vector: Vector;
+  readonly options: EncodeOptions;
+}
+
+export interface EncodedChunk {
+  readonly bytes: Uint8Array;
+  readonly uncompressedSize: number;
+  readonly hasDictionary: boolean;
+  /** With offsets from the start of the chunk. */
+  readonly pages: readonly PageLocation[];
+  readonly columnIndex: ColumnIndex | undefined;
+  readonly bloomFilter: Uint8Array | undefined;
+  readonly summary: ColumnSummary;
+}
+
+export async function encodeColumn({ field, leaves, vector, options }: EncodeTask): Promise<EncodedChunk[]> {
+  const codec = await loadCodec(options.codec);
+  return shred(vector, field).map((leaf, index) => encodeChunk(leaf, leaves[index], codec, options));
+}
+
+function encodeChunk(leaf: ShreddedLeaf, field: LeafField, codec: Codec, options: EncodeOptions): EncodedChunk {
+  const values = leaf.values as FixedVector | BytesVector;
+  const stored = toPhysical(values, field);
+  const { physical } = field.leaf;
+  const dictionary =
+    physical === PHYSICAL.boolean || values.length === 0 ? undefined : buildDictionary(stored, options.dictionaryBytes);
+  const chunk = new ByteWriter((Math.min(plainSize(stored) / 8, 2 ** 22) + 128) >>> 0);
+  const page = new ByteWriter();
+  let savedBytes = 0;
+  const flushPage = (header: Pick<PageHeader, 'type' | 'dataPage' | 'dictionaryPage'>) => {
+    const body = codec.compress(page.finish(), options.level);
+    writeStruct(chunk, PAGE_HEADER, {
+      ...header,
+      uncompressedSize: page.length,
+      compressedSize: body.length,
+      crc: crc32(body) | 0,
+    });
+    chunk.raw(body);
+    savedBytes += page.length - body.length;
+    page.length = 0;
+  };
+
+  if (dictionary) {
+    writePlain(page, dictionary.values, 0, dictionary.values.length, physical);
+    flushPage({
+      type: PAGE.dictionary,
+      dictionaryPage: { numValues: dictionary.values.length, encoding: ENCODING.plain },
+    });
+  }
+  const spans = pageSpans(leaf, field, dictionary ? undefined : stored, options);
+  const pages = spans.map((span): PageLocation => {
+    const offset = chunk.length;
+    writeLevels(page, leaf.repetitions, field.repetitionLevel, span);
+    writeLevels(page, leaf.definitions, field.definitionLevel, span);
+    if (dictionary) {
+      const width = Math.max(1, bitWidthOf(dictionary.values.length - 1));
+      page.byte(width);
+      writeHybrid(page, dictionary.indices, span.firstValue, span.endValue, width);
+    } else writePlain(page, stored, span.firstValue, span.endValue, physical);
+    const encoding = dictionary ? ENCODING.rleDictionary : ENCODING.plain;
+    const numValues = span.endEntry - span.firstEntry;
+    flushPage({
+      type: PAGE.data,
+      dataPage: { numValues, encoding, definitionEncoding: ENCODING.rle, repetitionEncoding: ENCODING.rle },
+    });
+    return { offset, compressedSize: chunk.length - offset, firstRowIndex: span.firstRow };
+  });
+
+  const summaries = summarize(spans, values, field, dictionary);
+  const fpp = physical === PHYSICAL.boolean ? undefined : options.bloomFilters.get(field.id);
+  return {
+    bytes: chunk.finish(),
+    uncompressedSize: chunk.length + savedBytes,
+    hasDictionary: dictionary !== undefined,
+    pages,
+    columnIndex: columnIndexOf(field, summaries),
+    bloomFilter: fpp
+      ? buildBloomFilter(dictionary?.values ?? stored, { maxBytes: options.bloomFilterBytes, fpp })
+      : undefined,
+    summary: { ...summaries.reduce(mergeSummaries, NO_VALUES), size: chunk.length },
+  };
+}
+
+function writeLevels(page: ByteWriter, levels: Uint8Array | null, greatest: number, span: PageSpan): void {
+  if (greatest === 0) return;
+  const count = span.endEntry - span.firstEntry;
+  const start = page.length;
+  page.int32(0);
+  if (levels) {
+    const wide = scratchFor(count);
+    wide.set(levels.subarray(span.firstEntry, span.endEntry));
+    writeHybrid(page, wide, 0, count, bitWidthOf(greatest));
+  } else writeRun(page, greatest, count, bitWidthOf(greatest));
+  page.view.setInt32(start, page.length - start - 4, true);
+}
+
+function summarize(
+  spans: readonly PageSpan[],
+  values: FixedVector | BytesVector,
+  { type, id }: LeafField,
+  dictionary: Dictionary | undefined,
+): ColumnSummary[] {
+  // The parts of a variant have no id, and no order that means anything.
+  const find = isOrdered(type) && id >= 0 ? extremesFinder(values, type, dictionary) : undefined;
+  const boundAt = (index: number, zero: number): Datum | undefined => {
+    const bound = index < 0 ? undefined : (datumAt(values, type, index) as Datum);
+    if (bound instanceof Uint8Array) return bound.slice();
+    // Both zeros are equal here, but not to every reader.
+    return bound === 0 && isFloatingPoint(type) ? zero : bound;
+  };
+  return spans.map(({ firstEntry, endEntry, firstValue, endValue }) => {
+    const { least = -1, greatest = -1, nans = 0 } = find && endValue > firstValue ? find(firstValue, endValue) : {};
+    const valueCount = endEntry - firstEntry;
+    const nullCount = valueCount - (endValue - firstValue);
+    return { size: 0, valueCount, nullCount, nanCount: nans, lower: boundAt(least, -0), upper: boundAt(greatest, 0) };
+  });
+}

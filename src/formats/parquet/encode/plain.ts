@@ -1,0 +1,60 @@
+import { type BytesVector, type FixedVector, fixedVector, int32s } from '../../../columns/vector.js';
+import type { ByteWriter } from '../../../support/byte-writer.js';
+import { copyRange, viewOf } from '../../../support/bytes.js';
+import type { LeafField } from '../file-schema.js';
+import { PHYSICAL } from '../metadata.js';
+
+type Values = FixedVector | BytesVector;
+
+/** The values as the column stores them. Only decimals differ from their vectors. */
+export function toPhysical(values: Values, { type, leaf }: LeafField): Values {
+  if (type.kind !== 'decimal') return values;
+  const { length, data } = values;
+  const width = leaf.width as number;
+  if (leaf.physical === PHYSICAL.fixedLenByteArray) {
+    const bigEndian = new Uint8Array(length * width);
+    for (let i = 0; i < length; i++) {
+      for (let byte = 0; byte < width; byte++) bigEndian[i * width + byte] = data[i * 16 + width - 1 - byte];
+    }
+    return fixedVector(width, length, bigEndian);
+  }
+  const [from, to, words] = [int32s(values as FixedVector), new Int32Array((length * width) / 4), width / 4];
+  for (let i = 0; i < length; i++) for (let word = 0; word < words; word++) to[i * words + word] = from[i * 4 + word];
+  return fixedVector(width, length, to);
+}
+
+export function plainSize(values: Values, start = 0, end: number = values.length): number {
+  if (values.kind === 'fixed') return (end - start) * values.width;
+  return values.offsets[end] - values.offsets[start] + (end - start) * 4;
+}
+
+export function writePlain(writer: ByteWriter, values: Values, start: number, end: number, physical: number): void {
+  const { data } = values;
+  if (physical === PHYSICAL.boolean) {
+    const bits = new Uint8Array((end - start + 7) >>> 3);
+    for (let i = 0; i < end - start; i++) bits[i >>> 3] |= data[start + i] << (i & 7);
+    writer.raw(bits);
+  } else if (values.kind === 'fixed') writer.raw(data.subarray(start * values.width, end * values.width));
+  else {
+    writer.reserve(plainSize(values, start, end));
+    writer.length = copyWithLengths(viewOf(data), values.offsets, start, end, writer.view, writer.length);
+  }
+}
+
+function copyWithLengths(
+  from: DataView,
+  offsets: Int32Array,
+  start: number,
+  end: number,
+  to: DataView,
+  first: number,
+): number {
+  let at = first;
+  for (let i = start; i < end; i++) {
+    const length = offsets[i + 1] - offsets[i];
+    to.setInt32(at, length, true);
+    copyRange(from, offsets[i], length, to, at + 4);
+    at += length + 4;
+  }
+  return at;
+}

@@ -1,0 +1,222 @@
+import type { Batch } from '../../columns/vector.js';
+import type { ByteRange, FileIO } from '../../storage/file-io.js';
+import { isLocal } from '../../storage/locations.js';
+import { readRanges } from '../../storage/read-ranges.js';
+import { ByteReader } from '../../support/byte-reader.js';
+import { compareBytes, concatBytes, copyOf, decodeUtf8, viewOf } from '../../support/bytes.js';
+import { mapAhead, settleAll } from '../../support/concurrency.js';
+import { CorruptFileError, UnsupportedFeatureError } from '../../support/errors.js';
+import type { LeafPages } from './decode/column.js';
+import { fieldsOfSchema, type LeafField, leavesOf, type ParquetField } from './file-schema.js';
+import {
+  CODECS,
+  type ColumnChunk,
+  chunkStart,
+  FILE_METADATA,
+  type FileMetadata,
+  MAGIC,
+  OFFSET_INDEX,
+  type PageLocation,
+} from './metadata.js';
+import { readStruct } from './thrift.js';
+import { runTask } from './workers/pool.js';
+
+/** Some rows of one row group, counted from its start. */
+export interface RowRange {
+  readonly rowGroup: number;
+  readonly start: number;
+  readonly end: number;
+}
+
+/** One read at the end of a file usually holds its footer and page indexes, or all of a small file. */
+const TAIL_BYTES = { local: 2 ** 16, remote: 2 ** 19 };
+/** A row group larger than this, uncompressed, is read in parts where its page index allows. */
+const RANGE_BYTES = 32 * 2 ** 20;
+
+/** An open Parquet file. Its errors do not name it: callers add that with `inFile`. */
+export class ParquetFile {
+  readonly footer: FileMetadata;
+  readonly fields: readonly ParquetField[];
+  /** The position in the file of each row group's first row. */
+  readonly firstRows: readonly number[];
+  readonly #read: (ranges: readonly ByteRange[]) => Promise<Uint8Array[]>;
+  readonly #offsetIndexes = new Map<ColumnChunk, Promise<PageLocation[]>>();
+
+  private constructor(footer: FileMetadata, read: (ranges: readonly ByteRange[]) => Promise<Uint8Array[]>) {
+    this.footer = footer;
+    this.fields = fieldsOfSchema(footer.schema);
+    this.#read = read;
+    const leaves = this.fields.flatMap(leavesOf);
+    let rows = 0;
+    this.firstRows = footer.rowGroups.map(({ numRows, columns }) => {
+      if (
+        numRows < 0 ||
+        columns.length !== leaves.length ||
+        leaves.some(({ leaf }) => columns[leaf.index].metadata.type !== leaf.physical)
+      ) {
+        throw new CorruptFileError('a row group does not fit its schema');
+      }
+      rows += numRows;
+      return rows - numRows;
+    });
+  }
+
+  static async open(io: FileIO, location: string, knownSize?: number): Promise<ParquetFile> {
+    const size = knownSize ?? (await io.size(location));
+    if (size < 12) throw new CorruptFileError('it is too short to be a Parquet file');
+    let start = Math.max(0, size - TAIL_BYTES[(io.isLocal?.(location) ?? isLocal(location)) ? 'local' : 'remote']);
+    let tail = await io.read(location, { offset: start, length: size - start });
+    const magic = tail.subarray(-4);
+    if (decodeUtf8(magic) === 'PARE')
+      throw new UnsupportedFeatureError('it is encrypted, and encryption is not supported');
+    if (compareBytes(magic, MAGIC) !== 0) throw new CorruptFileError('it does not end as a Parquet file does');
+    const footerStart = size - 8 - viewOf(tail).getUint32(tail.length - 8, true);
+    if (footerStart < 4) throw new CorruptFileError('its footer is longer than the file');
+    if (footerStart < start) {
+      tail = concatBytes([await io.read(location, { offset: footerStart, length: start - footerStart }), tail]);
+      start = footerStart;
+    }
+    const footer = readStruct<FileMetadata>(new ByteReader(tail.subarray(footerStart - start, -8)), FILE_METADATA);
+    if (footer.encryptionAlgorithm)
+      throw new UnsupportedFeatureError('it is encrypted, and encryption is not supported');
+    return new ParquetFile(footer, async (ranges) => {
+      if (ranges.some(({ offset, length }) => offset < 0 || length < 0 || offset + length > size)) {
+        throw new CorruptFileError('its footer points outside the file');
+      }
+      const outside = ranges.filter(({ offset }) => offset < start);
+      const fetched = (outside.length > 0 ? await readRanges(io, location, outside) : []).reverse();
+      return ranges.map(({ offset, length }) =>
+        offset < start ? (fetched.pop() as Uint8Array) : tail.subarray(offset - start, offset - start + length),
+      );
+    });
+  }
+
+  get rowCount(): number {
+    return this.footer.rowGroups.reduce((sum, group) => sum + group.numRows, 0);
+  }
+
+  chunk(rowGroup: number, field: LeafField): ColumnChunk {
+    return this.footer.rowGroups[rowGroup].columns[field.leaf.index];
+  }
+
+  async readBytes(offset: number, length: number): Promise<Uint8Array> {
+    return (await this.#read([{ offset, length }]))[0];
+  }
+
+  /** Whether parts of a row group can be read without the rest. */
+  hasOffsetIndexes(rowGroup: number, leaves: readonly LeafField[]): boolean {
+    return leaves.every((leaf) => this.chunk(rowGroup, leaf).offsetIndexLength);
+  }
+
+  pageLocations(rowGroup: number, field: LeafField): Promise<PageLocation[]> {
+    const chunk = this.chunk(rowGroup, field);
+    let pages = this.#offsetIndexes.get(chunk);
+    if (!pages) {
+      pages = this.readBytes(chunk.offsetIndexOffset ?? 0, chunk.offsetIndexLength ?? 0).then((bytes) => {
+        const { pageLocations } = readStruct<{ pageLocations: PageLocation[] }>(new ByteReader(bytes), OFFSET_INDEX);
+        const isOrdered = pageLocations.every(
+          (page, i) => i === 0 || page.firstRowIndex >= pageLocations[i - 1].firstRowIndex,
+        );
+        if (pageLocations[0]?.firstRowIndex !== 0 || !isOrdered)
+          throw new CorruptFileError('a page index is out of order');
+        return pageLocations;
+      });
+      this.#offsetIndexes.set(chunk, pages);
+    }
+    return pages;
+  }
+
+  /** The range in parts that are small enough to hold in memory, where it can be cut. */
+  split(range: RowRange, leaves: readonly LeafField[]): RowRange[] {
+    const { numRows } = this.footer.rowGroups[range.rowGroup];
+    const bytes = leaves.reduce((sum, leaf) => {
+      const { totalUncompressedSize, numValues } = this.chunk(range.rowGroup, leaf).metadata;
+      return sum + Math.max(totalUncompressedSize, numValues * (leaf.leaf.width ?? 8));
+    }, 0);
+    const canCut = leaves.length > 0 && this.hasOffsetIndexes(range.rowGroup, leaves);
+    const rows = range.end - range.start;
+    const parts = canCut
+      ? Math.min(Math.ceil(((bytes / numRows) * rows) / RANGE_BYTES), Math.ceil(rows / 1000), 4096)
+      : 1;
+    const boundary = (part: number) => range.start + Math.round((rows * part) / parts);
+    return Array.from({ length: rows > 0 ? Math.max(parts, 1) : 0 }, (_, part) => ({
+      ...range,
+      start: boundary(part),
+      end: boundary(part + 1),
+    }));
+  }
+
+  /** The compressed bytes that reading these leaves would fetch. */
+  async bytesToRead(range: RowRange, leaves: readonly LeafField[]): Promise<number> {
+    const plans = await settleAll(leaves.map((leaf) => this.#planLeaf(range, leaf)));
+    return plans.flatMap((plan) => plan.ranges).reduce((sum, { length }) => sum + length, 0);
+  }
+
+  /** Reads fields of this file, or pruned copies of them. */
+  async read(range: RowRange, fields: readonly ParquetField[]): Promise<Batch> {
+    const rows = range.end - range.start;
+    const plans = await settleAll(
+      fields.map((field) => settleAll(leavesOf(field).map((leaf) => this.#planLeaf(range, leaf)))),
+    );
+    const fetched = (await this.#read(plans.flat().flatMap((plan) => plan.ranges))).reverse();
+    const columns = fields.map((field, index) => {
+      const leaves = plans[index].map(({ ranges, ...pages }) => ({
+        ...pages,
+        parts: ranges.map(() => fetched.pop() as Uint8Array),
+      }));
+      return runTask('decode', rows * leaves.length, (forWorker) => {
+        // Fetched ranges share their buffers, so a worker gets copies.
+        const own = forWorker ? leaves.map((leaf) => ({ ...leaf, parts: leaf.parts.map(copyOf) })) : leaves;
+        return { input: { field, leaves: own, rows }, moved: own.flatMap((leaf) => leaf.parts) };
+      });
+    });
+    return { length: rows, columns: await settleAll(columns) };
+  }
+
+  /** Every row, in the types of `fields`. */
+  batches(fields: readonly ParquetField[] = this.fields): AsyncGenerator<Batch> {
+    const leaves = fields.flatMap(leavesOf);
+    const ranges = this.footer.rowGroups.flatMap(({ numRows }, rowGroup) =>
+      this.split({ rowGroup, start: 0, end: numRows }, leaves),
+    );
+    return mapAhead(ranges, 2, (range) => this.read(range, fields));
+  }
+
+  async #planLeaf(
+    { rowGroup, start, end }: RowRange,
+    field: LeafField,
+  ): Promise<Omit<LeafPages, 'parts'> & { ranges: ByteRange[] }> {
+    const { metadata } = this.chunk(rowGroup, field);
+    const { numRows } = this.footer.rowGroups[rowGroup];
+    const codec = CODECS[metadata.codec];
+    if (!codec)
+      throw new UnsupportedFeatureError(
+        `its codec, ${metadata.codec === 3 ? 'LZO' : metadata.codec}, is not supported`,
+      );
+    const common = { codec, chunkEntries: metadata.numValues };
+    const offset = chunkStart(metadata);
+    if (end - start === numRows || !this.hasOffsetIndexes(rowGroup, [field])) {
+      return {
+        ...common,
+        rows: numRows,
+        skipRows: start,
+        isWholeChunk: true,
+        ranges: [{ offset, length: metadata.totalCompressedSize }],
+      };
+    }
+    const pages = await this.pageLocations(rowGroup, field);
+    const first = pages[pages.findLastIndex((page) => page.firstRowIndex <= start)];
+    const last = pages.findLastIndex((page) => page.firstRowIndex < end);
+    return {
+      ...common,
+      rows: (pages[last + 1]?.firstRowIndex ?? numRows) - first.firstRowIndex,
+      skipRows: start - first.firstRowIndex,
+      isWholeChunk: false,
+      // Whatever precedes the first data page is the dictionary.
+      ranges: [
+        { offset, length: pages[0].offset - offset },
+        { offset: first.offset, length: pages[last].offset + pages[last].compressedSize - first.offset },
+      ],
+    };
+  }
+}

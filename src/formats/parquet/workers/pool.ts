@@ -1,0 +1,143 @@
+// Workers start only for work that repays them, never keep the process alive, and give way to the calling thread
+// where they cannot start.
+import { availableParallelism } from 'node:os';
+import { Worker } from 'node:worker_threads';
+import { pacer, Queue } from '../../../support/concurrency.js';
+import * as errors from '../../../support/errors.js';
+import { type Reply, TASKS, type TaskInput, type TaskName, type TaskResult, transferable } from './tasks.js';
+
+/** In values. A task this large starts the pool, as does this much work in smaller ones; tiny ones never leave. */
+const [LARGE_TASK, MUCH_WORK, TINY_TASK] = [100_000, 2_000_000, 8000];
+/** A second task is sent ahead, so that a worker never waits for the calling thread. */
+const TASKS_PER_WORKER = 2;
+const IDLE_MS = 30_000;
+
+interface Job {
+  readonly name: TaskName;
+  /** Makes an input that owns its buffers, and lists them. */
+  readonly prepare: (forWorker: boolean) => { input: unknown; moved: readonly ArrayBufferView[] };
+  readonly resolve: (result: never) => void;
+  readonly reject: (error: unknown) => void;
+}
+
+interface Member {
+  readonly worker: Worker;
+  readonly jobs: Map<number, Job>;
+  isReady: boolean;
+}
+
+const waiting: Job[] = [];
+const members = new Set<Member>();
+const inline = new Queue();
+const pace = pacer();
+let limit: number | undefined;
+let inlineValues = 0;
+let nextId = 0;
+let idleTimer: NodeJS.Timeout | undefined;
+
+/** How many workers there may be. `ICECORE_WORKERS=0` keeps all work on the calling thread. */
+export function workerLimit(): number {
+  const configured = process.env.ICECORE_WORKERS ?? '';
+  limit ??= /^\d+$/.test(configured) ? Number(configured) : Math.min(availableParallelism(), 8);
+  return limit;
+}
+
+/** `prepare` is called just before the task runs. Buffers that it lists as `moved` are given away. */
+export function runTask<N extends TaskName>(
+  name: N,
+  values: number,
+  prepare: (forWorker: boolean) => { input: TaskInput<N>; moved: readonly ArrayBufferView[] },
+): Promise<TaskResult<N>> {
+  return new Promise((resolve, reject) => {
+    const job: Job = { name, prepare, resolve, reject };
+    const repays = values >= LARGE_TASK || (values >= TINY_TASK && (members.size > 0 || inlineValues > MUCH_WORK));
+    if (repays) {
+      waiting.push(job);
+      dispatch();
+    } else {
+      if (values >= TINY_TASK) inlineValues += values;
+      runInline(job);
+    }
+  });
+}
+
+function runInline(job: Job): void {
+  const run = async () => {
+    await pace();
+    return (await TASKS[job.name](job.prepare(false).input as never)).result as never;
+  };
+  inline.run(run).then(job.resolve, job.reject);
+}
+
+function dispatch(): void {
+  while (members.size < Math.min(workerLimit(), waiting.length + busyCount())) start();
+  if (members.size === 0) for (const job of waiting.splice(0)) runInline(job);
+  for (let depth = 0; depth < TASKS_PER_WORKER; depth++) {
+    // Near the end, a task queued behind another would leave a worker idle.
+    if (depth > 0 && waiting.length <= members.size) break;
+    for (const member of members) if (member.isReady && member.jobs.size === depth && waiting.length > 0) send(member);
+  }
+  for (const { worker, jobs } of members) worker[jobs.size > 0 || waiting.length > 0 ? 'ref' : 'unref']();
+  if (members.size > 0) idleTimer = idleTimer?.refresh() ?? setTimeout(retire, IDLE_MS).unref();
+}
+
+function busyCount(): number {
+  return [...members].filter((member) => member.jobs.size > 0).length;
+}
+
+function send({ worker, jobs }: Member): void {
+  const job = waiting.shift() as Job;
+  try {
+    const { input, moved } = job.prepare(true);
+    worker.postMessage({ id: nextId, name: job.name, input }, transferable(moved));
+    jobs.set(nextId++, job);
+  } catch (error) {
+    job.reject(error);
+    queueMicrotask(dispatch);
+  }
+}
+
+function start(): void {
+  let worker: Worker;
+  try {
+    // The parent's flags, such as --input-type, may not suit a worker. A small young heap frees buffers sooner.
+    worker = new Worker(new URL('./worker.js', import.meta.url), {
+      execArgv: [],
+      resourceLimits: { maxYoungGenerationSizeMb: 4 },
+    });
+  } catch {
+    limit = members.size;
+    return;
+  }
+  const member: Member = { worker, jobs: new Map(), isReady: false };
+  members.add(member);
+  worker.on('message', (reply: Reply) => {
+    if (reply === 'ready') member.isReady = true;
+    else {
+      const job = member.jobs.get(reply.id) as Job;
+      member.jobs.delete(reply.id);
+      if (reply.error) job.reject(revive(reply.error));
+      else job.resolve(reply.result as never);
+    }
+    dispatch();
+  });
+  const lost = (cause: unknown) => {
+    if (!members.delete(member)) return;
+    if (!member.isReady) limit = members.size;
+    for (const job of member.jobs.values()) job.reject(new errors.IcebergError('A worker thread stopped.', { cause }));
+    dispatch();
+  };
+  worker.on('error', lost).on('exit', lost);
+}
+
+function retire(): void {
+  if (waiting.length > 0 || busyCount() > 0) return;
+  for (const { worker } of members) void worker.terminate();
+  members.clear();
+  inlineValues = 0;
+}
+
+function revive({ name, message }: { name: string; message: string }): Error {
+  const known = (errors as Record<string, unknown>)[name];
+  return name.endsWith('Error') && known ? new (known as ErrorConstructor)(message) : new errors.IcebergError(message);
+}

@@ -1,0 +1,33 @@
+import { buffersOf } from '../../../columns/vector.js';
+import type { DecodeTask } from '../decode/column.js';
+import type { EncodeTask } from '../encode/column.js';
+
+/** What a worker can do. Inputs and results are plain data; `moved` names the buffers that a result hands over. */
+export const TASKS = {
+  async decode(task: DecodeTask) {
+    const result = await (await import('../decode/column.js')).decodeColumn(task);
+    return { result, moved: buffersOf(result) };
+  },
+  async encode(task: EncodeTask) {
+    const result = await (await import('../encode/column.js')).encodeColumn(task);
+    return { result, moved: result.map((chunk) => chunk.bytes) };
+  },
+};
+
+export type TaskName = keyof typeof TASKS;
+export type TaskInput<N extends TaskName> = Parameters<(typeof TASKS)[N]>[0];
+export type TaskResult<N extends TaskName> = Awaited<ReturnType<(typeof TASKS)[N]>>['result'];
+
+export interface Request {
+  readonly id: number;
+  readonly name: TaskName;
+  readonly input: unknown;
+}
+
+export type Reply =
+  'ready' | { readonly id: number; readonly result?: unknown; readonly error?: { name: string; message: string } };
+
+/** Small buffers may be shared, like the empty one, and are cheaper to copy than to move. */
+export function transferable(views: readonly ArrayBufferView[]): ArrayBuffer[] {
+  return [...new Set(views.map((view) => view.buffer as ArrayBuffer))].filter((buffer) => buffer.byteLength > 8192);
+}

@@ -1,0 +1,17 @@
+import { parentPort } from 'node:worker_threads';
+import { messageOf } from '../../../support/errors.js';
+import { type Reply, type Request, TASKS, transferable } from './tasks.js';
+
+function reply(message: Reply, moved: readonly ArrayBufferView[] = []): void {
+  parentPort?.postMessage(message, transferable(moved));
+}
+
+parentPort?.on('message', async ({ id, name, input }: Request) => {
+  try {
+    const { result, moved } = await TASKS[name](input as never);
+    reply({ id, result }, moved);
+  } catch (error) {
+    reply({ id, error: { name: (error as Error).name, message: messageOf(error) } });
+  }
+});
+reply('ready');

@@ -1,0 +1,210 @@
+import { concat } from '../../columns/select.js';
+import { type Batch, buffersOf } from '../../columns/vector.js';
+import type { NestedField } from '../../spec/types.js';
+import type { OutputFile } from '../../storage/file-io.js';
+import { ByteWriter } from '../../support/byte-writer.js';
+import { settleAll } from '../../support/concurrency.js';
+import type { EncodedChunk, EncodeOptions } from './encode/column.js';
+import { leafPathsOf, schemaElementsOf, storedFields } from './encode/schema.js';
+import { fieldsOfSchema, type LeafField, leavesOf } from './file-schema.js';
+import {
+  BLOOM_FILTER_HEADER,
+  CODECS,
+  COLUMN_INDEX,
+  type ColumnChunk,
+  ENCODING,
+  FILE_METADATA,
+  type FileMetadata,
+  MAGIC,
+  OFFSET_INDEX,
+  PAGE,
+  type RowGroup,
+  type SchemaElement,
+} from './metadata.js';
+import { statisticsOf } from './statistics.js';
+import { type ColumnSummary, mergeSummaries, NO_VALUES } from './summary.js';
+import { writeStruct } from './thrift.js';
+import { runTask } from './workers/pool.js';
+
+export const DEFAULT_ENCODE_OPTIONS: EncodeOptions = {
+  codec: 'zstd',
+  pageBytes: 2 ** 20,
+  pageRows: 20_000,
+  dictionaryBytes: 2 * 2 ** 20,
+  bloomFilterBytes: 2 ** 20,
+  bloomFilters: new Map(),
+};
+
+export interface EncodedRowGroup {
+  readonly rows: number;
+  readonly chunks: readonly EncodedChunk[];
+}
+
+export interface WrittenParquet {
+  readonly size: number;
+  readonly rows: number;
+  readonly rowGroupOffsets: readonly number[];
+  /** By the field id of each leaf. */
+  readonly summaries: ReadonlyMap<number, ColumnSummary>;
+}
+
+/** Encodes row groups of one schema. It knows no file, so groups can be encoded ahead of their turn to be written. */
+export class ParquetEncoder {
+  readonly fields: readonly NestedField[];
+  readonly options: EncodeOptions;
+  readonly elements: SchemaElement[];
+  /** Those of each stored column. */
+  readonly leaves: readonly LeafField[][];
+
+  constructor(fields: readonly NestedField[], options: EncodeOptions = DEFAULT_ENCODE_OPTIONS) {
+    this.fields = fields;
+    this.options = options;
+    this.elements = schemaElementsOf(fields);
+    this.leaves = fieldsOfSchema(this.elements).map(leavesOf);
+  }
+
+  /** The batches, which hold at least one row, become one row group. */
+  async encode(batches: readonly Batch[]): Promise<EncodedRowGroup> {
+    const rows = batches.reduce((sum, batch) => sum + batch.length, 0);
+    const columns = storedFields(this.fields).map((field, index) =>
+      runTask('encode', rows, (forWorker) => {
+        const position = this.fields.indexOf(field);
+        const parts = batches.map((batch) => batch.columns[position]);
+        const vector = parts.length === 1 && !forWorker ? parts[0] : concat(parts);
+        return {
+          input: { field, leaves: this.leaves[index], vector, options: this.options },
+          moved: buffersOf(vector),
+        };
+      }),
+    );
+    return { rows, chunks: (await settleAll(columns)).flat() };
+  }
+}
+
+/** Lays row groups out in a file. Calls must not overlap. The caller closes or aborts the output. */
+export class ParquetWriter {
+  size = 0;
+  readonly #encoder: ParquetEncoder;
+  readonly #output: Pick<OutputFile, 'write'>;
+  readonly #leaves: readonly LeafField[];
+  readonly #paths: string[][];
+  readonly #rowGroups: RowGroup[] = [];
+  readonly #indexes: { chunk: ColumnChunk; columnIndex?: object; offsetIndex: object }[] = [];
+  readonly #summaries = new Map<number, ColumnSummary>();
+  #parts: Uint8Array[] = [];
+
+  constructor(encoder: ParquetEncoder, output: Pick<OutputFile, 'write'>) {
+    this.#encoder = encoder;
+    this.#output = output;
+    this.#leaves = encoder.leaves.flat();
+    this.#paths = leafPathsOf(encoder.elements);
+    this.#add(MAGIC);
+  }
+
+  async append({ rows, chunks }: EncodedRowGroup): Promise<void> {
+    const fileOffset = this.size;
+    const columns = chunks.map((chunk, index) => this.#addChunk(chunk, index));
+    const totalByteSize = chunks.reduce((sum, chunk) => sum + chunk.uncompressedSize, 0);
+    this.#rowGroups.push({
+      columns,
+      totalByteSize,
+      numRows: rows,
+      fileOffset,
+      totalCompressedSize: this.size - fileOffset,
+    });
+    chunks.forEach(({ bloomFilter }, index) => {
+      if (bloomFilter) this.#addBloomFilter(columns[index], bloomFilter);
+    });
+    // A small file goes out in one write, with its footer.
+    if (this.size > 2 ** 16) await this.#flush();
+  }
+
+  async finish(keyValues: Readonly<Record<string, string>> = {}): Promise<WrittenParquet> {
+    const tail = new ByteWriter(4096);
+    const place = (struct: typeof OFFSET_INDEX, index: object): [offset: number, length: number] => {
+      const start = tail.length;
+      writeStruct(tail, struct, index);
+      return [this.size + start, tail.length - start];
+    };
+    for (const { chunk, columnIndex } of this.#indexes) {
+      if (columnIndex) [chunk.columnIndexOffset, chunk.columnIndexLength] = place(COLUMN_INDEX, columnIndex);
+    }
+    for (const { chunk, offsetIndex } of this.#indexes) {
+      [chunk.offsetIndexOffset, chunk.offsetIndexLength] = place(OFFSET_INDEX, offsetIndex);
+    }
+    const footer: FileMetadata = {
+      version: 1,
+      schema: this.#encoder.elements,
+      numRows: this.#rowGroups.reduce((sum, group) => sum + group.numRows, 0),
+      rowGroups: this.#rowGroups,
+      keyValueMetadata: Object.entries(keyValues).map(([key, value]) => ({ key, value })),
+      // Java ignores the statistics of a writer whose name and version it cannot parse.
+      createdBy: 'icecore version 1.0.0 (build parquet)',
+      columnOrders: this.#leaves.map(() => ({ typeOrder: {} })),
+    };
+    tail.int32(place(FILE_METADATA, footer)[1]);
+    tail.raw(MAGIC);
+    this.#add(tail.finish());
+    await this.#flush();
+    const rowGroupOffsets = this.#rowGroups.map((group) => group.fileOffset as number);
+    return { size: this.size, rows: footer.numRows, rowGroupOffsets, summaries: this.#summaries };
+  }
+
+  #addChunk(
+    { bytes, pages, summary, hasDictionary, uncompressedSize, columnIndex }: EncodedChunk,
+    index: number,
+  ): ColumnChunk {
+    const field = this.#leaves[index];
+    const start = this.#add(bytes);
+    const dataPages = {
+      pageType: PAGE.data,
+      encoding: hasDictionary ? ENCODING.rleDictionary : ENCODING.plain,
+      count: pages.length,
+    };
+    const chunk: ColumnChunk = {
+      fileOffset: 0,
+      metadata: {
+        type: field.leaf.physical,
+        encodings: [ENCODING.plain, ENCODING.rle, ...(hasDictionary ? [ENCODING.rleDictionary] : [])],
+        pathInSchema: this.#paths[index],
+        codec: CODECS.indexOf(this.#encoder.options.codec),
+        numValues: summary.valueCount,
+        totalUncompressedSize: uncompressedSize,
+        totalCompressedSize: bytes.length,
+        dataPageOffset: start + pages[0].offset,
+        dictionaryPageOffset: hasDictionary ? start : undefined,
+        statistics: statisticsOf(field, summary),
+        encodingStats: hasDictionary
+          ? [{ pageType: PAGE.dictionary, encoding: ENCODING.plain, count: 1 }, dataPages]
+          : [dataPages],
+      },
+    };
+    const pageLocations = pages.map((page) => ({ ...page, offset: start + page.offset }));
+    this.#indexes.push({ chunk, columnIndex, offsetIndex: { pageLocations } });
+    if (field.id >= 0)
+      this.#summaries.set(field.id, mergeSummaries(this.#summaries.get(field.id) ?? NO_VALUES, summary));
+    return chunk;
+  }
+
+  #addBloomFilter({ metadata }: ColumnChunk, bitset: Uint8Array): void {
+    const header = new ByteWriter();
+    const kinds = { algorithm: { block: {} }, hash: { xxHash: {} }, compression: { uncompressed: {} } };
+    writeStruct(header, BLOOM_FILTER_HEADER, { numBytes: bitset.length, ...kinds });
+    metadata.bloomFilterOffset = this.#add(header.finish());
+    metadata.bloomFilterLength = header.length + bitset.length;
+    this.#add(bitset);
+  }
+
+  /** Returns where the bytes start. */
+  #add(bytes: Uint8Array): number {
+    this.#parts.push(bytes);
+    this.size += bytes.length;
+    return this.size - bytes.length;
+  }
+
+  #flush(): Promise<void> {
+    const parts = this.#parts;
+    this.#parts = [];
+    return this.#output.write(parts);
+  }
+}
