@@ -1,21 +1,31 @@
 /**
  * Maps `items` with up to `width` calls in flight, and yields the results in order. It runs only as far ahead as
  * the consumer pulls, and it waits for the calls in flight before it ends, so no work outlives the loop.
+ * An item counts as `weigh(item)` calls.
  */
 export async function* mapAhead<T, R>(
   items: Iterable<T> | AsyncIterable<T>,
   width: number,
   work: (item: T) => Promise<R>,
+  weigh: (item: T) => number = () => 1,
 ): AsyncGenerator<R> {
-  const running: Promise<R>[] = [];
+  const running: { result: Promise<R>; weight: number }[] = [];
+  let load = 0;
+  const oldest = () => {
+    const [{ result, weight }] = running.splice(0, 1);
+    load -= weight;
+    return result;
+  };
   try {
     for await (const item of items) {
-      running.push(handledLater(work(item)));
-      if (running.length >= width) yield await (running.shift() as Promise<R>);
+      const weight = weigh(item);
+      running.push({ result: handledLater(work(item)), weight });
+      load += weight;
+      while (load >= width && running.length > 0) yield await oldest();
     }
-    while (running.length > 0) yield await (running.shift() as Promise<R>);
+    while (running.length > 0) yield await oldest();
   } finally {
-    await Promise.allSettled(running);
+    await Promise.allSettled(running.map(({ result }) => result));
   }
 }
 

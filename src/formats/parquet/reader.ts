@@ -126,17 +126,21 @@ export class ParquetFile {
     return pages;
   }
 
-  /** The range in parts that are small enough to hold in memory, where it can be cut. */
-  split(range: RowRange, leaves: readonly LeafField[]): RowRange[] {
-    const { numRows } = this.footer.rowGroups[range.rowGroup];
+  /** Roughly the memory that these leaves take once decoded. */
+  decodedSize({ rowGroup, start, end }: RowRange, leaves: readonly LeafField[]): number {
     const bytes = leaves.reduce((sum, leaf) => {
-      const { totalUncompressedSize, numValues } = this.chunk(range.rowGroup, leaf).metadata;
+      const { totalUncompressedSize, numValues } = this.chunk(rowGroup, leaf).metadata;
       return sum + Math.max(totalUncompressedSize, numValues * (leaf.leaf.width ?? 8));
     }, 0);
+    return (bytes / this.footer.rowGroups[rowGroup].numRows) * (end - start);
+  }
+
+  /** The range in parts that are small enough to hold in memory, where it can be cut. */
+  split(range: RowRange, leaves: readonly LeafField[]): RowRange[] {
     const canCut = leaves.length > 0 && this.hasOffsetIndexes(range.rowGroup, leaves);
     const rows = range.end - range.start;
     const parts = canCut
-      ? Math.min(Math.ceil(((bytes / numRows) * rows) / RANGE_BYTES), Math.ceil(rows / 1000), 4096)
+      ? Math.min(Math.ceil(this.decodedSize(range, leaves) / RANGE_BYTES), Math.ceil(rows / 1000), 4096)
       : 1;
     const boundary = (part: number) => range.start + Math.round((rows * part) / parts);
     return Array.from({ length: rows > 0 ? Math.max(parts, 1) : 0 }, (_, part) => ({

@@ -1,0 +1,131 @@
+// A filter over columns, giving a mask: 1 for each row that matches.
+import { vectorOfDatums } from '../columns/datums.js';
+import { KeyTable } from '../columns/key-table.js';
+import { encodeKeys } from '../columns/keys.js';
+import { columnById } from '../columns/layout.js';
+import {
+  type Batch,
+  type BytesVector,
+  type FixedVector,
+  floats,
+  int32s,
+  isValid,
+  type Vector,
+} from '../columns/vector.js';
+import { isFloatingPoint, type NestedField } from '../spec/types.js';
+import { compareRanges } from '../support/bytes.js';
+import { type Expression, isPredicate, type Predicate } from './expression.js';
+import { matchesNan } from './residual.js';
+
+export function evaluate(expression: Expression, batch: Batch, fields: readonly NestedField[]): Uint8Array {
+  if (isPredicate(expression)) return test(expression, columnById(batch, fields, expression.fieldId));
+  if (!('operands' in expression)) return new Uint8Array(batch.length).fill(expression.op === 'true' ? 1 : 0);
+  const isAnd = expression.op === 'and';
+  const mask = evaluate(expression.operands[0], batch, fields);
+  for (let next = 1; next < expression.operands.length && mask.includes(isAnd ? 1 : 0); next++) {
+    const other = evaluate(expression.operands[next], batch, fields);
+    if (isAnd) for (let i = 0; i < mask.length; i++) mask[i] &= other[i];
+    else for (let i = 0; i < mask.length; i++) mask[i] |= other[i];
+  }
+  return mask;
+}
+
+/** How a slot stands to the literal. Membership and prefixes use `SAME` and `ABOVE` for yes and no. */
+const [BELOW, SAME, ABOVE, NAN] = [0, 1, 2, 3];
+
+// biome-ignore format: a table
+const ACCEPTED: Partial<Record<Predicate['op'], readonly number[]>> = {
+  lt: [BELOW], 'lt-eq': [BELOW, SAME], gt: [ABOVE], 'gt-eq': [SAME, ABOVE], eq: [SAME], in: [SAME], 'starts-with': [SAME],
+  'not-eq': [BELOW, ABOVE], 'not-in': [ABOVE], 'not-starts-with': [ABOVE], 'not-nan': [BELOW, SAME, ABOVE],
+};
+
+function test(predicate: Predicate, vector: Vector): Uint8Array {
+  const { op } = predicate;
+  const { validity, length } = vector;
+  const mask = new Uint8Array(length);
+  if (op === 'is-null' || op === 'not-null') mask.fill(op === 'not-null' ? 1 : 0);
+  else {
+    place(predicate, vector as FixedVector | BytesVector, mask);
+    const accepted = (ACCEPTED[op] ?? []).reduce(
+      (bits, order) => bits | (1 << order),
+      matchesNan(predicate) ? 1 << NAN : 0,
+    );
+    for (let i = 0; i < length; i++) mask[i] = (accepted >>> mask[i]) & 1;
+  }
+  for (let i = 0; validity !== null && i < length; i++) if (!isValid(validity, i)) mask[i] = op === 'is-null' ? 1 : 0;
+  return mask;
+}
+
+function place(predicate: Predicate, vector: FixedVector | BytesVector, orders: Uint8Array): void {
+  const { op, type, values } = predicate;
+  if (op === 'in' || op === 'not-in') {
+    const ids = setOf(predicate).find(keysOf(predicate, vector));
+    for (let i = 0; i < ids.length; i++) orders[i] = SAME + (ids[i] >>> 31);
+    return;
+  }
+  if (vector.kind === 'fixed' && (isFloatingPoint(type) || type.kind === 'int' || type.kind === 'date')) {
+    placeNumbers(isFloatingPoint(type) ? floats(vector) : int32s(vector), (values[0] ?? 0) as number, orders);
+    return;
+  }
+  const literal = vectorOfDatums(type, values);
+  if (vector.kind === 'fixed' && typeof values[0] === 'bigint')
+    placeWords(int32s(vector), int32s(literal as FixedVector), orders);
+  else placeBytes(vector, literal.data, op.endsWith('starts-with'), orders);
+}
+
+function placeNumbers(values: Int32Array | Float32Array | Float64Array, literal: number, orders: Uint8Array): void {
+  for (let i = 0; i < orders.length; i++) {
+    const value = values[i];
+    orders[i] = value < literal ? BELOW : value > literal ? ABOVE : value === literal ? SAME : NAN;
+  }
+}
+
+/** Little-endian integers of two or four words, of which the last has the sign. */
+function placeWords(words: Int32Array, literal: Int32Array, orders: Uint8Array): void {
+  const count = literal.length;
+  for (let i = 0; i < orders.length; i++) {
+    let difference = words[(i + 1) * count - 1] - literal[count - 1];
+    for (let word = count - 2; difference === 0 && word >= 0; word--)
+      difference = (words[i * count + word] >>> 0) - (literal[word] >>> 0);
+    orders[i] = SAME + Math.sign(difference);
+  }
+}
+
+function placeBytes(
+  vector: FixedVector | BytesVector,
+  literal: Uint8Array,
+  isPrefix: boolean,
+  orders: Uint8Array,
+): void {
+  const { data } = vector;
+  for (let i = 0, start = 0; i < orders.length; i++) {
+    const end = vector.kind === 'fixed' ? start + vector.width : vector.offsets[i + 1];
+    const order = compareRanges(
+      data,
+      start,
+      isPrefix ? Math.min(end, start + literal.length) : end,
+      literal,
+      0,
+      literal.length,
+    );
+    orders[i] = isPrefix && order !== 0 ? ABOVE : SAME + Math.sign(order);
+    start = end;
+  }
+}
+
+/** Strings and binary are their own keys. */
+function keysOf({ type }: Predicate, vector: FixedVector | BytesVector): BytesVector {
+  return vector.kind === 'bytes' ? vector : encodeKeys([{ vector, type }]);
+}
+
+const sets = new WeakMap<Predicate, KeyTable>();
+
+function setOf(predicate: Predicate): KeyTable {
+  let set = sets.get(predicate);
+  if (!set) {
+    set = new KeyTable();
+    set.add(keysOf(predicate, vectorOfDatums(predicate.type, predicate.values)));
+    sets.set(predicate, set);
+  }
+  return set;
+}
