@@ -105,7 +105,11 @@ function hasNulls(values: readonly unknown[]): boolean {
   return false;
 }
 
-function convertEach<T>(values: readonly unknown[], place: Place, convert: (value: unknown) => T): (T | null)[] {
+export function convertEach<T, Value = unknown>(
+  values: readonly Value[],
+  place: Place,
+  convert: (value: Value) => T,
+): (T | null)[] {
   const converted = new Array<T | null>(values.length);
   let i = 0;
   try {

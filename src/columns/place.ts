@@ -6,6 +6,8 @@ export interface Place {
   readonly column: string;
   /** The index, in all of the data, of the row that holds a slot. */
   rowOf(slot: number): number;
+  /** Words for a row and column of data that comes from a file, where table and index would not help. */
+  describe?(row: number, column: string): string;
 }
 
 export function rowsPlace(table: string, firstRow = 0): Place {
@@ -24,6 +26,7 @@ export function elementsPlace(place: Place, offsets: Int32Array): Place {
 export function refuseAt(place: Place, slot: number, reason: string): never {
   const column = place.column ? `, column "${place.column}"` : '';
   const sentence = /[.?]$/.test(reason) ? reason : `${reason}.`;
+  if (place.describe) throw new InvalidDataError(`${place.describe(place.rowOf(slot), place.column)}: ${sentence}`);
   throw new InvalidDataError(`Table ${place.table}${column}, row ${place.rowOf(slot)} (counting from 0): ${sentence}`);
 }
 

@@ -5,7 +5,7 @@ import { suggest } from '../../support/options.js';
 import { type CsvExportOptions, csvChunks } from './csv-chunks.js';
 import { jsonArrayChunks, jsonLinesChunks } from './json-chunks.js';
 
-export const EXPORT_FORMATS = ['csv', 'json', 'jsonl', 'arrow'] as const;
+export const EXPORT_FORMATS = ['csv', 'json', 'jsonl', 'parquet', 'arrow'] as const;
 export type ExportFormat = (typeof EXPORT_FORMATS)[number];
 export type ExportOptions = CsvExportOptions;
 
@@ -23,6 +23,8 @@ export async function* exportBatches(
       return yield* jsonArrayChunks(fields, batches);
     case 'jsonl':
       return yield* jsonLinesChunks(fields, batches);
+    case 'parquet':
+      return yield* (await import('./parquet-chunks.js')).parquetChunks(fields, batches);
     case 'arrow':
       return yield* (await import('./arrow-chunks.js')).arrowChunks(fields, batches);
     default:

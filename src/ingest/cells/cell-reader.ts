@@ -1,0 +1,89 @@
+import { NamedBatch } from '../../columns/conform.js';
+import { childPlace } from '../../columns/place.js';
+import type { NestedField } from '../../spec/types.js';
+import { describeValue } from '../../support/options.js';
+import {
+  counted,
+  describePosition,
+  type FileReader,
+  filePlace,
+  type PlacedBatch,
+  type ReadContext,
+} from '../file-reader.js';
+import { Conventions } from '../text/conventions.js';
+import { inferType } from '../text/infer-type.js';
+import { Tally, TextProfile } from '../text/profile.js';
+import { bodyOf } from './body.js';
+import { type CellFile, type SampleRow, sampleRow } from './cell-block.js';
+import { stringVector, typedVector } from './cell-vectors.js';
+import { findHeader, type Header } from './header.js';
+import { profileCells } from './profile-cells.js';
+
+const TOTALS = /^((grand |sub)?totals?|sum|summe|gesamt|totaal|totale)\b:?$/i;
+
+/** Reads delimited text or a sheet: once here to profile every cell, and again for each `read`. */
+export async function openCells(file: CellFile, context: ReadContext): Promise<FileReader> {
+  const header = await findHeader(file, context);
+  const profiles = header.names.map(() => new TextProfile());
+  let last: SampleRow | undefined;
+  for await (const block of bodyOf(file, header, context)) {
+    for (const [column, profile] of profiles.entries()) profileCells(block, column, profile);
+    last = sampleRow(block, block.rowCount - 1);
+  }
+  if (last && TOTALS.test(last.cells.find(Boolean) ?? '')) {
+    context.notice(
+      `${describePosition(file.name, last.line)}: the last row seems to hold totals, and was read like any other. --skip-lines ${last.line} leaves it out.`,
+    );
+  }
+  const columns = nameColumns(file, header, profiles, context);
+  const conventions = new Conventions(file.name, profiles, context, file.delimiter === ';');
+
+  async function* read(targets: readonly NestedField[]): AsyncGenerator<PlacedBatch> {
+    const spellings = columns.map(({ name, profile }, i) => conventions.spellingOf(profile, targets[i].type, name));
+    const changes = {
+      trimmed: new Tally(),
+      defused: context.options.keepFormulas || file.isSheet ? undefined : new Tally(),
+    };
+    for await (const block of bodyOf(file, header, context)) {
+      const place = filePlace(file.name, (row) => block.lines[row]);
+      const vectors = columns.map(({ index, name }, i) =>
+        targets[i].type.kind === 'string'
+          ? stringVector(block, index, changes)
+          : typedVector(block, index, targets[i], spellings[i], childPlace(place, name)),
+      );
+      yield { rows: new NamedBatch(targets, { length: block.rowCount, columns: vectors }), place };
+    }
+    const tell = (tally: Tally | undefined, what: string, flag: string) => {
+      if (!tally?.count) return;
+      const cells = `${counted(tally.count, 'cell')}, first ${describeValue(tally.text)} on line ${tally.line}`;
+      context.notice(`${file.name}: removed ${what} in ${cells}. ${flag} leaves such cells as they are.`);
+    };
+    tell(changes.trimmed, 'the spaces around the text', '--keep-spaces');
+    tell(changes.defused, 'the apostrophe that defuses a formula', '--keep-formulas');
+  }
+
+  return {
+    file: file.name,
+    names: columns.map(({ name }) => name),
+    inferType: (i, narrow) => inferType(columns[i].profile, conventions, columns[i].name, narrow),
+    read,
+  };
+}
+
+/** Leaves out columns with neither name nor values, and gives each of the others a name of its own. */
+function nameColumns(file: CellFile, { names, line }: Header, profiles: readonly TextProfile[], context: ReadContext) {
+  const taken = new Set<string>();
+  return names.flatMap((given, index) => {
+    if (!given && profiles[index].total === 0) return [];
+    const base = given || `column_${index + 1}`;
+    let name = base;
+    for (let suffix = 2; taken.has(name) || (name !== given && names.includes(name)); suffix++)
+      name = `${base}_${suffix}`;
+    taken.add(name);
+    if (name !== given && line > 0) {
+      const why = given ? `repeats the name ${describeValue(given)}` : 'has no name';
+      context.notice(`${file.name}: column ${index + 1} ${why}, so it is called ${describeValue(name)}.`);
+    }
+    return [{ index, name, profile: profiles[index] }];
+  });
+}

@@ -1,0 +1,28 @@
+const sameCase = (name: string) => name.normalize('NFC').trim().toLowerCase();
+
+/** `Order ID`, `order-id` and `orderId` all fold to the same. */
+export function foldName(name: string): string {
+  return sameCase(name).replace(/[\s_\-\u200b\ufeff]+/g, '');
+}
+
+/** Finds a name exactly, or else despite case and spaces, as long as only one name fits. */
+export class NameMatcher {
+  readonly #levels = [(name: string) => name, sameCase, foldName].map((fold) => ({
+    fold,
+    indices: new Map<string, number>(),
+  }));
+
+  constructor(names: readonly string[]) {
+    for (const { fold, indices } of this.#levels) {
+      for (const [index, name] of names.entries()) indices.set(fold(name), indices.has(fold(name)) ? -1 : index);
+    }
+  }
+
+  find(name: string): number | undefined {
+    for (const { fold, indices } of this.#levels) {
+      const index = indices.get(fold(name));
+      if (index !== undefined) return index < 0 ? undefined : index;
+    }
+    return undefined;
+  }
+}

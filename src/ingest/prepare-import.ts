@@ -1,0 +1,70 @@
+// All of an import that needs no catalog: look through the files, settle the columns, and read the rows into them.
+import { conformBatch, NamedBatch } from '../columns/conform.js';
+import type { IcebergType, NestedField } from '../spec/types.js';
+import type { FileReader } from './file-reader.js';
+import { openFile } from './open-file.js';
+import type { ReadOptions } from './options.js';
+import { type ColumnPlan, planColumns } from './plan-columns.js';
+import { type ImportSource, openSource, type Source, type TemporaryFiles } from './source.js';
+
+export interface ImportProgress {
+  /** Files are read twice: to settle the types, and then for their rows. */
+  readonly phase: 'inspecting' | 'importing';
+  readonly bytes: number;
+  readonly totalBytes: number;
+  readonly rows: number;
+}
+
+export interface PrepareOptions {
+  readonly read: ReadOptions;
+  readonly existing?: readonly NestedField[];
+  readonly types: ReadonlyMap<string, IcebergType>;
+  readonly evolveSchema: boolean;
+  readonly overwrites?: boolean;
+  readonly signal?: AbortSignal;
+  readonly onProgress?: (progress: ImportProgress) => void;
+  notice(message: string): void;
+}
+
+export interface PreparedImport extends ColumnPlan {
+  /** The rows read so far. */
+  rowCount(): number;
+  /** `fields` are the planned ones, or stricter. */
+  batches(fields: readonly NestedField[]): AsyncGenerator<NamedBatch>;
+}
+
+export async function prepareImport(
+  given: readonly ImportSource[],
+  temporary: TemporaryFiles,
+  options: PrepareOptions,
+): Promise<PreparedImport> {
+  const { existing, overwrites, signal, notice, onProgress } = options;
+  let phase: ImportProgress['phase'] = 'inspecting';
+  let [totalBytes, rows] = [0, 0];
+  const sources: Source[] = [];
+  for (const each of given) {
+    const [source, before] = [await openSource(each, temporary, signal), totalBytes];
+    const onRead = (position: number) =>
+      onProgress?.({ phase, bytes: before + Math.min(position, source.size), totalBytes, rows });
+    sources.push({ ...source, onRead });
+    totalBytes += source.size;
+  }
+  const context = { options: options.read, tableColumns: existing?.map(({ name }) => name), overwrites, notice };
+  const readers: FileReader[] = [];
+  for (const source of sources) readers.push(await openFile(source, temporary, context));
+  const plan = planColumns(readers, options);
+
+  async function* batches(fields: readonly NestedField[]): AsyncGenerator<NamedBatch> {
+    [phase, rows] = ['importing', 0];
+    for (const [file, reader] of readers.entries()) {
+      const before = rows;
+      for await (const batch of reader.read(plan.targets[file].map((index) => fields[index]))) {
+        rows += batch.rows.batch.length;
+        // The write would do this too, but could not name the file and line.
+        yield new NamedBatch(fields, conformBatch(batch.rows, fields, batch.place));
+      }
+      if (rows === before) notice(`${reader.file} has no rows.`);
+    }
+  }
+  return { ...plan, rowCount: () => rows, batches };
+}

@@ -1,0 +1,106 @@
+import { parseDecimal } from '../../spec/decimal.js';
+import { hasZone, type IcebergType, isTimestamp } from '../../spec/types.js';
+import { refuseValue } from '../../spec/values.js';
+import type { DateOrder, DecimalMark } from '../options.js';
+import { readBoolean } from './booleans.js';
+import { distinctReadings, readClock, readMoment } from './dates.js';
+import { isFiniteText, readNumber, survivesAsDouble } from './numbers.js';
+
+export interface Spelling {
+  readonly mark?: DecimalMark;
+  readonly order?: DateOrder;
+  /** For times that have none, where the column has a zone. */
+  readonly offset?: string;
+  readonly onRounded?: () => void;
+}
+
+const MEND = 'Mend it, or give --null if it stands for a missing value, or --skip-lines if the line holds no data';
+
+/** Text as a value that a write accepts for a primitive type. */
+export function textToValue(given: string, type: IcebergType, spelling: Spelling): unknown {
+  if (type.kind === 'string') return given;
+  const text = given.trim();
+  if (type.kind === 'date' || isTimestamp(type)) return toMoment(text, type, spelling);
+  switch (type.kind) {
+    case 'boolean':
+      if (text === '0' || text === '1') return text === '1';
+      return readBoolean(text) ?? refuseValue(type, text, `write true or false, yes or no, 1 or 0. ${MEND}`);
+    case 'int':
+    case 'long':
+    case 'float':
+    case 'double':
+    case 'decimal': {
+      const number = readNumber(text, spelling.mark);
+      if (number !== undefined) return numberToValue(number, type, spelling);
+      const mark = spelling.mark ?? '.';
+      const hasOtherMark = readNumber(text, mark === '.' ? ',' : '.') !== undefined;
+      const why = hasOtherMark
+        ? `the column's decimal mark is "${mark}" (--decimal-mark)`
+        : `it is not a number. ${MEND}`;
+      return refuseValue(type, text, why);
+    }
+    case 'time':
+      return readClock(text) ?? refuseValue(type, text, `write a time such as 22:31:08. ${MEND}`);
+    case 'binary':
+    case 'fixed':
+    case 'geometry':
+    case 'geography': {
+      const hex = text.replace(/^[0\\]x/, '');
+      if (hex.length % 2 === 0 && !/[^0-9a-f]/i.test(hex)) return Buffer.from(hex, 'hex');
+      return refuseValue(type, text, 'write bytes in hexadecimal, such as 00ff');
+    }
+    default:
+      return text;
+  }
+}
+
+/** `number` is spelled as `readNumber` gives it. */
+export function numberToValue(number: string, type: IcebergType, { onRounded }: Spelling): unknown {
+  if (type.kind === 'decimal') return number;
+  if (type.kind === 'int' || type.kind === 'long') {
+    const parsed = parseDecimal(number, 0);
+    if (!parsed?.exact) return refuseValue(type, number, 'it is not a whole number');
+    if (BigInt.asIntN(type.kind === 'int' ? 32 : 64, parsed.floor) === parsed.floor) return parsed.floor;
+    return refuseValue(
+      type,
+      number,
+      `it is too large${type.kind === 'int' ? '. --evolve-schema makes the column a long' : ''}`,
+    );
+  }
+  const value = Number(number);
+  if (isFiniteText(number) && !Number.isFinite(value)) return refuseValue(type, number, 'it is too large');
+  if (type.kind === 'float' || survivesAsDouble(number)) return value;
+  if (/^-?\d+$/.test(number)) {
+    return BigInt(value) === BigInt(number)
+      ? value
+      : refuseValue(type, number, 'it would lose digits; use a long or decimal column');
+  }
+  onRounded?.();
+  return value;
+}
+
+function toMoment(text: string, type: IcebergType, { order, offset }: Spelling): string {
+  const moment = readMoment(text);
+  if (!moment) {
+    const isSerial = /^\d{5}([.,]\d+)?$/.test(text);
+    const why = isSerial
+      ? "it seems to be a spreadsheet's serial number. Format the cells as dates, and save again"
+      : `it is not a date of the calendar. ${MEND}`;
+    return refuseValue(type, text, why);
+  }
+  const readings = distinctReadings(moment);
+  const date = moment.date ?? (order ? moment.readings?.[order] : readings.length === 1 ? readings[0] : undefined);
+  if (!date) {
+    const why = order
+      ? `the column's dates are in the order ${order} (--date-order)`
+      : 'it is ambiguous. Give --date-order';
+    return refuseValue(type, text, why);
+  }
+  if (type.kind === 'date') {
+    return /[1-9]/.test(`${moment.clock}${moment.offset}`) ? refuseValue(type, text, 'it has a time of day') : date;
+  }
+  const zone = moment.offset ?? (hasZone(type) ? offset : '');
+  if (zone === undefined)
+    return refuseValue(type, text, 'it has no offset. Give --time-zone UTC, or one such as +02:00');
+  return `${date}T${moment.clock ?? '00:00:00'}${zone}`;
+}

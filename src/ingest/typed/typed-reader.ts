@@ -1,0 +1,78 @@
+// Parquet and Arrow files, which know their types.
+import { NamedBatch } from '../../columns/conform.js';
+import { mapLongs } from '../../columns/evolve.js';
+import { convertEach, fromValues } from '../../columns/from-values.js';
+import { childPlace, type Place } from '../../columns/place.js';
+import { toValues } from '../../columns/to-values.js';
+import { type Batch, type FixedVector, int64s, isValid, type Vector } from '../../columns/vector.js';
+import { fractionDigits, hasZone, type IcebergType, isTimestamp, type NestedField } from '../../spec/types.js';
+import { describeValue } from '../../support/options.js';
+import { type FileReader, filePlace, type PlacedBatch, type ReadContext } from '../file-reader.js';
+import { cellToValue } from '../json/json-to-value.js';
+import { Conventions } from '../text/conventions.js';
+import { valueToText } from '../value-text.js';
+
+export interface TypedFile {
+  readonly name: string;
+  readonly fields: readonly NestedField[];
+  batches(): AsyncIterable<Batch>;
+}
+
+export async function openTyped(file: TypedFile, context: ReadContext): Promise<FileReader> {
+  const { name, fields } = file;
+  const coarse = await wholeMicrosecondColumns(file);
+  const conventions = new Conventions(name, [], context);
+
+  function cast(vector: Vector, column: number, target: NestedField, place: Place): [Vector, IcebergType] {
+    const [from, to] = [fields[column].type, target.type];
+    if (isTimestamp(from) && isTimestamp(to) && hasZone(from) !== hasZone(to)) {
+      const which = hasZone(to) ? 'no zone, but the table has' : 'a zone, but the table has none';
+      context.notice(`${name}: column ${describeValue(target.name)} has ${which}. Its times were taken as UTC.`);
+    }
+    if (coarse.has(column) && isTimestamp(to) && fractionDigits(to) === 6) {
+      return [mapLongs(vector as FixedVector, (nanos) => nanos / 1000n), to];
+    }
+    if ((from.kind === 'string') === (to.kind === 'string') || to.kind === 'variant') return [vector, from];
+    const spelling = conventions.spellingOf(undefined, to, target.name);
+    const values = convertEach(Array.from(toValues(vector, from, 'string')), place, (value) => {
+      if (to.kind === 'string') return valueToText(value, from);
+      return context.options.nullValues?.includes(value as string) ? null : cellToValue(value as string, to, spelling);
+    });
+    return [fromValues(values, target, place), to];
+  }
+
+  async function* read(targets: readonly NestedField[]): AsyncGenerator<PlacedBatch> {
+    let rowsBefore = 0;
+    for await (const { length, columns } of file.batches()) {
+      const first = rowsBefore + 1;
+      const place = filePlace(name, (row) => first + row, 'row');
+      const casts = columns.map((vector, i) => cast(vector, i, targets[i], childPlace(place, fields[i].name)));
+      const named = targets.map((target, i) => ({ ...target, type: casts[i][1] }));
+      yield { rows: new NamedBatch(named, { length, columns: casts.map(([vector]) => vector) }), place };
+      rowsBefore += length;
+    }
+  }
+
+  return {
+    file: name,
+    names: fields.map((field) => field.name),
+    inferType: (i) =>
+      coarse.has(i) ? { kind: hasZone(fields[i].type) ? 'timestamptz' : 'timestamp' } : fields[i].type,
+    isRequired: (i) => fields[i].required,
+    read,
+  };
+}
+
+/** pandas writes nanoseconds whether it has them or not, and few engines read the format version that holds them. */
+async function wholeMicrosecondColumns({ fields, batches }: TypedFile): Promise<Set<number>> {
+  const columns = new Set(fields.flatMap(({ type }, index) => (fractionDigits(type) === 9 ? [index] : [])));
+  for await (const batch of columns.size > 0 ? batches() : []) {
+    for (const column of columns) {
+      const vector = batch.columns[column] as FixedVector;
+      if (int64s(vector).some((nanos, i) => nanos % 1000n !== 0n && isValid(vector.validity, i)))
+        columns.delete(column);
+    }
+    if (columns.size === 0) break;
+  }
+  return columns;
+}
