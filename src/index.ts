@@ -1,1 +1,66 @@
-export * from './support/errors.js';
+export type { Catalog, CreateTableOptions } from './catalog/catalog.js';
+export type { Identifier } from './catalog/identifiers.js';
+export { loadCatalog } from './catalog/load-catalog.js';
+export { stringifyRow } from './columns/row-json.js';
+export {
+  and,
+  eq,
+  gt,
+  gte,
+  isIn,
+  isNan,
+  isNull,
+  lt,
+  lte,
+  ne,
+  not,
+  notIn,
+  notNull,
+  or,
+  type RowFilter,
+  startsWith,
+} from './expressions/operators.js';
+export type { DataFile } from './manifests/model.js';
+export type { MergeOptions, UpsertOptions } from './operations/merge.js';
+export type { RowChangeResult } from './operations/row-change/operation.js';
+export type { WriteOptions } from './operations/write-options.js';
+export type { ScanExplanation } from './scan/explain.js';
+export type { ScanOptions } from './scan/scan-request.js';
+export type { PartitionSpec } from './spec/partition-spec.js';
+export { PreciseDate } from './spec/precise-date.js';
+export type { InputOf, RowOf, Schema } from './spec/schema.js';
+export { type ColumnType, schema, t } from './spec/schema-builder.js';
+export type { Snapshot, SnapshotRef } from './spec/snapshot.js';
+export type { SortOrder } from './spec/sort-order.js';
+export type { TableMetadata } from './spec/table-metadata.js';
+export type { IcebergType, NestedField } from './spec/types.js';
+export { Variant } from './spec/variant/variant.js';
+export {
+  AbortError,
+  CatalogError,
+  CommitConflictError,
+  CommitStateUnknownError,
+  CorruptFileError,
+  IcebergError,
+  InvalidDataError,
+  InvalidFilterError,
+  NamespaceAlreadyExistsError,
+  NamespaceNotEmptyError,
+  NoSuchFileError,
+  NoSuchNamespaceError,
+  NoSuchSnapshotError,
+  NoSuchTableError,
+  NoSuchViewError,
+  NotInstalledError,
+  StorageError,
+  TableAlreadyExistsError,
+  UnsupportedFeatureError,
+  ValidationError,
+  ViewAlreadyExistsError,
+} from './support/errors.js';
+export { type OpenTableOptions, openTable } from './table/open-table.js';
+export type { FileScanTask, Scan } from './table/scan.js';
+export type { Table } from './table/table.js';
+export type { Transaction } from './table/transaction.js';
+export type { WriteData } from './write/data-source.js';
+export type { WriteProgress } from './write/file-sink.js';

@@ -122,3 +122,8 @@ function findByName(
   }
   return undefined;
 }
+
+/** The type of the rows that a table of this schema returns: `RowOf<typeof products>`. */
+export type RowOf<Given extends AnySchema> = NonNullable<Given['types']>['row'];
+/** The type of the rows that it accepts. */
+export type InputOf<Given extends AnySchema> = NonNullable<Given['types']>['input'];

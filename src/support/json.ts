@@ -43,3 +43,10 @@ export function stringifyJson(value: unknown, indent?: number): string {
   );
   return marked ? text.replace(MARKED, '$1') : text;
 }
+
+/** Lets `JSON.stringify` write an object with 64-bit ids, as decimal strings. */
+export function withJson<T extends object>(value: T): T {
+  const toJSON = () =>
+    Object.fromEntries(Object.entries(value).map(([key, item]) => [key, typeof item === 'bigint' ? `${item}` : item]));
+  return Object.defineProperty({ ...value }, 'toJSON', { value: toJSON });
+}

@@ -1,0 +1,38 @@
+import {
+  NamespaceAlreadyExistsError,
+  NamespaceNotEmptyError,
+  NoSuchNamespaceError,
+  NoSuchTableError,
+  TableAlreadyExistsError,
+} from '../support/errors.js';
+import { suggest } from '../support/options.js';
+import { dotted, type Namespace, type TableName } from './identifiers.js';
+
+export function noSuchTable(table: TableName, siblings: readonly string[] = []): Error {
+  const names = siblings.map((name) => dotted({ ...table, name }));
+  const hint =
+    names.length > 0
+      ? suggest(dotted(table), names, 'Its namespace has')
+      : "Check the catalog's name and uri, or create it.";
+  return new NoSuchTableError(`There is no table ${dotted(table)}. ${hint}`);
+}
+
+export function tableExists(table: TableName): Error {
+  return new TableAlreadyExistsError(
+    `The table ${dotted(table)} already exists. Load it, drop it, or create it with ifNotExists.`,
+  );
+}
+
+export function noSuchNamespace(namespace: Namespace): Error {
+  return new NoSuchNamespaceError(`There is no namespace ${namespace.join('.')}. Create it first.`);
+}
+
+export function namespaceExists(namespace: Namespace): Error {
+  return new NamespaceAlreadyExistsError(
+    `The namespace ${namespace.join('.')} already exists. Create it with ifNotExists to accept that.`,
+  );
+}
+
+export function namespaceNotEmpty(namespace: Namespace): Error {
+  return new NamespaceNotEmptyError(`The namespace ${namespace.join('.')} is not empty. Drop what is in it first.`);
+}

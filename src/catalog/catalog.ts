@@ -1,0 +1,196 @@
+import { type SchemaInput, toSchema } from '../columns/schema-input.js';
+import { TableHandle } from '../commit/table-handle.js';
+import type { TableState } from '../manifests/model.js';
+import { defineTable, type TableLayout } from '../spec/new-table.js';
+import type { AnySchema, Schema } from '../spec/schema.js';
+import { isDeclared } from '../spec/schema-builder.js';
+import { currentSchema } from '../spec/table-metadata.js';
+import { type PropertyValues, toProperties } from '../spec/table-properties.js';
+import {
+  NamespaceAlreadyExistsError,
+  NoSuchNamespaceError,
+  TableAlreadyExistsError,
+  ValidationError,
+} from '../support/errors.js';
+import { checkOptions } from '../support/options.js';
+import { misfit } from '../table/row-types.js';
+import { Table } from '../table/table.js';
+import type { CatalogBackend } from './backend.js';
+import { type Identifier, type TableName, toNamespace, toTableName } from './identifiers.js';
+
+export interface CreateTableOptions<Given extends SchemaInput = SchemaInput> extends TableLayout {
+  readonly schema: Given;
+  /** The default is `<warehouse>/<namespace>/<table>`, or what the catalog chooses. */
+  readonly location?: string;
+  /** Loads the table if it exists. Its schema must then fit the given one. */
+  readonly ifNotExists?: boolean;
+}
+
+const CREATE_OPTIONS = [
+  'schema',
+  'partitionBy',
+  'sortBy',
+  'identifierFields',
+  'formatVersion',
+  'properties',
+  'location',
+  'ifNotExists',
+];
+
+const backends = new WeakMap<Catalog, CatalogBackend>();
+
+/** The engine's side of a catalog, for the parts of icecore that are built on it. */
+export function backendOf(catalog: Catalog): CatalogBackend {
+  return backends.get(catalog) as CatalogBackend;
+}
+
+/** Namespaces and their tables. `loadCatalog` makes one. */
+export class Catalog {
+  readonly name: string;
+  readonly #backend: CatalogBackend;
+
+  constructor(name: string, backend: CatalogBackend) {
+    this.name = name;
+    this.#backend = backend;
+    backends.set(this, backend);
+  }
+
+  async createNamespace(
+    namespace: Identifier,
+    options: { readonly properties?: PropertyValues; readonly ifNotExists?: boolean } = {},
+  ): Promise<void> {
+    checkOptions('createNamespace', options, ['properties', 'ifNotExists']);
+    try {
+      await this.#backend.namespaces.createNamespace(
+        toNamespace(namespace),
+        toProperties('properties', options.properties ?? {}),
+      );
+    } catch (error) {
+      if (!(options.ifNotExists && error instanceof NamespaceAlreadyExistsError)) throw error;
+    }
+  }
+
+  /** Those at the top, or one level below `parent`; each as its parts. */
+  async listNamespaces(parent?: Identifier): Promise<string[][]> {
+    const namespaces = await this.#backend.namespaces.listNamespaces(
+      parent === undefined || parent.length === 0 ? [] : toNamespace(parent),
+    );
+    return namespaces.map((namespace) => [...namespace]);
+  }
+
+  async namespaceExists(namespace: Identifier): Promise<boolean> {
+    return this.loadNamespaceProperties(namespace).then(
+      () => true,
+      (error) => (error instanceof NoSuchNamespaceError ? false : Promise.reject(error)),
+    );
+  }
+
+  async loadNamespaceProperties(namespace: Identifier): Promise<Record<string, string>> {
+    return this.#backend.namespaces.loadNamespaceProperties(toNamespace(namespace));
+  }
+
+  async updateNamespaceProperties(
+    namespace: Identifier,
+    changes: { readonly updates?: PropertyValues; readonly removals?: readonly string[] },
+  ): Promise<{ updated: string[]; removed: string[]; missing: string[] }> {
+    checkOptions('updateNamespaceProperties', changes, ['updates', 'removals']);
+    const [updates, removals] = [toProperties('updates', changes.updates ?? {}), changes.removals ?? []];
+    const both = removals.find((key) => Object.hasOwn(updates, key));
+    if (both !== undefined) throw new ValidationError(`"${both}" cannot be both updated and removed.`);
+    const before = await this.loadNamespaceProperties(namespace);
+    await this.#backend.namespaces.updateNamespaceProperties(toNamespace(namespace), updates, removals);
+    const wasSet = (key: string) => Object.hasOwn(before, key);
+    return {
+      updated: Object.keys(updates),
+      removed: removals.filter(wasSet),
+      missing: removals.filter((key) => !wasSet(key)),
+    };
+  }
+
+  /** Only an empty one. */
+  async dropNamespace(namespace: Identifier): Promise<void> {
+    await this.#backend.namespaces.dropNamespace(toNamespace(namespace));
+  }
+
+  /** Each identifier as its parts, the namespace included. */
+  async listTables(namespace: Identifier): Promise<string[][]> {
+    const parts = toNamespace(namespace);
+    return (await this.#backend.listTables(parts)).map((name) => [...parts, name]);
+  }
+
+  async tableExists(identifier: Identifier): Promise<boolean> {
+    return this.#backend.tableExists(toTableName(identifier));
+  }
+
+  /**
+   * @example
+   * const orders = await catalog.createTable('kiosko.orders', {
+   *   schema: schema({ order_id: t.string(), order_ts: t.timestamp() }),
+   *   partitionBy: ['day(order_ts)'],
+   * });
+   */
+  createTable<Row, Input>(
+    identifier: Identifier,
+    options: CreateTableOptions<Schema<Row, Input>>,
+  ): Promise<Table<Row, Input>>;
+  createTable(identifier: Identifier, options: CreateTableOptions): Promise<Table>;
+  async createTable(identifier: Identifier, options: CreateTableOptions): Promise<Table> {
+    checkOptions('createTable', options, CREATE_OPTIONS);
+    const [name, schema] = [toTableName(identifier), toSchema(options.schema)];
+    const definition = defineTable(schema, options);
+    try {
+      return this.#tableOf(name, await this.#backend.createTable(name, definition, options.location), schema);
+    } catch (error) {
+      if (!(options.ifNotExists && error instanceof TableAlreadyExistsError)) throw error;
+      return this.#tableOf(name, await this.#backend.loadTable(name), isDeclared(schema) ? schema : undefined);
+    }
+  }
+
+  /** A `schema` is checked against the table's, and types its rows. */
+  loadTable<Row, Input>(
+    identifier: Identifier,
+    options: { readonly schema: Schema<Row, Input> },
+  ): Promise<Table<Row, Input>>;
+  loadTable(identifier: Identifier, options?: { readonly schema?: SchemaInput }): Promise<Table>;
+  async loadTable(identifier: Identifier, options: { readonly schema?: SchemaInput } = {}): Promise<Table> {
+    checkOptions('loadTable', options, ['schema']);
+    const name = toTableName(identifier);
+    return this.#tableOf(name, await this.#backend.loadTable(name), options.schema && toSchema(options.schema));
+  }
+
+  /** Gives a name to a table whose files exist. Two catalogs must never both write to one table. */
+  async registerTable(identifier: Identifier, metadataLocation: string): Promise<Table> {
+    if (typeof metadataLocation !== 'string')
+      throw new ValidationError('registerTable needs the location of a metadata file.');
+    const name = toTableName(identifier);
+    return this.#tableOf(name, await this.#backend.registerTable(name, metadataLocation));
+  }
+
+  /** Its files stay where they are. */
+  async renameTable(from: Identifier, to: Identifier): Promise<Table> {
+    await this.#backend.renameTable(toTableName(from), toTableName(to));
+    return this.loadTable(to);
+  }
+
+  /** Forgets the name. With `purge`, the table's files are deleted too. */
+  async dropTable(identifier: Identifier, options: { readonly purge?: boolean } = {}): Promise<void> {
+    checkOptions('dropTable', options, ['purge']);
+    await this.#backend.dropTable(toTableName(identifier), options.purge === true);
+  }
+
+  /** Releases connections early. A program ends by itself without it. */
+  close(): Promise<void> {
+    return this.#backend.close();
+  }
+
+  #tableOf(name: TableName, state: TableState, expected?: AnySchema): Table {
+    const reason = expected && misfit(expected, currentSchema(state.metadata));
+    if (reason) throw new ValidationError(`The table ${state.name} does not fit the given schema: ${reason}.`);
+    const backend = this.#backend;
+    const handle = new TableHandle(state, {
+      load: (known) => backend.loadTable(name, known),
+      commit: (change) => backend.commitTable(name, change),
+    });
+    return new Table(handle, expected && isDeclared(expected) ? expected : undefined);
+  }
+}

@@ -1,0 +1,141 @@
+// SQLite with real file locks, so that PyIceberg and Java can share the file: Node's own where it has one, else libsql.
+import { existsSync, mkdirSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import {
+  CatalogError,
+  CommitStateUnknownError,
+  IcebergError,
+  messageOf,
+  ValidationError,
+} from '../../support/errors.js';
+import type { SqlDatabase, SqlStatement, SqlValue } from './database.js';
+
+interface Statement {
+  all(...parameters: unknown[]): unknown[];
+  run(...parameters: unknown[]): { changes: number | bigint };
+}
+
+interface Connection {
+  prepare(sql: string): Statement;
+  exec(sql: string): void;
+  close(): void;
+}
+
+const MEMORY = ':memory:';
+/** SQLite's own waiting blocks the event loop, so it is brief, and the rest of the waiting is done here. */
+const [BLOCKING_WAIT_MS, TOTAL_WAIT_MS] = [15, 60_000];
+
+/** The file of a URI as SQLAlchemy or JDBC spell it: `sqlite:///relative.db`, `sqlite:////absolute.db`. */
+export function sqlitePath(uri: string): string {
+  const match = /^(?:sqlite(?:\+\w+)?:\/\/(?:\/|$)|jdbc:sqlite:(?:file:)?)([^?]*)/.exec(uri);
+  if (!match)
+    throw new ValidationError(
+      `"${uri}" is no SQLite URI. Write sqlite:///relative/path.db or sqlite:////absolute/path.db.`,
+    );
+  return match[1] === '' || match[1] === MEMORY ? MEMORY : resolve(match[1]);
+}
+
+async function connect(path: string): Promise<Connection> {
+  // Node 22 and 24 announce that their SQLite is experimental, which is nothing that a user can act on.
+  const { emitWarning } = process;
+  process.emitWarning = () => {};
+  let builtIn: typeof import('node:sqlite') | undefined;
+  try {
+    builtIn = process.getBuiltinModule('node:sqlite');
+  } finally {
+    process.emitWarning = emitWarning;
+  }
+  return builtIn ? (new builtIn.DatabaseSync(path) as Connection) : new (await import('libsql')).default(path);
+}
+
+export class SqliteDatabase implements SqlDatabase {
+  readonly #path: string;
+  readonly #statements = new Map<string, Statement>();
+  #connection: Promise<Connection> | undefined;
+
+  constructor(path: string) {
+    this.#path = path;
+  }
+
+  async columnsOf(table: string): Promise<string[]> {
+    if (!this.#connection && !existsSync(this.#path)) return [];
+    return (await this.query('SELECT name FROM pragma_table_info(?)', [table])).map(({ name }) =>
+      String(name).toLowerCase(),
+    );
+  }
+
+  query(sql: string, parameters: readonly SqlValue[]): Promise<Record<string, SqlValue>[]> {
+    return this.#whenUnlocked(
+      (connection) => this.#prepared(connection, sql).all(...parameters) as Record<string, SqlValue>[],
+    );
+  }
+
+  execute(statements: readonly SqlStatement[]): Promise<boolean> {
+    return this.#whenUnlocked((connection) => {
+      connection.exec('BEGIN IMMEDIATE');
+      let isCommitting = false;
+      try {
+        const run = ({ sql, parameters = [], mustChange }: SqlStatement) =>
+          this.#prepared(connection, sql).run(...parameters).changes > 0 || !mustChange;
+        isCommitting = statements.every(run);
+        connection.exec(isCommitting ? 'COMMIT' : 'ROLLBACK');
+        return isCommitting;
+      } catch (error) {
+        rollBack(connection);
+        if (/UNIQUE constraint failed/.test(messageOf(error))) return false;
+        if (!isCommitting || isLocked(error)) throw error;
+        throw new CommitStateUnknownError(`The catalog ${this.#path} failed while committing: ${messageOf(error)}`, {
+          cause: error,
+        });
+      }
+    });
+  }
+
+  async close(): Promise<void> {
+    const connection = this.#connection;
+    this.#connection = undefined;
+    this.#statements.clear();
+    (await connection?.catch(() => undefined))?.close();
+  }
+
+  #prepared(connection: Connection, sql: string): Statement {
+    const statement = this.#statements.get(sql) ?? connection.prepare(sql);
+    this.#statements.set(sql, statement);
+    return statement;
+  }
+
+  async #open(): Promise<Connection> {
+    if (this.#path !== MEMORY) mkdirSync(dirname(this.#path), { recursive: true });
+    const connection = await connect(this.#path);
+    connection.exec(`PRAGMA busy_timeout = ${BLOCKING_WAIT_MS}`);
+    return connection;
+  }
+
+  async #whenUnlocked<T>(work: (connection: Connection) => T): Promise<T> {
+    for (const deadline = performance.now() + TOTAL_WAIT_MS; ; await sleep(Math.random() * 10)) {
+      try {
+        this.#connection ??= this.#open();
+        return work(await this.#connection);
+      } catch (error) {
+        // A statement that failed may be left unfinished, holding its lock.
+        this.#statements.clear();
+        if (error instanceof IcebergError) throw error;
+        if (isLocked(error) && performance.now() < deadline) continue;
+        throw new CatalogError(`Cannot use the catalog ${this.#path}: ${messageOf(error)}`, { cause: error });
+      }
+    }
+  }
+}
+
+function isLocked(error: unknown): boolean {
+  return /database (table |schema )?is locked/.test(messageOf(error));
+}
+
+function rollBack(connection: Connection): void {
+  try {
+    connection.exec('ROLLBACK');
+  } catch {
+    // After some failures SQLite has already rolled back.
+  }
+}

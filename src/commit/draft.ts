@@ -1,0 +1,105 @@
+import { randomUUID } from 'node:crypto';
+import { metadataFolder } from '../manifests/metadata-file.js';
+import type { TableState } from '../manifests/model.js';
+import { applyUpdates } from '../spec/apply-updates.js';
+import { EFFECTIVE_AT, IDEMPOTENCY_KEY, INTERMEDIATE, Snapshot } from '../spec/snapshot.js';
+import type { TableMetadata } from '../spec/table-metadata.js';
+import type { TableUpdate } from '../spec/updates.js';
+import type { FileIO } from '../storage/file-io.js';
+import { joinLocation } from '../storage/locations.js';
+import { mapConcurrently } from '../support/concurrency.js';
+
+/**
+ * One attempt at a commit: the table as it would be after the updates staged so far. The manifests that it adds stay
+ * in memory, where reads through `io` find them, until the attempt is ready to be sent.
+ */
+export class Draft implements TableState {
+  readonly base: TableState;
+  readonly name: string;
+  readonly metadataLocation: string;
+  readonly io: FileIO;
+  metadata: TableMetadata;
+  readonly #updates: TableUpdate[] = [];
+  readonly #files = new Map<string, Uint8Array>();
+  readonly #id = randomUUID();
+  #manifests = 0;
+
+  constructor(base: TableState) {
+    this.base = base;
+    this.name = base.name;
+    this.metadataLocation = base.metadataLocation;
+    this.metadata = base.metadata;
+    const { io } = base;
+    this.io = {
+      read: async (location, range) => (!range && this.#files.get(location)) || io.read(location, range),
+      size: (location) => io.size(location),
+      write: (location, bytes) => io.write(location, bytes),
+      create: (location) => io.create(location),
+      list: (folder) => io.list(folder),
+      delete: (locations) => io.delete(locations),
+      isLocal: io.isLocal?.bind(io),
+    };
+  }
+
+  get isEmpty(): boolean {
+    return this.#updates.length === 0;
+  }
+
+  get files(): string[] {
+    return [...this.#files.keys()];
+  }
+
+  /** Updates that belong together, such as adding a schema and making it current, must be staged in one call. */
+  stage(updates: readonly TableUpdate[]): void {
+    this.metadata = applyUpdates(this.metadata, updates, Date.now());
+    for (const update of updates) this.#updates.push(update);
+  }
+
+  newManifestLocation(): string {
+    return joinLocation(metadataFolder(this.metadata), `${this.#id}-m${this.#manifests++}.avro`);
+  }
+
+  manifestListLocation(snapshotId: bigint): string {
+    return joinLocation(metadataFolder(this.metadata), `snap-${snapshotId}-0-${this.#id}.avro`);
+  }
+
+  addFile(location: string, bytes: Uint8Array): void {
+    this.#files.set(location, bytes);
+  }
+
+  async writeFiles(): Promise<void> {
+    await mapConcurrently(this.#files, 16, ([location, bytes]) => this.base.io.write(location, bytes));
+  }
+
+  /**
+   * The updates in their final form. Snapshots get times 1 ms apart, after `startedMs` and all that the log holds,
+   * and each that is only a step toward another is marked as such.
+   */
+  seal(startedMs: number, idempotencyKey: string | undefined): TableUpdate[] {
+    const added = this.#updates.flatMap((update) => (update.action === 'add-snapshot' ? [update.snapshot] : []));
+    const heads = new Set([...this.metadata.refs.values()].map((ref) => ref.snapshotId));
+    const { snapshotLog, lastUpdatedMs } = this.base.metadata;
+    let timestampMs = Math.max(
+      Date.now() - added.length,
+      startedMs,
+      lastUpdatedMs,
+      snapshotLog.at(-1)?.timestampMs ?? 0,
+    );
+    let effectiveAt: string | undefined;
+    return this.#updates.map((update) => {
+      if (update.action !== 'add-snapshot') return update;
+      const { snapshot } = update;
+      const isStep =
+        !heads.has(snapshot.snapshotId) && added.some((other) => other.parentSnapshotId === snapshot.snapshotId);
+      effectiveAt = snapshot.summary[EFFECTIVE_AT] ?? effectiveAt;
+      const summary = {
+        ...snapshot.summary,
+        ...(isStep && { [INTERMEDIATE]: 'true' }),
+        ...(effectiveAt && { [EFFECTIVE_AT]: effectiveAt }),
+        ...(snapshot === added.at(-1) && idempotencyKey !== undefined && { [IDEMPOTENCY_KEY]: idempotencyKey }),
+      };
+      if (!isStep) effectiveAt = undefined;
+      return { action: 'add-snapshot', snapshot: new Snapshot({ ...snapshot, summary, timestampMs: ++timestampMs }) };
+    });
+  }
+}

@@ -1,0 +1,147 @@
+import { concatBatches, filterBatch, splitBatch, takeBatch } from '../columns/select.js';
+import { toRows } from '../columns/to-values.js';
+import type { Batch } from '../columns/vector.js';
+import { TRUE } from '../expressions/expression.js';
+import type { TableState } from '../manifests/model.js';
+import type { UntypedRow } from '../spec/schema.js';
+import { currentSchema } from '../spec/table-metadata.js';
+import { collect } from '../support/concurrency.js';
+import { ValidationError } from '../support/errors.js';
+import { describeValue } from '../support/options.js';
+import { batchesOf } from '../write/data-source.js';
+import { keyColumns } from './key-columns.js';
+import { MergeSource } from './merge-source.js';
+import { batchOfChanged, checkChanges, updatesOf } from './row-change/changed-rows.js';
+import type { RowChange, RowMatcher, Verdict } from './row-change/plan.js';
+import type { WriteOptions } from './write-options.js';
+
+export interface UpsertOptions<Row = UntypedRow> extends WriteOptions {
+  /** The default is the table's identifier fields. */
+  readonly key?: KeyOption<Row>;
+}
+
+type ColumnName<Row> = (keyof Row & string) | `${string}.${string}`;
+export type KeyOption<Row> = ColumnName<Row> | readonly ColumnName<Row>[];
+
+/** Functions may run again after a conflict, so they should have no side effects. */
+export interface MergeOptions<Row = UntypedRow, Input = Row> extends UpsertOptions<Row> {
+  /** For a row whose key is in the data. `update`, the default, replaces it; a function may return changes instead. */
+  readonly whenMatched?:
+    | 'update'
+    | 'delete'
+    | 'ignore'
+    | ((target: Row, source: Row) => 'update' | 'delete' | 'ignore' | Partial<Input>);
+  /** For a row of the data whose key is not in the table. The default is `insert`. */
+  readonly whenNotMatched?: 'insert' | 'ignore' | ((source: Row) => 'insert' | 'ignore');
+  /** For a row whose key is not in the data. The default is `ignore`. */
+  readonly whenNotMatchedBySource?: 'delete' | 'ignore' | ((target: Row) => 'delete' | 'ignore' | Partial<Input>);
+}
+
+const ACTIONS = {
+  whenMatched: ['update', 'delete', 'ignore'],
+  whenNotMatched: ['insert', 'ignore'],
+  whenNotMatchedBySource: ['ignore', 'delete'],
+};
+
+type Clause = keyof typeof ACTIONS;
+type Rule = string | ((...rows: UntypedRow[]) => unknown);
+
+function checkAction(clause: Clause, action: unknown): string {
+  if (ACTIONS[clause].includes(action as string)) return action as string;
+  throw new ValidationError(
+    `${clause} gave ${describeValue(action)}. It takes ${ACTIONS[clause].map((each) => `'${each}'`).join(', ')} or a function.`,
+  );
+}
+
+export async function mergeChange(
+  table: TableState,
+  data: unknown,
+  options: MergeOptions,
+  call: string,
+): Promise<RowChange> {
+  const schema = currentSchema(table.metadata);
+  const key = keyColumns(schema, options.key, call);
+  const ruleOf = (clause: Clause): Rule => {
+    const rule = options[clause] ?? ACTIONS[clause][0];
+    return typeof rule === 'function' ? (rule as Rule) : checkAction(clause, rule);
+  };
+  const rules = {
+    whenMatched: ruleOf('whenMatched'),
+    whenNotMatched: ruleOf('whenNotMatched'),
+    whenNotMatchedBySource: ruleOf('whenNotMatchedBySource'),
+  };
+  let source = new MergeSource(
+    table.name,
+    schema,
+    key,
+    await collect(batchesOf(data, schema.fields, table.name, options.signal)),
+  );
+  return {
+    kind: 'merge',
+    matcher(current) {
+      source = source.under(table.name, current);
+      return hashJoin(table.name, source, rules);
+    },
+  };
+}
+
+function hashJoin(table: string, source: MergeSource, rules: Record<Clause, Rule>): RowMatcher {
+  const { fields } = source.schema;
+  const isMatched = new Uint8Array(source.rows.length);
+
+  function judge(rows: Batch): Verdict {
+    const matches = source.match(rows);
+    const [deleted, replaced, edited]: number[][] = [[], [], []];
+    const edits: UntypedRow[] = [];
+    for (const clause of ['whenMatched', 'whenNotMatchedBySource'] as const) {
+      const rule = rules[clause];
+      if (clause === 'whenNotMatchedBySource' && rule === 'ignore') continue;
+      const chosen = Int32Array.from(matches.keys()).filter((row) => matches[row] >= 0 === (clause === 'whenMatched'));
+      const targets = typeof rule === 'function' ? toRows(takeBatch(rows, chosen), fields) : [];
+      const sources =
+        typeof rule === 'function' && clause === 'whenMatched'
+          ? toRows(
+              takeBatch(
+                source.rows,
+                chosen.map((row) => matches[row]),
+              ),
+              fields,
+            )
+          : [];
+      chosen.forEach((row, i) => {
+        if (matches[row] >= 0) isMatched[matches[row]] = 1;
+        const action = typeof rule === 'function' ? rule({ ...targets[i] }, sources[i]) : rule;
+        if (typeof action !== 'string') {
+          edited.push(row);
+          edits.push({ ...targets[i], ...checkChanges(action) });
+        } else if (checkAction(clause, action) !== 'ignore') (action === 'delete' ? deleted : replaced).push(row);
+      });
+    }
+    const replacements = takeBatch(
+      source.rows,
+      Int32Array.from(replaced, (row) => matches[row]),
+    );
+    const after = edits.length > 0 ? concatBatches([replacements, batchOfChanged(edits, fields, table)]) : replacements;
+    return {
+      deleted: Int32Array.from(deleted),
+      updated: updatesOf(rows, Int32Array.from([...replaced, ...edited]), after, fields),
+    };
+  }
+
+  function* inserts(): Generator<Batch> {
+    const rule = rules.whenNotMatched;
+    if (rule === 'ignore') return;
+    for (const batch of splitBatch(filterBatch(source.rows, isMatched, 0), 2 ** 16)) {
+      if (typeof rule === 'string') yield batch;
+      else
+        yield filterBatch(
+          batch,
+          Uint8Array.from(toRows(batch, fields), (row) =>
+            Number(checkAction('whenNotMatched', rule(row)) === 'insert'),
+          ),
+        );
+    }
+  }
+
+  return { filter: rules.whenNotMatchedBySource === 'ignore' ? source.filter() : TRUE, judge, inserts };
+}

@@ -1,0 +1,113 @@
+// A scan's options, resolved against one state of its table.
+import { sliceBatch } from '../columns/select.js';
+import type { Batch } from '../columns/vector.js';
+import { bindFilter } from '../expressions/bind.js';
+import { type Expression, TRUE } from '../expressions/expression.js';
+import type { RowFilter } from '../expressions/operators.js';
+import type { TableState } from '../manifests/model.js';
+import type { Schema, UntypedRow } from '../spec/schema.js';
+import type { Snapshot } from '../spec/snapshot.js';
+import { currentSchema, schemaOfSnapshot } from '../spec/table-metadata.js';
+import type { NestedField } from '../spec/types.js';
+import type { TimestampStyle } from '../spec/values.js';
+import { ValidationError } from '../support/errors.js';
+import { checkOptions, describeValue } from '../support/options.js';
+import { chooseSnapshot, type SnapshotChoice } from './choose-snapshot.js';
+import { type FileTask, planFiles } from './plan-files.js';
+import { projectFields, withMetadataColumns } from './projection.js';
+import { readTasks } from './read-tasks.js';
+
+export interface ScanOptions<Row = UntypedRow> extends SnapshotChoice {
+  readonly rowFilter?: RowFilter<Row>;
+  /** Columns, dotted paths into them, metadata columns such as `_file`, and `*`. */
+  readonly selectedFields?: readonly string[];
+  readonly limit?: number;
+  readonly caseSensitive?: boolean;
+  /** Which schema a snapshot is read with. By default, a past one with its own and the head of a branch with the current. */
+  readonly schema?: 'current' | 'snapshot';
+  readonly timestamps?: TimestampStyle;
+  readonly signal?: AbortSignal;
+}
+
+export interface ScanRequest {
+  readonly table: TableState;
+  readonly snapshot: Snapshot | undefined;
+  /** The schema that the snapshot is read with, followed by the metadata columns. */
+  readonly schema: Schema;
+  readonly fields: readonly NestedField[];
+  readonly filter: Expression;
+  readonly limit: number;
+  readonly timestamps: TimestampStyle;
+  readonly signal: AbortSignal | undefined;
+  /** The files to read. */
+  plan(): Promise<FileTask[]>;
+}
+
+const SCAN_OPTIONS = [
+  'snapshotId',
+  'asOf',
+  'ref',
+  'rowFilter',
+  'selectedFields',
+  'limit',
+  'caseSensitive',
+  'schema',
+  'timestamps',
+  'signal',
+];
+
+export function checkChoice(name: string, value: unknown, choices: readonly unknown[]): void {
+  if (value === undefined || choices.includes(value)) return;
+  throw new ValidationError(`${name} is ${describeValue(value)}. It takes ${choices.map(describeValue).join(', ')}.`);
+}
+
+export function resolveScan(table: TableState, options: ScanOptions): ScanRequest {
+  checkOptions('scan', options, SCAN_OPTIONS);
+  const {
+    rowFilter,
+    selectedFields,
+    limit = Number.POSITIVE_INFINITY,
+    caseSensitive = true,
+    timestamps = 'date',
+    signal,
+  } = options;
+  checkChoice('schema', options.schema, ['current', 'snapshot']);
+  checkChoice('timestamps', timestamps, ['date', 'string', 'bigint']);
+  checkChoice('caseSensitive', caseSensitive, [true, false]);
+  if (typeof limit !== 'number' || limit < 0 || Math.floor(limit) !== limit) {
+    throw new ValidationError(`The limit is ${describeValue(limit)}. Give a whole number of 0 or more.`);
+  }
+  const { metadata } = table;
+  const { snapshot, isPast } = chooseSnapshot(metadata, options);
+  const usesOwnSchema = snapshot && (options.schema ? options.schema === 'snapshot' : isPast);
+  const columns = usesOwnSchema ? schemaOfSnapshot(metadata, snapshot) : currentSchema(metadata);
+  const schema = withMetadataColumns(columns, metadata);
+  const filter = rowFilter === undefined ? TRUE : bindFilter(rowFilter, schema, { caseSensitive });
+  const fields =
+    selectedFields === undefined ? columns.fields : projectFields(selectedFields, columns, schema, caseSensitive);
+  return {
+    table,
+    snapshot,
+    schema,
+    fields,
+    filter,
+    limit,
+    timestamps,
+    signal,
+    plan: () => planFiles(table, snapshot, filter, { signal }),
+  };
+}
+
+/** The scan's rows, up to its limit. No batch is empty. */
+export async function* scanBatches(request: ScanRequest): AsyncGenerator<Batch> {
+  const { table, schema, fields, signal } = request;
+  let left = request.limit;
+  if (left === 0) return;
+  const tasks = await request.plan();
+  const isFrugal = request.filter === TRUE && left <= 10_000;
+  for await (const { batch } of readTasks(table, tasks, { schema, fields, signal, isFrugal })) {
+    yield batch.length > left ? sliceBatch(batch, 0, left) : batch;
+    left -= batch.length;
+    if (left <= 0) return;
+  }
+}

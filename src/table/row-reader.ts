@@ -1,0 +1,95 @@
+import type { Table as ArrowTable, RecordBatch } from 'apache-arrow';
+import { splitBatch } from '../columns/select.js';
+import { ROWS_PER_PIECE, toRows } from '../columns/to-values.js';
+import type { Batch } from '../columns/vector.js';
+import type { NestedField } from '../spec/types.js';
+import type { TimestampStyle } from '../spec/values.js';
+import { collect, handledLater, pacer } from '../support/concurrency.js';
+import { throwIfAborted } from '../support/errors.js';
+
+/** Rows as columns, which can be read any number of times. */
+export interface BatchSource {
+  readonly fields: readonly NestedField[];
+  readonly timestamps?: TimestampStyle;
+  readonly signal?: AbortSignal;
+  batches(): AsyncIterable<Batch>;
+}
+
+const sources = new WeakMap<object, BatchSource>();
+
+/** The columns behind a scan or any other result, for the parts of icecore that want no row objects. */
+export function sourceOf(reader: RowReader<unknown>): BatchSource {
+  return sources.get(reader) as BatchSource;
+}
+
+/** A result that is not read until it is asked for: as rows, as Arrow, or as a stream of either. */
+export class RowReader<Row> implements AsyncIterable<Row> {
+  constructor(source: BatchSource) {
+    sources.set(this, source);
+  }
+
+  async toArray(): Promise<Row[]> {
+    const rows: Row[] = [];
+    for await (const piece of rowPieces<Row>(sourceOf(this)))
+      for (let i = 0; i < piece.length; i++) rows.push(piece[i]);
+    return rows;
+  }
+
+  async toArrow(): Promise<ArrowTable> {
+    const source = sourceOf(this);
+    const arrow = handledLater(import('../columns/arrow-out.js'));
+    const batches = await collect(source.batches());
+    return (await arrow).toArrowTable(batches, source.fields);
+  }
+
+  /** Reads only a little ahead of the consumer. */
+  async *batches(): AsyncGenerator<RecordBatch> {
+    const source = sourceOf(this);
+    const { toArrowBatch, toArrowSchema } = await import('../columns/arrow-out.js');
+    const schema = toArrowSchema(source.fields);
+    for await (const batch of source.batches()) yield toArrowBatch(batch, schema);
+  }
+
+  [Symbol.asyncIterator](): AsyncIterableIterator<Row> {
+    return flattened(rowPieces<Row>(sourceOf(this)));
+  }
+}
+
+export async function* rowPieces<Row>(source: BatchSource): AsyncGenerator<Row[]> {
+  const pace = pacer();
+  for await (const batch of source.batches()) {
+    for (const piece of splitBatch(batch, ROWS_PER_PIECE)) {
+      throwIfAborted(source.signal);
+      yield toRows(piece, source.fields, source.timestamps) as Row[];
+      await pace();
+    }
+  }
+}
+
+/** An iterator written out, as a generator would cost several promises for each row. */
+export function flattened<Row>(pieces: AsyncGenerator<readonly Row[]>): AsyncIterableIterator<Row> {
+  let piece: readonly Row[] = [];
+  let index = 0;
+  let refilling: Promise<boolean> | undefined;
+  const refill = async () => {
+    const next = await pieces.next().finally(() => {
+      refilling = undefined;
+    });
+    [piece, index] = [next.done ? [] : next.value, 0];
+    return !next.done;
+  };
+  const iterator: AsyncIterableIterator<Row> = {
+    next() {
+      if (index < piece.length) return Promise.resolve({ done: false, value: piece[index++] });
+      refilling ??= refill();
+      return refilling.then((hasMore) => (hasMore ? iterator.next() : { done: true, value: undefined }));
+    },
+    async return() {
+      piece = [];
+      await pieces.return(undefined);
+      return { done: true, value: undefined };
+    },
+    [Symbol.asyncIterator]: () => iterator,
+  };
+  return iterator;
+}

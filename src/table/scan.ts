@@ -1,0 +1,66 @@
+import { formatExpression } from '../expressions/format.js';
+import type { DataFile } from '../manifests/model.js';
+import { countRows } from '../scan/count.js';
+import type { ScanExplanation } from '../scan/explain.js';
+import { type ScanRequest, scanBatches } from '../scan/scan-request.js';
+import type { Snapshot } from '../spec/snapshot.js';
+import { RowReader } from './row-reader.js';
+
+/** A data file that a scan would read. */
+export interface FileScanTask {
+  readonly file: DataFile;
+  readonly deleteFiles: readonly DataFile[];
+  /** The part of the filter that the file's rows must still pass, as text. */
+  readonly residual: string;
+}
+
+const requests = new WeakMap<object, ScanRequest>();
+
+export function requestOf(scan: Scan<unknown>): ScanRequest {
+  return requests.get(scan) as ScanRequest;
+}
+
+/**
+ * A read of one snapshot, which it pins when it is made. It is no promise, and can be read more than once.
+ *
+ * @example
+ * const rows = await table.scan({ rowFilter: { product_id: 'P002' } }).toArray();
+ * for await (const row of table.scan({ asOf: '2026-08-03T12:00:00Z' })) console.log(row);
+ */
+export class Scan<Row> extends RowReader<Row> {
+  constructor(request: ScanRequest) {
+    super({
+      fields: request.fields,
+      timestamps: request.timestamps,
+      signal: request.signal,
+      batches: () => scanBatches(request),
+    });
+    requests.set(this, request);
+  }
+
+  /** `undefined` for a table that has none yet. */
+  snapshot(): Snapshot | undefined {
+    return requestOf(this).snapshot;
+  }
+
+  /** Reads no data where the manifests give the exact answer. */
+  async count(): Promise<number> {
+    const { table, schema, signal, limit, plan } = requestOf(this);
+    return Math.min(limit, await countRows(table, await plan(), { schema, signal }));
+  }
+
+  async planFiles(): Promise<FileScanTask[]> {
+    const { schema, plan } = requestOf(this);
+    const texts = new Map<object, string>();
+    return (await plan()).map(({ file, deletes, residual }) => {
+      if (!texts.has(residual)) texts.set(residual, formatExpression(residual, schema));
+      return { file, deleteFiles: deletes.map((entry) => entry.file), residual: texts.get(residual) as string };
+    });
+  }
+
+  /** The manifests, files, row groups and bytes that the scan keeps and skips. */
+  async explain(): Promise<ScanExplanation> {
+    const request = requestOf(this);
+    return (await import('../scan/explain.js')).explainScan(request.table, request.snapshot, request.filter, request);
+  }
+}

@@ -1,0 +1,191 @@
+import type { Operation } from '../commit/operation.js';
+import type { RowFilter } from '../expressions/operators.js';
+import type { TableState } from '../manifests/model.js';
+import type { MergeOptions, UpsertOptions } from '../operations/merge.js';
+import type { RowChangeResult } from '../operations/row-change/operation.js';
+import type { RowChange } from '../operations/row-change/plan.js';
+import type { SchemaEditOptions } from '../operations/schema-editor.js';
+import { checkWriteOptions, type WriteOptions } from '../operations/write-options.js';
+import type { Snapshot } from '../spec/snapshot.js';
+import type { FormatVersion } from '../spec/table-metadata.js';
+import type { PropertyValues } from '../spec/table-properties.js';
+import { checkOptions } from '../support/options.js';
+import type { WriteData } from '../write/data-source.js';
+import { SortOrderUpdate, SpecUpdate } from './layout-updates.js';
+import { type HandleKind, SchemaUpdate } from './schema-update.js';
+
+export type Prepare<Result> = (
+  state: TableState,
+  options: WriteOptions,
+) => Promise<Operation<Result>> | Operation<Result>;
+
+/** Carries operations out: a table commits each, and a transaction collects them. */
+export interface Runner {
+  /** Prepares a write on fresh metadata. `result` is `undefined` if its idempotency key had been used. */
+  write<Result>(
+    prepare: Prepare<Result>,
+    options: WriteOptions,
+  ): Promise<{ result: Result | undefined; snapshot: Snapshot | undefined }>;
+  /** For an operation that writes no file. */
+  alter(operation: Operation): Promise<void>;
+  schemaChanged(): void;
+}
+
+export interface OverwriteOptions<Row> extends WriteOptions {
+  /** The rows to replace. Without it, all of them. */
+  readonly rowFilter?: RowFilter<Row>;
+}
+
+/** The changes that a table and a transaction both offer. Their code loads on first use, so that readers start sooner. */
+export class TableWriter<Row, Input, Kind extends HandleKind> {
+  readonly #runner: Runner;
+
+  constructor(runner: Runner) {
+    this.#runner = runner;
+  }
+
+  /**
+   * @example
+   * const snapshot = await table.append([{ product_id: 'P002', unit_cost: 0.6 }]);
+   */
+  async append(data: WriteData<Input>, options: WriteOptions = {}): Promise<Snapshot> {
+    checkWriteOptions('append', options);
+    return this.#snapshotOf(
+      async (state, all) => (await import('../operations/append.js')).prepareAppend(state, data, all),
+      options,
+    );
+  }
+
+  /**
+   * Replaces all rows, or those that match `rowFilter`, in one commit.
+   *
+   * @example
+   * await table.overwrite(rows, { rowFilter: { store_id: 'S01' } });
+   */
+  async overwrite(data: WriteData<Input>, options: OverwriteOptions<Row> = {}): Promise<Snapshot> {
+    checkWriteOptions('overwrite', options, ['rowFilter']);
+    return this.#snapshotOf(
+      async (state, all) => (await import('../operations/overwrite.js')).prepareOverwrite(state, data, all),
+      options,
+    );
+  }
+
+  /** Replaces the partitions that the data has rows for, and leaves the others. */
+  async overwritePartitions(data: WriteData<Input>, options: WriteOptions = {}): Promise<Snapshot> {
+    checkWriteOptions('overwritePartitions', options);
+    return this.#snapshotOf(
+      async (state, all) => (await import('../operations/overwrite.js')).prepareOverwritePartitions(state, data, all),
+      options,
+    );
+  }
+
+  /**
+   * @example
+   * const { rowsDeleted } = await table.delete({ order_ts: lt('2026-01-01') });
+   */
+  async delete(filter: RowFilter<Row>, options: WriteOptions = {}): Promise<RowChangeResult> {
+    checkWriteOptions('delete', options);
+    return this.#changeRows(async () => (await import('../operations/delete.js')).deleteChange(filter), options);
+  }
+
+  /**
+   * A function for `changes` may run again after a conflict.
+   *
+   * @example
+   * await table.update({ product_id: 'P002' }, (row) => ({ unit_cost: row.unit_cost + 0.08 }));
+   */
+  async update(
+    filter: RowFilter<Row>,
+    changes: Partial<Input> | ((row: Row) => Partial<Input>),
+    options: WriteOptions = {},
+  ): Promise<RowChangeResult> {
+    checkWriteOptions('update', options);
+    return this.#changeRows(
+      async ({ name }) => (await import('../operations/update.js')).updateChange(name, filter, changes),
+      options,
+    );
+  }
+
+  /**
+   * Replaces the rows whose key is in the data, and inserts the rest. Rows that would not change are left alone.
+   *
+   * @example
+   * await table.upsert(rows, { key: 'product_id' });
+   */
+  async upsert(data: WriteData<Input>, options: UpsertOptions<Row> = {}): Promise<RowChangeResult> {
+    checkWriteOptions('upsert', options, ['key']);
+    return this.#merge('upsert', data, options);
+  }
+
+  /**
+   * @example
+   * await table.merge(rows, { key: 'product_id', whenNotMatchedBySource: 'delete' });
+   */
+  async merge(data: WriteData<Input>, options: MergeOptions<Row, Input> = {}): Promise<RowChangeResult> {
+    checkWriteOptions('merge', options, ['key', 'whenMatched', 'whenNotMatched', 'whenNotMatchedBySource']);
+    return this.#merge('merge', data, options);
+  }
+
+  updateSchema(options: SchemaEditOptions = {}): SchemaUpdate<Row, Input, Kind> {
+    checkOptions('updateSchema', options, ['allowIncompatibleChanges', 'caseSensitive']);
+    return new SchemaUpdate(async (edits) => {
+      await this.#runner.alter((await import('../operations/update-schema.js')).updateSchemaOperation(edits, options));
+      this.#runner.schemaChanged();
+      return this;
+    });
+  }
+
+  updateSpec(): SpecUpdate<this> {
+    return new SpecUpdate(async (edits) =>
+      this.#alter((await import('../operations/update-layout.js')).updateSpecOperation(edits)),
+    );
+  }
+
+  updateSortOrder(): SortOrderUpdate<this> {
+    return new SortOrderUpdate(async (terms) =>
+      this.#alter((await import('../operations/update-layout.js')).updateSortOrderOperation(terms)),
+    );
+  }
+
+  async setProperties(properties: PropertyValues): Promise<this> {
+    return this.#alter((await import('../operations/update-properties.js')).setPropertiesOperation(properties));
+  }
+
+  async removeProperties(...keys: (string | readonly string[])[]): Promise<this> {
+    return this.#alter((await import('../operations/update-properties.js')).removePropertiesOperation(keys.flat()));
+  }
+
+  /** There is no way back, and engines that do not know the new version can no longer read the table. */
+  async upgradeFormatVersion(version: FormatVersion): Promise<this> {
+    return this.#alter((await import('../operations/update-properties.js')).upgradeOperation(version));
+  }
+
+  async #alter(operation: Operation): Promise<this> {
+    await this.#runner.alter(operation);
+    return this;
+  }
+
+  async #snapshotOf(prepare: Prepare<Snapshot>, options: WriteOptions): Promise<Snapshot> {
+    const { result, snapshot } = await this.#runner.write(prepare, options);
+    return (snapshot ?? result) as Snapshot;
+  }
+
+  #merge(call: string, data: unknown, options: WriteOptions): Promise<RowChangeResult> {
+    return this.#changeRows(
+      async (state, all) => (await import('../operations/merge.js')).mergeChange(state, data, all, call),
+      options,
+    );
+  }
+
+  async #changeRows(
+    describe: (state: TableState, options: WriteOptions) => Promise<RowChange>,
+    options: WriteOptions,
+  ): Promise<RowChangeResult> {
+    const engine = () => import('../operations/row-change/operation.js');
+    const { result, snapshot } = await this.#runner.write(
+      async (state, all) => (await engine()).rowChangeOperation(state, await describe(state, all), all),
+      options,
+    );
+    return new (await engine()).RowChangeResult(snapshot ?? result?.snapshot, result);
+  }
+}

@@ -1,0 +1,205 @@
+import { snapshotWithKey } from '../commit/commit-loop.js';
+import type { TableHandle } from '../commit/table-handle.js';
+import { PendingCommit } from '../operations/pending-commit.js';
+import { checkWriteOptions, type WriteOptions } from '../operations/write-options.js';
+import { resolveScan, type ScanOptions } from '../scan/scan-request.js';
+import { snapshotIdAsOf } from '../spec/intermediate-snapshots.js';
+import type { PartitionSpec } from '../spec/partition-spec.js';
+import type { AnySchema, Schema, UntypedRow } from '../spec/schema.js';
+import { type Snapshot, type SnapshotRef, toSnapshotId } from '../spec/snapshot.js';
+import type { SortOrder } from '../spec/sort-order.js';
+import {
+  currentSchema,
+  defaultSortOrder,
+  defaultSpec,
+  findSnapshot,
+  headOf,
+  type SnapshotLogEntry,
+  type TableMetadata,
+} from '../spec/table-metadata.js';
+import { type TimestampStyle, toEpochMillis } from '../spec/values.js';
+import { ValidationError } from '../support/errors.js';
+import { withJson } from '../support/json.js';
+import { checkOptions } from '../support/options.js';
+import type { RowReader } from './row-reader.js';
+import { type FieldName, misfit, type Selected, type Styled } from './row-types.js';
+import { Scan } from './scan.js';
+import { type Runner, TableWriter } from './table-writer.js';
+import { Transaction } from './transaction.js';
+
+type TypedScanOptions<Row, Fields, Style> = Omit<ScanOptions<Row>, 'selectedFields' | 'timestamps' | 'schema'> & {
+  readonly selectedFields?: Fields;
+  readonly timestamps?: Style;
+  readonly schema?: 'current';
+};
+
+const handles = new WeakMap<object, TableHandle>();
+
+/** The engine's side of a table, for the parts of icecore that are built on it. */
+export function handleOf(table: object): TableHandle {
+  return handles.get(table) as TableHandle;
+}
+
+function runnerFor(handle: TableHandle, schemaChanged: () => void): Runner {
+  return {
+    async write(prepare, options) {
+      const state = await handle.refreshForWrite();
+      const earlier = snapshotWithKey(state.metadata, options.idempotencyKey);
+      return earlier ? { result: undefined, snapshot: earlier } : handle.commit(await prepare(state, options), options);
+    },
+    alter: async (operation) => void (await handle.commit(operation)),
+    schemaChanged,
+  };
+}
+
+/** An Iceberg table. The handle advances on its own commits and on `refresh()`. */
+export class Table<Row = UntypedRow, Input = Row> extends TableWriter<Row, Input, 'table'> {
+  readonly #handle: TableHandle;
+  readonly #runner: Runner;
+  /** The schema that `Row` stands for, on a typed handle. */
+  #declared: AnySchema | undefined;
+
+  constructor(handle: TableHandle, declared?: AnySchema) {
+    const runner = runnerFor(handle, () => this.#retype());
+    super(runner);
+    this.#handle = handle;
+    this.#runner = runner;
+    this.#declared = declared;
+    handles.set(this, handle);
+  }
+
+  /** The dotted identifier, or the location that the table was opened from. */
+  get name(): string {
+    return this.#handle.state.name;
+  }
+
+  get metadata(): TableMetadata {
+    return this.#handle.state.metadata;
+  }
+
+  get metadataLocation(): string {
+    return this.#handle.state.metadataLocation;
+  }
+
+  async refresh(): Promise<this> {
+    await this.#handle.refresh();
+    return this;
+  }
+
+  location(): string {
+    return this.metadata.location;
+  }
+
+  schema(): Schema {
+    return currentSchema(this.metadata);
+  }
+
+  spec(): PartitionSpec {
+    return defaultSpec(this.metadata);
+  }
+
+  sortOrder(): SortOrder {
+    return defaultSortOrder(this.metadata);
+  }
+
+  properties(): Record<string, string> {
+    return { ...this.metadata.properties };
+  }
+
+  /** Branches and tags, by name. */
+  refs(): Record<string, SnapshotRef> {
+    return Object.fromEntries(this.metadata.refs);
+  }
+
+  snapshots(): Snapshot[] {
+    return [...this.metadata.snapshots];
+  }
+
+  currentSnapshot(): Snapshot | undefined {
+    return headOf(this.metadata);
+  }
+
+  snapshotById(snapshotId: bigint | string): Snapshot | undefined {
+    return findSnapshot(this.metadata, toSnapshotId(snapshotId));
+  }
+
+  /** When each snapshot became current on `main`, oldest first. */
+  history(): SnapshotLogEntry[] {
+    return this.metadata.snapshotLog.map((entry) => withJson(entry));
+  }
+
+  /** The whole commit that was current at a time; `undefined` before the first. */
+  snapshotAsOfTimestamp(
+    time: Date | number | string,
+    options: { readonly inclusive?: boolean } = {},
+  ): Snapshot | undefined {
+    checkOptions('snapshotAsOfTimestamp', options, ['inclusive']);
+    return findSnapshot(
+      this.metadata,
+      snapshotIdAsOf(this.metadata, toEpochMillis('The time', time), options.inclusive),
+    );
+  }
+
+  /**
+   * @example
+   * const then = await table.scan({ snapshotId, rowFilter: { product_id: 'P002' } }).toArray();
+   */
+  scan<const Fields extends readonly FieldName<Row>[] | undefined = undefined, Style extends TimestampStyle = 'date'>(
+    options?: TypedScanOptions<Row, Fields, Style>,
+  ): Scan<Styled<Selected<Row, Fields>, Style>>;
+  scan(options: ScanOptions & { readonly schema: 'snapshot' }): Scan<UntypedRow>;
+  scan(given: object = {}): RowReader<unknown> {
+    const options: ScanOptions = given;
+    const request = resolveScan(this.#handle.state, options);
+    const isRead = ({ name }: { name: string }) =>
+      !options.selectedFields || request.fields.some((field) => field.name === name);
+    const reason =
+      options.schema !== 'snapshot' &&
+      this.#declared &&
+      misfit({ fields: this.#declared.fields.filter(isRead) }, request.schema);
+    if (reason) {
+      throw new ValidationError(
+        `The schema that ${this.name} is read with here does not fit this handle's row type: ${reason}. Pass schema: 'current' to read the past with today's columns, or schema: 'snapshot' for untyped rows. If today's schema has changed, load the table again.`,
+      );
+    }
+    return new Scan(request);
+  }
+
+  /**
+   * Runs `changes` once, and commits all that it did at once. Resolves to the last snapshot, if it made any.
+   *
+   * @example
+   * await table.transaction(async (tx) => {
+   *   await tx.delete({ store_id: 'S01' });
+   *   await tx.append(rows);
+   * });
+   */
+  async transaction(
+    changes: (transaction: Transaction<Row, Input>) => unknown,
+    options: WriteOptions = {},
+  ): Promise<Snapshot | undefined> {
+    checkWriteOptions('transaction', options);
+    if (typeof changes !== 'function')
+      throw new ValidationError('transaction takes a function, such as async (tx) => { await tx.append(rows); }.');
+    let isRetyped = false;
+    const { snapshot } = await this.#runner.write(async (state) => {
+      const pending = new PendingCommit(state);
+      const onSchemaChange = () => {
+        isRetyped = true;
+      };
+      try {
+        await changes(new Transaction(pending, options, onSchemaChange));
+        return await pending.close();
+      } catch (error) {
+        await pending.discard();
+        throw error;
+      }
+    }, options);
+    if (isRetyped) this.#retype();
+    return snapshot;
+  }
+
+  #retype(): void {
+    this.#declared &&= this.schema();
+  }
+}

@@ -1,0 +1,204 @@
+// Batches to the data files of their partitions, sorted if the table says so, in bounded memory.
+import { joinKeys } from '../columns/keys.js';
+import { concatBatches, sliceBatch, takeBatch } from '../columns/select.js';
+import { groupRows } from '../columns/sort.js';
+import { type Batch, type BytesVector, byteSize, bytesVector } from '../columns/vector.js';
+import type { DataFile, TableState } from '../manifests/model.js';
+import { Schema } from '../spec/schema.js';
+import { currentSchema, defaultSortOrder, defaultSpec } from '../spec/table-metadata.js';
+import { integerProperty } from '../spec/table-properties.js';
+import type { NestedField } from '../spec/types.js';
+import { viewOf } from '../support/bytes.js';
+import { throwIfAborted } from '../support/errors.js';
+import type { ExternalSorter } from './external-sort.js';
+import { FileSink, type Lane, type WriteProgress } from './file-sink.js';
+import { Partitioner, sortKeysOf } from './partitioner.js';
+import { rowGroupLimits } from './settings.js';
+
+export interface DataWriterOptions {
+  /** The columns of the batches: the current schema's, and perhaps the lineage columns after them. */
+  readonly fields?: readonly NestedField[];
+  /** Sorts by these keys instead of the table's sort order. */
+  readonly sortKeys?: (batch: Batch) => BytesVector;
+  readonly targetFileSize?: number;
+  readonly signal?: AbortSignal;
+  readonly onProgress?: (progress: WriteProgress) => void;
+}
+
+/** Rows of the first partitions met go straight to open files. Those of any more are sorted first, and spill to disk. */
+const OPEN_PARTITIONS = 100;
+const BUFFERED_BYTES = 64 * 2 ** 20;
+/** Small batches are joined before they are split up by partition. */
+const SPLIT_AT = { rows: 2 ** 16, bytes: 8 * 2 ** 20 };
+
+interface BufferedLane extends Lane {
+  batches: Batch[];
+  rows: number;
+  bytes: number;
+}
+
+/** Writes all the batches. On any failure it leaves no file behind. */
+export async function writeDataFiles(
+  table: TableState,
+  batches: AsyncIterable<Batch>,
+  options: DataWriterOptions = {},
+): Promise<DataFile[]> {
+  const writer = new DataWriter(table, options);
+  try {
+    for await (const batch of batches) await writer.write(batch);
+    return await writer.finish();
+  } catch (error) {
+    await writer.abort();
+    throw error;
+  }
+}
+
+class DataWriter {
+  readonly #sink: FileSink;
+  readonly #partitioner: Partitioner;
+  readonly #sortKeys: ((batch: Batch) => BytesVector) | undefined;
+  readonly #isSplit: boolean;
+  readonly #limits: { rows: number; bytes: number };
+  readonly #signal: AbortSignal | undefined;
+  readonly #lanes = new Map<number, BufferedLane>();
+  #unsplit = { batches: [] as Batch[], rows: 0, bytes: 0 };
+  #bufferedBytes = 0;
+  #sorter: ExternalSorter | undefined;
+
+  constructor(table: TableState, { fields, sortKeys, signal, onProgress, ...options }: DataWriterOptions) {
+    const { metadata } = table;
+    const schema = fields ? new Schema(fields) : currentSchema(metadata);
+    const [spec, order] = [defaultSpec(metadata), defaultSortOrder(metadata)];
+    const isSorted =
+      !sortKeys && order.fields.length > 0 && order.fields.every((field) => field.transform.kind !== 'unknown');
+    const targetFileSize =
+      options.targetFileSize ?? integerProperty(metadata.properties, 'write.target-file-size-bytes');
+    const limits = rowGroupLimits(metadata);
+    this.#sink = new FileSink(table, {
+      schema,
+      spec,
+      sortOrderId: isSorted ? order.orderId : undefined,
+      targetFileSize,
+      onProgress,
+    });
+    this.#partitioner = new Partitioner(spec, schema);
+    this.#sortKeys = isSorted ? (batch) => sortKeysOf(order, batch, schema) : sortKeys;
+    this.#isSplit = spec.fields.length > 0 || this.#sortKeys !== undefined;
+    // A file can only roll over between row groups.
+    this.#limits = { rows: limits.rows, bytes: Math.min(limits.bytes, targetFileSize) };
+    this.#signal = signal;
+  }
+
+  async write(batch: Batch): Promise<void> {
+    throwIfAborted(this.#signal);
+    if (batch.length === 0) return;
+    if (!this.#isSplit) return this.#buffer(0, batch);
+    const unsplit = this.#unsplit;
+    unsplit.batches.push(batch);
+    unsplit.rows += batch.length;
+    unsplit.bytes += byteSize(batch);
+    if (unsplit.rows >= SPLIT_AT.rows || unsplit.bytes >= SPLIT_AT.bytes) await this.#split();
+  }
+
+  async finish(): Promise<DataFile[]> {
+    await this.#split();
+    await this.#endLanes();
+    for await (const { keys, batch } of this.#sorter?.sorted() ?? []) {
+      throwIfAborted(this.#signal);
+      const view = viewOf(keys.data);
+      const partitionAt = (row: number) => view.getInt32(keys.offsets[row]);
+      for (let start = 0, end = 0; start < batch.length; start = end) {
+        const id = partitionAt(start);
+        while (end < batch.length && partitionAt(end) === id) end++;
+        if (!this.#lanes.has(id)) await this.#endLanes();
+        await this.#buffer(id, sliceBatch(batch, start, end));
+      }
+    }
+    await this.#endLanes();
+    await this.#sink.drain();
+    await this.#sorter?.close();
+    throwIfAborted(this.#signal);
+    return this.#sink.files;
+  }
+
+  async abort(): Promise<void> {
+    await this.#sorter?.close();
+    await this.#sink.abort();
+  }
+
+  async #split(): Promise<void> {
+    const { batches } = this.#unsplit;
+    if (batches.length === 0) return;
+    this.#unsplit = { batches: [], rows: 0, bytes: 0 };
+    const batch = concatBatches(batches);
+    const ids = this.#partitioner.assign(batch);
+    if (this.#sortKeys) return this.#sortLater(batch, joinKeys([idKeys(ids), this.#sortKeys(batch)]));
+    const known = this.#partitioner.partitions.length;
+    const direct = Math.min(known, OPEN_PARTITIONS);
+    const { order, starts } = groupRows(known > direct ? ids.map((id) => Math.min(id, direct)) : ids, direct + 1);
+    for (let id = 0; id <= direct; id++) {
+      const rows = order.subarray(starts[id], starts[id + 1]);
+      if (rows.length === 0) continue;
+      const part = rows.length === batch.length ? batch : takeBatch(batch, rows);
+      await (id < direct ? this.#buffer(id, part) : this.#sortLater(part, idKeys(rows.map((row) => ids[row]))));
+    }
+  }
+
+  async #sortLater(batch: Batch, keys: BytesVector): Promise<void> {
+    this.#sorter ??= new (await import('./external-sort.js')).ExternalSorter();
+    await this.#sorter.add(batch, keys);
+  }
+
+  async #buffer(id: number, batch: Batch): Promise<void> {
+    const lane = this.#lanes.get(id) ?? {
+      partition: this.#partitioner.partitions[id],
+      tail: Promise.resolve(),
+      batches: [],
+      rows: 0,
+      bytes: 0,
+    };
+    this.#lanes.set(id, lane);
+    const bytesPerRow = Math.max(byteSize(batch) / batch.length, 0.1);
+    for (let start = 0; start < batch.length; ) {
+      const room = Math.min(this.#limits.rows - lane.rows, Math.ceil((this.#limits.bytes - lane.bytes) / bytesPerRow));
+      const part = sliceBatch(batch, start, Math.min(batch.length, start + room));
+      const bytes = Math.ceil(part.length * bytesPerRow);
+      lane.batches.push(part);
+      lane.rows += part.length;
+      lane.bytes += bytes;
+      this.#bufferedBytes += bytes;
+      start += part.length;
+      if (lane.rows >= this.#limits.rows || lane.bytes >= this.#limits.bytes) await this.#flush(lane);
+    }
+    while (this.#bufferedBytes > Math.max(BUFFERED_BYTES, this.#limits.bytes)) {
+      await this.#flush([...this.#lanes.values()].reduce((a, b) => (b.bytes > a.bytes ? b : a)));
+    }
+  }
+
+  async #flush(lane: BufferedLane): Promise<void> {
+    const { batches, bytes } = lane;
+    if (batches.length === 0) return;
+    Object.assign(lane, { batches: [], rows: 0, bytes: 0 });
+    this.#bufferedBytes -= bytes;
+    await this.#sink.addRowGroup(lane, batches);
+  }
+
+  async #endLanes(): Promise<void> {
+    for (const lane of this.#lanes.values()) {
+      await this.#flush(lane);
+      await this.#sink.endLane(lane);
+    }
+    this.#lanes.clear();
+  }
+}
+
+/** Partition numbers as keys of four big-endian bytes. */
+function idKeys(ids: Int32Array): BytesVector {
+  const [offsets, data] = [new Int32Array(ids.length + 1), new Uint8Array(ids.length * 4)];
+  const view = viewOf(data);
+  for (let i = 0; i < ids.length; i++) {
+    view.setInt32(i * 4, ids[i]);
+    offsets[i + 1] = i * 4 + 4;
+  }
+  return bytesVector(offsets, data);
+}
