@@ -10,7 +10,7 @@ export class NumberText {
 export type ExactJson = null | boolean | number | string | NumberText | ExactJson[] | ExactObject;
 export type ExactObject = { [key: string]: ExactJson };
 
-const MAY_LOSE = /[\d.]{16}|\d[eE]|\.\d*0(?!\d)|NaN|Infinity/;
+const MAY_LOSE = /(?:^|[:,[])\s*-?(?:[\d.]{16}|[\d.]+[eE]|\d+\.\d*0(?:[\s,\]}]|$)|NaN|Infinity)/;
 // Python writes NaN and the infinities bare.
 const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|(?<![\d.])-?(?:(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?|Infinity|NaN)/g;
 // Made anew in each process, so that no text in a document can pose as a number.

@@ -1,0 +1,72 @@
+import type { Catalog } from '../catalog/catalog.js';
+import type { TableName } from '../catalog/identifiers.js';
+import { assignFieldIds } from '../spec/field-ids.js';
+import { defineTable, type TableLayout } from '../spec/new-table.js';
+import { Schema } from '../spec/schema.js';
+import { childFields, isFloatingPoint, type NestedField, needsFormatVersion3, typeToString } from '../spec/types.js';
+import { CommitStateUnknownError } from '../support/errors.js';
+import type { Table } from '../table/table.js';
+import type { ImportOptions } from './import-options.js';
+
+export interface NewTable extends TableLayout {
+  readonly schema: Schema;
+}
+
+export function numbered(fields: readonly NestedField[]): Schema {
+  let lastId = 0;
+  return new Schema(assignFieldIds(fields, () => ++lastId));
+}
+
+export function describeNewTable(
+  fields: readonly NestedField[],
+  key: readonly string[],
+  { partitionBy, sortBy }: ImportOptions,
+  notice: (message: string) => void,
+): NewTable {
+  const keyFields = fields.filter(({ name }) => key.includes(name));
+  // The spec allows no floating-point identifier.
+  const identifierFields = keyFields.some(({ type }) => isFloatingPoint(type)) ? [] : key;
+  const schema = numbered(fields.map((field) => (identifierFields.includes(field.name) ? { ...field, required: true } : field)));
+  const recent = fields.find(needsVersion3);
+  if (recent) notice(`The table has format version 3, as "${recent.name}" is ${typeToString(recent.type)}. Older engines cannot read it.`);
+  const layout = { partitionBy, sortBy, identifierFields, formatVersion: recent ? 3 : 2 } as const;
+  // So that a dry run finds a wrong layout too.
+  defineTable(schema, layout);
+  return { schema, ...layout };
+}
+
+function needsVersion3({ type }: NestedField): boolean {
+  return needsFormatVersion3(type) || childFields(type).some(needsVersion3);
+}
+
+/** Creates the table and its namespaces for `fill`, and takes them away again if that fails. */
+export async function withNewTable<Result>(
+  catalog: Catalog,
+  { namespace, name }: TableName,
+  definition: NewTable,
+  fill: (table: Table) => Promise<Result>,
+): Promise<Result> {
+  const created: string[][] = [];
+  let table: Table | undefined;
+  try {
+    const depth = (await catalog.namespaceExists(namespace)) ? 0 : namespace.length;
+    for (let level = 1; level <= depth; level++) {
+      const parts = namespace.slice(0, level);
+      if (await catalog.namespaceExists(parts)) continue;
+      await catalog.createNamespace(parts, { ifNotExists: true });
+      created.unshift(parts);
+    }
+    table = await catalog.createTable([...namespace, name], definition);
+    return await fill(table);
+  } catch (error) {
+    if (error instanceof CommitStateUnknownError) throw error;
+    try {
+      // Another writer may have found the table meanwhile.
+      if (table && (await table.refresh()).snapshots().length === 0) await catalog.dropTable([...namespace, name], { purge: true });
+      for (const parts of created) await catalog.dropNamespace(parts);
+    } catch {
+      // A failure to tidy up must not hide why the import failed.
+    }
+    throw error;
+  }
+}
