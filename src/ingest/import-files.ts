@@ -58,7 +58,9 @@ export async function importFiles(
     throw error;
   });
   if (options.mode === 'upsert' && !options.key && !table?.schema().identifierFieldIds.length) {
-    throw new ValidationError(`An upsert into ${dotted(name)} needs the columns that identify a row. Name them with --key.`);
+    throw new ValidationError(
+      `An upsert into ${dotted(name)} needs the columns that identify a row. Name them with --key.`,
+    );
   }
   if (table && (options.partitionBy || options.sortBy)) {
     notice(`${dotted(name)} exists, so its partitioning and sort order stay as they are.`);
@@ -77,10 +79,17 @@ export async function importFiles(
       notice,
     });
     for (const { kind, path, type } of changes) {
-      notice(`Column ${describeValue(path.join('.'))} is ${kind === 'add' ? 'added as' : 'widened to'} ${typeToString(type)}.`);
+      notice(
+        `Column ${describeValue(path.join('.'))} is ${kind === 'add' ? 'added as' : 'widened to'} ${typeToString(type)}.`,
+      );
     }
     const key = keyColumns(options, fields);
-    const result = (outcome: Pick<ImportResult, 'schema'>) => ({ rows: rowCount(), created: !table, ...outcome, notices: [...notices] });
+    const result = (outcome: Pick<ImportResult, 'schema'>) => ({
+      rows: rowCount(),
+      created: !table,
+      ...outcome,
+      notices: [...notices],
+    });
     const check = async (schema: Schema) => {
       for await (const _ of batches(schema.fields));
       return result({ schema });
@@ -102,31 +111,32 @@ function keyColumns({ key = [] }: ImportOptions, fields: readonly NestedField[])
   return [key].flat().map((name) => {
     const index = matcher.find(name);
     if (index !== undefined) return names[index];
-    throw new ValidationError(`The key ${describeValue(name)} is no column. ${suggest(name, names, 'The columns are')}`);
+    throw new ValidationError(
+      `The key ${describeValue(name)} is no column. ${suggest(name, names, 'The columns are')}`,
+    );
   });
 }
 
 async function commit(
   table: Table,
   changes: readonly SchemaChange[],
-  data: AsyncIterable<NamedBatch>,
+  batches: AsyncIterable<NamedBatch>,
   key: readonly string[],
   { mode = 'append', branch, snapshotProperties, idempotencyKey, effectiveAt, signal }: ImportOptions,
 ): Promise<Omit<ImportResult, 'rows' | 'created' | 'notices'>> {
+  // Every write takes these, but its public type leaves them out.
+  const data = batches as AsyncIterable<never>;
   let counts: Pick<ImportResult, 'rowsInserted' | 'rowsUpdated'> = {};
-  const snapshot = await table.transaction(
-    async (transaction) => {
-      const update = transaction.updateSchema();
-      for (const { kind, path, type } of changes) {
-        if (kind === 'add') update.addColumn(path, new ColumnType({ type, required: false }));
-        else update.widenColumn(path, new ColumnType({ type, required: true }));
-      }
-      if (changes.length > 0) await update.commit();
-      if (mode !== 'upsert') return transaction[mode](data);
-      const { rowsInserted, rowsUpdated } = await transaction.upsert(data, key.length > 0 ? { key } : {});
-      counts = { rowsInserted, rowsUpdated };
-    },
-    defined({ branch, snapshotProperties, idempotencyKey, effectiveAt, signal }),
-  );
+  const snapshot = await table.transaction(async (transaction) => {
+    const update = transaction.updateSchema();
+    for (const { kind, path, type } of changes) {
+      if (kind === 'add') update.addColumn(path, new ColumnType({ type, required: false }));
+      else update.widenColumn(path, new ColumnType({ type, required: true }));
+    }
+    if (changes.length > 0) await update.commit();
+    if (mode !== 'upsert') return transaction[mode](data);
+    const { rowsInserted, rowsUpdated } = await transaction.upsert(data, key.length > 0 ? { key } : {});
+    counts = { rowsInserted, rowsUpdated };
+  }, defined({ branch, snapshotProperties, idempotencyKey, effectiveAt, signal }));
   return { schema: table.schema(), snapshot, ...counts };
 }

@@ -26,9 +26,14 @@ export function describeNewTable(
   const keyFields = fields.filter(({ name }) => key.includes(name));
   // The spec allows no floating-point identifier.
   const identifierFields = keyFields.some(({ type }) => isFloatingPoint(type)) ? [] : key;
-  const schema = numbered(fields.map((field) => (identifierFields.includes(field.name) ? { ...field, required: true } : field)));
+  const schema = numbered(
+    fields.map((field) => (identifierFields.includes(field.name) ? { ...field, required: true } : field)),
+  );
   const recent = fields.find(needsVersion3);
-  if (recent) notice(`The table has format version 3, as "${recent.name}" is ${typeToString(recent.type)}. Older engines cannot read it.`);
+  if (recent)
+    notice(
+      `The table has format version 3, as "${recent.name}" is ${typeToString(recent.type)}. Older engines cannot read it.`,
+    );
   const layout = { partitionBy, sortBy, identifierFields, formatVersion: recent ? 3 : 2 } as const;
   // So that a dry run finds a wrong layout too.
   defineTable(schema, layout);
@@ -62,7 +67,8 @@ export async function withNewTable<Result>(
     if (error instanceof CommitStateUnknownError) throw error;
     try {
       // Another writer may have found the table meanwhile.
-      if (table && (await table.refresh()).snapshots().length === 0) await catalog.dropTable([...namespace, name], { purge: true });
+      if (table && (await table.refresh()).snapshots().length === 0)
+        await catalog.dropTable([...namespace, name], { purge: true });
       for (const parts of created) await catalog.dropNamespace(parts);
     } catch {
       // A failure to tidy up must not hide why the import failed.

@@ -11,7 +11,12 @@ async function setUp() {
   const catalog = await loadCatalog('test', { warehouse: join(folder, 'warehouse') });
   onTestFinished(() => catalog.close());
   const load = (texts, options) =>
-    importFiles(catalog, 'shop.items', [texts].flat().map((text, i) => file(`${i + 1}.csv`, text)), options);
+    importFiles(
+      catalog,
+      'shop.items',
+      [texts].flat().map((text, i) => file(`${i + 1}.csv`, text)),
+      options,
+    );
   const table = () => catalog.loadTable('shop.items');
   const rows = async () => (await (await table()).scan().toArray()).sort((a, b) => Number(a.id) - Number(b.id));
   const dataFiles = () => readdirSync(folder, { recursive: true }).filter((path) => path.endsWith('.parquet'));
@@ -31,7 +36,10 @@ test('paths and streams go into a new namespace and table, in one commit', async
     onProgress: ({ phase }) => phases.add(phase),
   });
   expect(result).toMatchObject({ rows: 2, created: true, notices: [expect.stringMatching(/01234/)] });
-  expect(await rows()).toEqual([{ id: 1n, zip: '01234' }, { id: 2n, zip: 'x' }]);
+  expect(await rows()).toEqual([
+    { id: 1n, zip: '01234' },
+    { id: 2n, zip: 'x' },
+  ]);
   expect((await table()).snapshots().map(({ snapshotId }) => snapshotId)).toEqual([result.snapshot.snapshotId]);
   expect((await table()).spec().fields).toHaveLength(1);
   expect([[...phases], readdirSync(spool)]).toEqual([['inspecting', 'importing'], []]);
@@ -41,7 +49,11 @@ test('append, overwrite and upsert', async () => {
   const { load, rows } = await setUp();
   await load('id,v\n1,a\n', { mode: 'upsert', key: 'ID' });
   await load('id,v\n2,b\n');
-  expect(await load('id,v\n2,B\n3,c\n', { mode: 'upsert' })).toMatchObject({ created: false, rowsInserted: 1, rowsUpdated: 1 });
+  expect(await load('id,v\n2,B\n3,c\n', { mode: 'upsert' })).toMatchObject({
+    created: false,
+    rowsInserted: 1,
+    rowsUpdated: 1,
+  });
   expect((await rows()).map((row) => row.v)).toEqual(['a', 'B', 'c']);
   expect((await load('id,v\n3,c\n', { mode: 'upsert' })).snapshot).toBeUndefined();
   await load('id,v\n9,z\n', { mode: 'overwrite' });
@@ -69,7 +81,10 @@ test('an abort leaves no new table', async () => {
 
 test('a dry run gives the schema, checks every row and creates nothing', async () => {
   const { folder, load } = await setUp();
-  const result = await load('id,price,tags\n1,1.5,[1]\n', { dryRun: true, types: { PRICE: 'decimal(5,2)', tags: t.list(t.int()) } });
+  const result = await load('id,price,tags\n1,1.5,[1]\n', {
+    dryRun: true,
+    types: { PRICE: 'decimal(5,2)', tags: t.list(t.int()) },
+  });
   expect(typesOf(result.schema.fields)).toEqual({ id: 'long', price: 'decimal(5, 2)', tags: 'list<int>' });
   expect(result).toMatchObject({ rows: 1, created: true });
   await expect(load('id\nx\n', { dryRun: true, types: { id: 'int' } })).rejects.toThrow(/line 2/);
