@@ -21,9 +21,11 @@ export {
   startsWith,
 } from './expressions/operators.js';
 export type { DataFile } from './manifests/model.js';
+export type { BufferedWriter } from './operations/buffered-writer.js';
 export type { MergeOptions, UpsertOptions } from './operations/merge.js';
 export type { RowChangeResult } from './operations/row-change/operation.js';
 export type { WriteOptions } from './operations/write-options.js';
+export type { WrittenFiles } from './operations/written-files.js';
 export type { ScanExplanation } from './scan/explain.js';
 export type { ScanOptions } from './scan/scan-request.js';
 export type { PartitionSpec } from './spec/partition-spec.js';

@@ -6,6 +6,7 @@ import type { RowChangeResult } from '../operations/row-change/operation.js';
 import type { RowChange } from '../operations/row-change/plan.js';
 import type { SchemaEditOptions } from '../operations/schema-editor.js';
 import { checkWriteOptions, type WriteOptions } from '../operations/write-options.js';
+import type { WrittenFiles } from '../operations/written-files.js';
 import type { Snapshot } from '../spec/snapshot.js';
 import type { FormatVersion } from '../spec/table-metadata.js';
 import type { PropertyValues } from '../spec/table-properties.js';
@@ -75,6 +76,24 @@ export class TableWriter<Row, Input, Kind extends HandleKind> {
     checkWriteOptions('overwritePartitions', options);
     return this.#snapshotOf(
       async (state, all) => (await import('../operations/overwrite.js')).prepareOverwritePartitions(state, data, all),
+      options,
+    );
+  }
+
+  /** Registers Parquet files where they are. The table owns them from then on, so do not change or delete them. */
+  async addFiles(paths: readonly string[], options: WriteOptions = {}): Promise<Snapshot> {
+    checkWriteOptions('addFiles', options);
+    return this.#snapshotOf(
+      async (state, all) => (await import('../operations/add-files.js')).prepareAddFiles(state, paths, all),
+      options,
+    );
+  }
+
+  /** Appends, in one commit, the files that `writeFiles` wrote in any number of processes. */
+  async commitFiles(written: readonly WrittenFiles[], options: WriteOptions = {}): Promise<Snapshot> {
+    checkWriteOptions('commitFiles', options);
+    return this.#snapshotOf(
+      async (state, all) => (await import('../operations/written-files.js')).prepareCommitFiles(state, written, all),
       options,
     );
   }

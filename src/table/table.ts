@@ -1,7 +1,9 @@
 import { snapshotWithKey } from '../commit/commit-loop.js';
 import type { TableHandle } from '../commit/table-handle.js';
+import { BufferedWriter, type BufferLimits } from '../operations/buffered-writer.js';
 import { PendingCommit } from '../operations/pending-commit.js';
-import { checkWriteOptions, type WriteOptions } from '../operations/write-options.js';
+import { checkWriteOptions, targetOf, type WriteOptions } from '../operations/write-options.js';
+import type { WrittenFiles } from '../operations/written-files.js';
 import { resolveScan, type ScanOptions } from '../scan/scan-request.js';
 import { snapshotIdAsOf } from '../spec/intermediate-snapshots.js';
 import type { PartitionSpec } from '../spec/partition-spec.js';
@@ -21,6 +23,7 @@ import { type TimestampStyle, toEpochMillis } from '../spec/values.js';
 import { ValidationError } from '../support/errors.js';
 import { withJson } from '../support/json.js';
 import { checkOptions } from '../support/options.js';
+import type { WriteData } from '../write/data-source.js';
 import type { RowReader } from './row-reader.js';
 import { type FieldName, misfit, type Selected, type Styled } from './row-types.js';
 import { Scan } from './scan.js';
@@ -197,6 +200,30 @@ export class Table<Row = UntypedRow, Input = Row> extends TableWriter<Row, Input
     }, options);
     if (isRetyped) this.#retype();
     return snapshot;
+  }
+
+  /** Writes data files without committing them, and describes them for `commitFiles`. */
+  async writeFiles(
+    data: WriteData<Input>,
+    options: Pick<WriteOptions, 'signal' | 'onProgress'> = {},
+  ): Promise<WrittenFiles> {
+    checkOptions('writeFiles', options, ['signal', 'onProgress']);
+    return (await import('../operations/written-files.js')).writeFiles(
+      await this.#handle.refreshForWrite(),
+      data,
+      options,
+    );
+  }
+
+  /** Collects single rows into few commits. */
+  bufferedWriter(
+    options: BufferLimits & Pick<WriteOptions, 'branch' | 'snapshotProperties'> = {},
+  ): BufferedWriter<Input> {
+    checkOptions('bufferedWriter', options, ['maxRows', 'maxBytes', 'maxDelayMs', 'branch', 'snapshotProperties']);
+    const { maxRows, maxBytes, maxDelayMs, ...write } = options;
+    targetOf(this.metadata, write);
+    const append = (batches: readonly unknown[]) => this.append(batches as Input[], write);
+    return new BufferedWriter(this.name, this.schema().fields, { maxRows, maxBytes, maxDelayMs }, append);
   }
 
   #retype(): void {

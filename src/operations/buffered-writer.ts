@@ -1,0 +1,168 @@
+import { NamedBatch } from '../columns/conform.js';
+import { fromRows } from '../columns/from-values.js';
+import { rowsPlace } from '../columns/place.js';
+import { concatBatches } from '../columns/select.js';
+import { type Batch, byteSize } from '../columns/vector.js';
+import type { Snapshot } from '../spec/snapshot.js';
+import type { NestedField } from '../spec/types.js';
+import { handledLater } from '../support/concurrency.js';
+import { ValidationError } from '../support/errors.js';
+import { describeValue } from '../support/options.js';
+
+export interface BufferLimits {
+  /** A commit starts at this many rows; 100,000 by default. */
+  readonly maxRows?: number;
+  /** Or at this many bytes of columns; 32 MiB by default. */
+  readonly maxBytes?: number;
+  /** Or this long after its first row; one second by default. */
+  readonly maxDelayMs?: number;
+}
+
+/** The rows of one commit to come. */
+interface Group {
+  readonly batches: Batch[];
+  rows: number;
+  bytes: number;
+  isDue: boolean;
+  /** It keeps the process alive, so that rows are not lost by a program that just ends. */
+  readonly timer: NodeJS.Timeout;
+  readonly durable: Promise<Snapshot>;
+  readonly settle: (outcome: Promise<Snapshot>) => void;
+}
+
+/** Single rows are joined this many at a time, as each batch has a cost of its own. */
+const JOINED = 256;
+
+/**
+ * Appends rows in few commits, for a service that emits them one by one. One commit runs while the next fills.
+ *
+ * @example
+ * const writer = table.bufferedWriter({ maxDelayMs: 500 });
+ * const { durable } = await writer.write(event); // waits only while the buffer is full
+ * await durable; // the snapshot that holds the row
+ * await writer.close();
+ */
+export class BufferedWriter<Input> {
+  readonly #table: string;
+  readonly #fields: readonly NestedField[];
+  readonly #limits: Required<BufferLimits>;
+  readonly #append: (batches: readonly NamedBatch[]) => Promise<Snapshot>;
+  #filling: Group | undefined;
+  #committing: Promise<unknown> | undefined;
+  #failure: { error: unknown } | undefined;
+  #isClosed = false;
+  /** Writes that wait for room, in order. */
+  #admission: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    table: string,
+    fields: readonly NestedField[],
+    limits: BufferLimits,
+    append: (batches: readonly NamedBatch[]) => Promise<Snapshot>,
+  ) {
+    const { maxRows = 100_000, maxBytes = 32 * 2 ** 20, maxDelayMs = 1000 } = limits;
+    this.#limits = { maxRows, maxBytes, maxDelayMs };
+    for (const [name, value] of Object.entries(this.#limits)) {
+      if (
+        typeof value !== 'number' ||
+        !(value >= (name === 'maxDelayMs' ? 0 : 1)) ||
+        (name === 'maxDelayMs' && value >= 2 ** 31)
+      ) {
+        throw new ValidationError(`${name} is ${describeValue(value)}. Give a positive number.`);
+      }
+    }
+    this.#table = table;
+    this.#fields = fields;
+    this.#append = append;
+  }
+
+  /**
+   * Takes a row, or several that stay together. A bad row is refused here, and harms no other. It resolves once the
+   * rows are in the buffer; `durable` resolves once they are committed. After a failed commit, every call fails.
+   */
+  async write(rows: Input | readonly Input[]): Promise<{ readonly durable: Promise<Snapshot> }> {
+    if (this.#isClosed) throw new ValidationError('The writer is closed.');
+    const batch = fromRows(Array.isArray(rows) ? rows : [rows], this.#fields, rowsPlace(this.#table));
+    if (batch.length === 0) throw new ValidationError('write needs at least one row.');
+    const admitted = this.#admission.then(() => this.#admit(batch));
+    this.#admission = admitted.catch(() => {});
+    return admitted;
+  }
+
+  /** Resolves once every row written so far is committed. */
+  async flush(): Promise<void> {
+    await this.#admission;
+    const last = this.#filling;
+    if (last) this.#becomeDue(last);
+    await (last?.durable ?? this.#committing);
+    if (this.#failure) throw this.#failure.error;
+  }
+
+  close(): Promise<void> {
+    this.#isClosed = true;
+    return this.flush();
+  }
+
+  async #admit(batch: Batch): Promise<{ durable: Promise<Snapshot> }> {
+    while (this.#filling && this.#isFull(this.#filling)) await this.#committing;
+    if (this.#failure) throw this.#failure.error;
+    this.#filling ??= this.#newGroup();
+    const group = this.#filling;
+    const { batches } = group;
+    batches.push(batch);
+    if (batches.length >= JOINED && batches[batches.length - JOINED].length < JOINED)
+      batches.push(concatBatches(batches.splice(-JOINED)));
+    group.rows += batch.length;
+    group.bytes += byteSize(batch);
+    if (this.#isFull(group)) this.#becomeDue(group);
+    return { durable: group.durable };
+  }
+
+  #isFull({ rows, bytes }: Group): boolean {
+    return rows >= this.#limits.maxRows || bytes >= this.#limits.maxBytes;
+  }
+
+  #newGroup(): Group {
+    let settle: Group['settle'] = () => {};
+    const durable = new Promise<Snapshot>((resolve) => {
+      settle = resolve;
+    });
+    const timer = setTimeout(() => this.#becomeDue(group), this.#limits.maxDelayMs);
+    const group: Group = {
+      batches: [],
+      rows: 0,
+      bytes: 0,
+      isDue: false,
+      timer,
+      durable: handledLater(durable),
+      settle,
+    };
+    return group;
+  }
+
+  #becomeDue(group: Group): void {
+    clearTimeout(group.timer);
+    group.isDue = true;
+    this.#startNext();
+  }
+
+  #startNext(): void {
+    const group = this.#filling;
+    if (this.#committing || !group || !(group.isDue || this.#failure)) return;
+    clearTimeout(group.timer);
+    this.#filling = undefined;
+    // Rows behind a failed commit fail too, so that the table never has a gap in the middle of the stream.
+    const outcome = this.#failure
+      ? Promise.reject(this.#failure.error)
+      : this.#append(group.batches.map((batch) => new NamedBatch(this.#fields, batch)));
+    group.settle(outcome);
+    this.#committing = outcome
+      .catch((error) => {
+        this.#failure ??= { error };
+      })
+      .then(() => {
+        this.#committing = undefined;
+        this.#startNext();
+      });
+  }
+}

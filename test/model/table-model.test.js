@@ -1,0 +1,70 @@
+import { t } from 'icecore';
+import { expect, test } from 'vitest';
+import { seeded } from '../support/random.js';
+import { newTable } from '../support/warehouse.js';
+import { EVOLUTIONS, TableModel, typeOf, WRITES } from './table-model.js';
+
+const SEEDS = Number(process.env.ICECORE_MODEL_SEEDS ?? 2);
+const CASES = [1, 2, 3].flatMap((version) =>
+  ['copy-on-write', 'merge-on-read'].flatMap((mode) =>
+    Array.from({ length: SEEDS }, (_, seed) => [version, mode, seed]),
+  ),
+);
+
+const byId = (rows) => rows.toSorted((a, b) => a.id - b.id);
+const read = async (table, options) => byId(await table.scan({ timestamps: 'string', ...options }).toArray());
+
+async function write(target, model) {
+  const name = model.random.pick(['append', ...Object.keys(WRITES)]);
+  const [result, expected] = (await WRITES[name](target, model)) ?? [];
+  if (expected) expect(result, name).toMatchObject(expected);
+}
+
+/** A row keeps its id for as long as it lives, and no two rows ever share one. */
+async function expectStableRowIds(table, rowIds) {
+  for (const row of await table.scan({ selectedFields: ['id', '_row_id'] }).toArray()) {
+    if (row._row_id === null) continue;
+    expect(rowIds.get(row.id) ?? row._row_id).toBe(row._row_id);
+    rowIds.set(row.id, row._row_id);
+  }
+  expect(new Set(rowIds.values()).size).toBe(rowIds.size);
+}
+
+test.each(CASES)('a v%i %s table agrees with a plain model (seed %i)', async (formatVersion, mode, seed) => {
+  const random = seeded(seed * 10 + formatVersion * 2 + mode.length);
+  const model = new TableModel(random);
+  const modes = { 'write.delete.mode': mode, 'write.update.mode': mode, 'write.merge.mode': mode };
+  const properties = {
+    ...modes,
+    'commit.manifest.min-count-to-merge': 4,
+    'icecore.overwrite.single-snapshot': seed % 2 === 1,
+  };
+  const columns = { id: t.int(), ...Object.fromEntries(model.columns.map((column) => [column.name, typeOf(column)])) };
+  const { table, reload } = await newTable(columns, { formatVersion, properties });
+  const rowIds = new Map();
+
+  for (let step = 0; step < 40; step++) {
+    const before = table.currentSnapshot()?.snapshotId;
+    if (random.chance(0.25)) await random.pick(Object.values(EVOLUTIONS))(table, model);
+    else if (random.chance(0.85)) await write(table, model);
+    else {
+      await table.transaction(async (transaction) => {
+        for (let i = 0; i < 3; i++) await write(transaction, model);
+      });
+    }
+    const head = table.currentSnapshot()?.snapshotId;
+    if (head !== before) model.commits.set(head, { rows: byId(model.rows), at: new Date() });
+    const { filter, matches } = model.randomFilter();
+    expect(await read(table), `step ${step}`).toStrictEqual(byId(model.rows));
+    expect(await read(table, { rowFilter: filter }), `step ${step}`).toStrictEqual(byId(model.rows.filter(matches)));
+    expect(await table.scan().count()).toBe(model.rows.length);
+    await expectStableRowIds(table, rowIds);
+  }
+
+  const fresh = await reload();
+  expect(model.commits.size).toBeGreaterThan(5);
+  for (const [snapshotId, { rows, at }] of model.commits) {
+    expect(await read(fresh, { snapshotId })).toStrictEqual(rows);
+    expect(fresh.snapshotAsOfTimestamp(at).snapshotId).toBe(snapshotId);
+  }
+});
