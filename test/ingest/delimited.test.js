@@ -69,6 +69,20 @@ test('a header with an unnamed index above text is still the header', async () =
   expect(Object.keys((await read(',name\na,x\nb,y\nc,z\n')).types)).toEqual(['column_1', 'name']);
 });
 
+test.each([
+  ['sparse rows below details', 'Report\nExported,2026-01-01\na,b,c\n1,x,\n2,y,\n3,z,\n4,x,\n5,,\n', ['a', 'b', 'c']],
+  ['a title, and a note beside one row', 'Report,,\na,b,\n1,x,\n2,y,note\n3,z,\n', ['a', 'b', 'column_3']],
+  ['a note beside a row after a gap', 'a,b,\nx,y,\n\np,q,note\nr,s,\n', ['a', 'b', 'column_3']],
+  ['a note beside a bad row', 'a,b,\n1,y,\noops,q,note\n2,s,\n', ['a', 'b', 'column_3']],
+  ['years as names', 'Report\n\na,2025,2026\nx,1,2\n', ['2025', '2026', 'a']],
+])('the header is found with %s', async (_, text, names) => {
+  expect(Object.keys((await read(text)).types)).toEqual(names);
+});
+
+test('one column of decimal commas is not split', async () => {
+  expect((await read('amount\r\n1,5\r\n2\r\n')).rows).toEqual([{ amount: 1.5 }, { amount: 2 }]);
+});
+
 test('options say where the header and the rows are', async () => {
   expect((await read('1,x\n2,y\n', { headerLine: 0 })).rows[1]).toEqual({ column_1: 2n, column_2: 'y' });
   const text = 'by,me\na,b\nkg,m\n1,2\nTotal,2\n';

@@ -2,6 +2,7 @@ import { InvalidDataError } from '../../support/errors.js';
 import { openText, type Utf8Chunks } from '../encoding.js';
 import type { ReadContext } from '../file-reader.js';
 import type { Source } from '../source.js';
+import { readNumber } from '../text/numbers.js';
 import type { CellBlock, CellFile } from './cell-block.js';
 import { Tokenizer } from './tokenizer.js';
 
@@ -38,6 +39,7 @@ async function sampleOf(text: Utf8Chunks): Promise<Buffer> {
 
 /** The delimiter that splits the most rows into the same number of cells, and then into the most cells. */
 function findDelimiter(name: string, sample: Buffer, candidates: readonly string[]): string {
+  if (isColumnOfDecimalCommas(sample)) return ';';
   const scored = candidates.map((delimiter) => {
     const widths = rowWidths(name, sample, delimiter);
     const rowsOf = new Map<number, number>();
@@ -47,6 +49,20 @@ function findDelimiter(name: string, sample: Buffer, candidates: readonly string
     return { delimiter, width, rows: widths[0] > 1 || rows * 2 >= widths.length ? rows : 0 };
   });
   return scored.sort((a, b) => b.rows - a.rows || (a.rows && b.width - a.width))[0].delimiter;
+}
+
+/** A spreadsheet that separates by semicolons writes none for a single column, and does not quote 1,5. */
+function isColumnOfDecimalCommas(sample: Buffer): boolean {
+  const [name, ...cells] = sample
+    .toString('latin1', 0, 4096)
+    .split(/[\r\n]+/)
+    .slice(0, -1);
+  return (
+    cells.length > 0 &&
+    !name.includes(',') &&
+    cells.some((cell) => cell.includes(',')) &&
+    cells.every((cell) => readNumber(cell, ','))
+  );
 }
 
 /** Of the rows that are not blank, as far as the first that is badly quoted. */

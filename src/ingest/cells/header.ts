@@ -83,16 +83,32 @@ function byTableColumns(rows: readonly SampleRow[], columns: readonly string[]):
 /** The first row, unless it is narrower than the table and a full row of names follows. */
 function byShape(rows: readonly SampleRow[]): SampleRow {
   const sizes = rows.map(filled).sort((a, b) => a - b);
-  // Not the greatest size, which may be that of one bad row.
-  const full = sizes[Math.floor((sizes.length - 1) * 0.75)];
-  const index = rows.findIndex((row) => filled(row) >= (rows.length > 2 ? full : sizes[sizes.length - 1]));
-  const [candidate, below] = [rows[index], rows.slice(index + 1)];
-  if (index === 0) return candidate;
-  const afterGap = candidate.line > rows[index - 1].line + 1;
-  const underTitles = rows.slice(0, index).every((row) => filled(row) === 1);
-  if (candidate.cells.some(isValue)) return afterGap && underTitles && below.length > 0 ? candidate : rows[0];
-  const headsValues =
-    below.length > 0 && candidate.cells.some((_, i) => below.slice(0, 3).every((row) => isValue(row.cells[i] ?? '')));
-  const isIndexed = rows[0].cells.length === candidate.cells.length && filled(rows[0]) === filled(candidate) - 1;
-  return afterGap || headsValues || (underTitles && !isIndexed && below.length > 0) ? candidate : rows[0];
+  // The fullest row may be a bad one, or have a note beside it, so the usual size is tried too.
+  const [fullest, usual] = [sizes[sizes.length - 1], sizes[Math.floor((sizes.length - 1) * 0.75)]];
+  const indices = [fullest, usual].map((size) => rows.findIndex((row) => filled(row) >= size));
+  return rows[indices.find((index) => index === 0 || followsPreamble(rows, index)) ?? 0];
+}
+
+function followsPreamble(rows: readonly SampleRow[], index: number): boolean {
+  const [above, row, below] = [rows.slice(0, index), rows[index], rows.slice(index + 1, index + 4)];
+  const afterGap = row.line > rows[index - 1].line + 1;
+  const underTitles = above.every((each) => filled(each) === 1);
+  // Years may be names.
+  if (row.cells.some(isValue)) return afterGap && underTitles && below.length > 0;
+  const headsValues = (column: number) =>
+    below.length > 0 &&
+    below.every(({ cells }) => isValue(cells[column] ?? '')) &&
+    // With values above it too, the row is a bad one among the data.
+    !(
+      index > 1 &&
+      !afterGap &&
+      rows[0].cells[column] &&
+      !isValue(rows[0].cells[column]) &&
+      isValue(rows[index - 1].cells[column] ?? '')
+    );
+  if (row.cells.some((_, column) => headsValues(column))) return true;
+  // Such as the header that pandas writes, which does not name the index.
+  const lacksOneName = rows[0].cells.length === row.cells.length && filled(rows[0]) === filled(row) - 1;
+  if (lacksOneName) return afterGap && underTitles;
+  return afterGap || (underTitles && below.length > 0);
 }

@@ -28,6 +28,7 @@ export function inferType(
   const [kind, most] = kinds.sort(([, a], [, b]) => b.count - a.count)[0];
   if (most.count < total) {
     const odd = [others, ...kinds.map(([, tally]) => tally)].find((tally) => tally !== most && tally.count) as Tally;
+    if (most === booleans && !areBooleans(profile.words)) return STRING;
     if (most.count && NULL_LIKE.test(odd.text)) {
       return textBecause(
         odd,
@@ -61,6 +62,9 @@ export function inferType(
   const { codes, marks, exponents } = profile;
   // With no plain number beside them, (1) and (2) are more likely labels.
   if (profile.accounting.count === total) return STRING;
+  if (profile.addresses.count === total && !conventions.options.decimalMark) {
+    return textBecause(numbers, 'looks like an address or a phone number', 'If it is an amount, give --decimal-mark.');
+  }
   if (codes.count) return textBecause(codes, 'would lose its leading characters as a number');
   if (marks['.'].count && marks[','].count && !conventions.options.decimalMark) {
     return textBecause(

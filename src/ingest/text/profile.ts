@@ -32,6 +32,8 @@ export class TextProfile {
   /** Numbers such as 01234 and +4930123456, whose spelling matters. */
   readonly codes = new Tally();
   readonly grouped = new Tally();
+  /** Grouped as IP addresses and phone numbers also are. */
+  readonly addresses = new Tally();
   readonly accounting = new Tally();
   readonly exponents = new Tally();
 
@@ -87,6 +89,7 @@ export class TextProfile {
     if (comma !== undefined) this.ranges[','].add(comma);
     if (point === undefined || comma === undefined) this.marks[point ? '.' : ','].add(text, line);
     else if (point !== comma) this.eitherMark[text.includes(',') ? ',' : '.'].add(text, line);
+    if (/^\d+(\.[0-2]\d\d){3}$|^\d{3}( \d{3}){2}$/.test(text)) this.addresses.add(text, line);
     if (/^-?0\d/.test(number) || /^\+\d[\d ]{6,}$/.test(text)) this.codes.add(text, line);
     else if (hasAccountingSign(text)) this.accounting.add(text, line);
     else if (/^\d+E\d+$/i.test(text)) this.exponents.add(text, line);
