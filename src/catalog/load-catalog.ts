@@ -5,6 +5,7 @@ import { openFileIO } from '../storage/open-file-io.js';
 import { UnsupportedFeatureError, ValidationError } from '../support/errors.js';
 import type { CatalogBackend } from './backend.js';
 import { Catalog } from './catalog.js';
+import { configuredCatalog } from './config.js';
 import { PointerCatalog } from './pointer-catalog.js';
 import { SqlPointerStore } from './sql/sql-pointer-store.js';
 import { SqliteDatabase, sqlitePath } from './sql/sqlite.js';
@@ -17,13 +18,14 @@ const DEFAULT_WAREHOUSE = 'warehouse';
  * @example
  * const catalog = await loadCatalog('kiosko', { uri: 'sqlite:///kiosko_catalog.db', warehouse: 'kiosko_warehouse' });
  */
-export async function loadCatalog(name = 'default', properties: PropertyValues = {}): Promise<Catalog> {
-  if (typeof name !== 'string' || name === '') {
+export async function loadCatalog(name?: string, properties: PropertyValues = {}): Promise<Catalog> {
+  if (name !== undefined && (typeof name !== 'string' || name === '')) {
     throw new ValidationError(
       "A catalog's name must be a string, as in loadCatalog('default', { warehouse: 'data' }).",
     );
   }
-  return new Catalog(name, await openBackend(name, toProperties("the catalog's properties", properties)));
+  const configured = await configuredCatalog(name, toProperties("the catalog's properties", properties));
+  return new Catalog(configured.name, await openBackend(configured.name, configured.properties));
 }
 
 async function openBackend(name: string, properties: Properties): Promise<CatalogBackend> {

@@ -42,6 +42,12 @@ export class SqlPointerStore implements PointerStore {
     this.#catalog = catalogName;
   }
 
+  /** Every catalog that shares the database. */
+  async catalogNames(): Promise<string[]> {
+    const sql = 'SELECT catalog_name FROM iceberg_namespace_properties UNION SELECT catalog_name FROM iceberg_tables';
+    return (await this.#query(sql, [])).map((row) => row.catalog_name as string).sort();
+  }
+
   async createNamespace(namespace: Namespace, properties: Properties): Promise<void> {
     const name = joined(namespace);
     if ((await this.#probe()) === 'absent') await this.#database.execute(CREATE_TABLES);

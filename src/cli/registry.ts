@@ -1,0 +1,32 @@
+import type { Command } from 'commander';
+import type { Context } from './context.js';
+
+/** A file in `commands/`. Help loads them all, so each loads its own work with `await import`. */
+export interface CommandModule {
+  define(command: Command, context: Context): void;
+}
+
+/** One line a command, under its heading in the help. */
+export const COMMANDS: Record<string, Record<string, () => Promise<CommandModule>>> = {
+  'Read:': {
+    scan: () => import('./commands/scan.js'),
+  },
+  'Write:': {
+    // Rows in and out of a table.
+  },
+  'History:': {
+    // Commits, changes, branches and tags.
+  },
+  'Look inside:': {
+    // Metadata and its checks.
+  },
+  'Maintain:': {
+    // Compaction and clean-up.
+  },
+  'Catalog:': {
+    // Namespaces and tables.
+  },
+  'More:': {
+    // Everything else.
+  },
+};
