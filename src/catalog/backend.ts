@@ -1,6 +1,9 @@
 import type { TableChange } from '../commit/table-store.js';
 import type { TableState } from '../manifests/model.js';
 import type { TableDefinition } from '../spec/new-table.js';
+import type { TableUpdate } from '../spec/updates.js';
+import type { ViewMetadata } from '../spec/view-metadata.js';
+import type { ViewDefinition, ViewUpdate } from '../spec/view-updates.js';
 import type { Properties } from '../storage/file-io.js';
 import type { Namespace, TableName } from './identifiers.js';
 
@@ -15,17 +18,48 @@ export interface Namespaces {
   dropNamespace(namespace: Namespace): Promise<void>;
 }
 
+export interface ViewState {
+  readonly name: string;
+  readonly metadata: ViewMetadata;
+  readonly metadataLocation: string;
+}
+
+/** Views share their names with tables. A catalog that has none lists none, and refuses to create one. */
+export interface Views {
+  listViews(namespace: Namespace): Promise<string[]>;
+  viewExists(view: TableName): Promise<boolean>;
+  createView(view: TableName, definition: ViewDefinition, location: string | undefined): Promise<ViewState>;
+  registerView(view: TableName, metadataLocation: string): Promise<ViewState>;
+  loadView(view: TableName): Promise<ViewState>;
+  /** With the outcomes of `TableStore.commit`. */
+  commitView(view: TableName, base: ViewState, updates: readonly ViewUpdate[]): Promise<ViewState>;
+  renameView(from: TableName, to: TableName): Promise<void>;
+  dropView(view: TableName): Promise<void>;
+}
+
+export interface NamedChange {
+  readonly table: TableName;
+  readonly change: TableChange;
+}
+
 /** What a kind of catalog implements. `Catalog` checks the arguments and makes the tables. */
 export interface CatalogBackend {
   readonly namespaces: Namespaces;
+  readonly views: Views;
   listTables(namespace: Namespace): Promise<string[]>;
   tableExists(table: TableName): Promise<boolean>;
   createTable(table: TableName, definition: TableDefinition, location: string | undefined): Promise<TableState>;
+  /** The table that `createTable` would make. Nothing is stored, so its `metadataLocation` names no file. */
+  stageTable(table: TableName, definition: TableDefinition, location: string | undefined): Promise<TableState>;
+  /** Makes a table from updates alone, as a commit under `assert-create`: a name that is taken is a `CommitFailedError`. */
+  commitCreation(table: TableName, updates: readonly TableUpdate[]): Promise<TableState>;
   registerTable(table: TableName, metadataLocation: string): Promise<TableState>;
   /** May return `known` itself, if it is still current. */
   loadTable(table: TableName, known?: TableState): Promise<TableState>;
   /** With the outcomes of `TableStore.commit`. */
   commitTable(table: TableName, change: TableChange): Promise<TableState>;
+  /** Changes several different tables, all or none, with the same outcomes. */
+  commitTables(changes: readonly NamedChange[]): Promise<TableState[]>;
   renameTable(from: TableName, to: TableName): Promise<void>;
   dropTable(table: TableName, purge: boolean): Promise<void>;
   close(): Promise<void>;

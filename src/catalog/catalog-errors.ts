@@ -3,7 +3,9 @@ import {
   NamespaceNotEmptyError,
   NoSuchNamespaceError,
   NoSuchTableError,
+  NoSuchViewError,
   TableAlreadyExistsError,
+  ViewAlreadyExistsError,
 } from '../support/errors.js';
 import { suggest } from '../support/options.js';
 import { dotted, type Namespace, type TableName } from './identifiers.js';
@@ -17,7 +19,17 @@ export function noSuchTable(table: TableName, siblings: readonly string[] = []):
   return new NoSuchTableError(`There is no table ${dotted(table)}. ${hint}`);
 }
 
-export function tableExists(table: TableName): Error {
+export function noSuchView(view: TableName): Error {
+  return new NoSuchViewError(`There is no view ${dotted(view)}. Check its name, or create it.`);
+}
+
+export function viewExists(view: TableName, isTable = false): Error {
+  const advice = isTable ? 'is the name of a table. Choose another' : 'already exists. Replace it or drop it';
+  return new ViewAlreadyExistsError(`${isTable ? '' : 'The view '}${dotted(view)} ${advice}.`);
+}
+
+export function tableExists(table: TableName, isView = false): Error {
+  if (isView) return new TableAlreadyExistsError(`${dotted(table)} is the name of a view. Choose another.`);
   return new TableAlreadyExistsError(
     `The table ${dotted(table)} already exists. Load it, drop it, or create it with ifNotExists.`,
   );

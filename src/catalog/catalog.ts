@@ -11,12 +11,15 @@ import {
   NoSuchNamespaceError,
   TableAlreadyExistsError,
   ValidationError,
+  ViewAlreadyExistsError,
 } from '../support/errors.js';
 import { checkOptions } from '../support/options.js';
 import { misfit } from '../table/row-types.js';
 import { Table } from '../table/table.js';
 import type { CatalogBackend } from './backend.js';
 import { type Identifier, type TableName, toNamespace, toTableName } from './identifiers.js';
+import { replaceView } from './replace-view.js';
+import { defineView, VIEW_OPTIONS, View, type ViewOptions } from './view.js';
 
 export interface CreateTableOptions<Given extends SchemaInput = SchemaInput> extends TableLayout {
   readonly schema: Given;
@@ -176,6 +179,58 @@ export class Catalog {
   async dropTable(identifier: Identifier, options: { readonly purge?: boolean } = {}): Promise<void> {
     checkOptions('dropTable', options, ['purge']);
     await this.#backend.dropTable(toTableName(identifier), options.purge === true);
+  }
+
+  /**
+   * @example
+   * await catalog.createView('kiosko.snacks', {
+   *   schema: schema({ product_id: t.string() }),
+   *   sql: { duckdb: "SELECT product_id FROM dim_product WHERE category = 'snacks'" },
+   * });
+   */
+  async createView(
+    identifier: Identifier,
+    options: ViewOptions & { readonly location?: string; readonly ifNotExists?: boolean },
+  ): Promise<View> {
+    checkOptions('createView', options, [...VIEW_OPTIONS, 'location', 'ifNotExists']);
+    const name = toTableName(identifier);
+    try {
+      return new View(await this.#backend.views.createView(name, defineView(name, options), options.location));
+    } catch (error) {
+      const isThere = options.ifNotExists && error instanceof ViewAlreadyExistsError;
+      if (!(isThere && (await this.viewExists(identifier)))) throw error;
+      return this.loadView(identifier);
+    }
+  }
+
+  /** Gives an existing view a new version. `properties` are added to those that it has. */
+  async replaceView(identifier: Identifier, options: ViewOptions): Promise<View> {
+    checkOptions('replaceView', options, VIEW_OPTIONS);
+    const name = toTableName(identifier);
+    return new View(await replaceView(this.#backend.views, name, defineView(name, options)));
+  }
+
+  async loadView(identifier: Identifier): Promise<View> {
+    return new View(await this.#backend.views.loadView(toTableName(identifier)));
+  }
+
+  /** Each identifier as its parts, the namespace included. */
+  async listViews(namespace: Identifier): Promise<string[][]> {
+    const parts = toNamespace(namespace);
+    return (await this.#backend.views.listViews(parts)).map((name) => [...parts, name]);
+  }
+
+  async viewExists(identifier: Identifier): Promise<boolean> {
+    return this.#backend.views.viewExists(toTableName(identifier));
+  }
+
+  async renameView(from: Identifier, to: Identifier): Promise<View> {
+    await this.#backend.views.renameView(toTableName(from), toTableName(to));
+    return this.loadView(to);
+  }
+
+  async dropView(identifier: Identifier): Promise<void> {
+    await this.#backend.views.dropView(toTableName(identifier));
   }
 
   /** Releases connections early. A program ends by itself without it. */

@@ -35,5 +35,6 @@ async function openBackend(name: string, properties: Properties): Promise<Catalo
     throw new ValidationError(`The warehouse ${warehouse} is not local, so the catalog needs a uri of its own.`);
   }
   const database = new SqliteDatabase(sqlitePath(uri ?? `sqlite:///${localPath(warehouse)}/catalog.db`));
-  return new PointerCatalog(new SqlPointerStore(database, name), openFileIO(properties), warehouse);
+  const options = { mayCreate: true, mayUpgrade: properties.schema_version === 'v1' };
+  return new PointerCatalog(new SqlPointerStore(database, name, options), openFileIO(properties), warehouse);
 }

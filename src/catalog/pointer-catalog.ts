@@ -8,122 +8,112 @@ import {
   writeMetadataFile,
 } from '../manifests/metadata-file.js';
 import type { TableState } from '../manifests/model.js';
-import { applyUpdates } from '../spec/apply-updates.js';
+import { applyUpdates, emptyMetadata } from '../spec/apply-updates.js';
+import { checkFormatVersion } from '../spec/metadata-json.js';
 import { newTableMetadata, type TableDefinition } from '../spec/new-table.js';
 import type { TableMetadata } from '../spec/table-metadata.js';
 import { booleanProperty, integerProperty } from '../spec/table-properties.js';
+import type { TableUpdate } from '../spec/updates.js';
 import type { FileIO } from '../storage/file-io.js';
-import { absoluteLocation, joinLocation } from '../storage/locations.js';
-import { settleAll } from '../support/concurrency.js';
-import { CommitFailedError, CommitStateUnknownError, NoSuchNamespaceError } from '../support/errors.js';
-import type { CatalogBackend, Namespaces } from './backend.js';
+import { absoluteLocation } from '../storage/locations.js';
+import { CommitFailedError, NoSuchNamespaceError, ValidationError } from '../support/errors.js';
+import type { CatalogBackend, NamedChange, Namespaces, Views } from './backend.js';
 import { noSuchTable, tableExists } from './catalog-errors.js';
-import { dotted, folderName, type Namespace, type TableName } from './identifiers.js';
-
-/** The one pointer store: names, and a compare-and-swap. A write whose outcome is lost is a `CommitStateUnknownError`. */
-export interface PointerStore extends Namespaces {
-  /** Set on new tables, where they are visible and can be changed. */
-  readonly tableDefaults: Readonly<Record<string, string>>;
-  listTables(namespace: Namespace): Promise<string[]>;
-  getPointer(table: TableName): Promise<string | undefined>;
-  /** `false` if the name is taken. */
-  addPointer(table: TableName, state: TableState): Promise<boolean>;
-  /** `false` if the pointer is no longer at `base`. */
-  swapPointer(table: TableName, base: TableState, next: TableState): Promise<boolean>;
-  /** `false` if `from` is gone or `to` is taken. */
-  renamePointer(from: TableName, to: TableName): Promise<boolean>;
-  removePointer(table: TableName): Promise<boolean>;
-  close(): Promise<void>;
-}
+import { dotted, type Namespace, type TableName } from './identifiers.js';
+import { folderFor, type PointerStore, publish, type Swap } from './pointer-store.js';
+import { PointerViews } from './pointer-views.js';
 
 export class PointerCatalog implements CatalogBackend {
   readonly namespaces: Namespaces;
-  readonly warehouse: string;
-  readonly #pointers: PointerStore;
+  readonly views: Views;
+  readonly #store: PointerStore;
   readonly #io: FileIO;
+  readonly #warehouse: string | undefined;
 
-  constructor(pointers: PointerStore, io: FileIO, warehouse: string) {
-    this.namespaces = pointers;
-    this.warehouse = absoluteLocation(warehouse);
-    this.#pointers = pointers;
+  constructor(store: PointerStore, io: FileIO, warehouse: string | undefined) {
+    this.namespaces = store;
+    this.views = new PointerViews(store, io, () => this.warehouse);
+    this.#store = store;
     this.#io = io;
+    this.#warehouse = warehouse && absoluteLocation(warehouse);
+  }
+
+  get warehouse(): string {
+    if (this.#warehouse) return this.#warehouse;
+    throw new ValidationError('The catalog has no warehouse. Set that property, or give a location.');
   }
 
   listTables(namespace: Namespace): Promise<string[]> {
-    return this.#pointers.listTables(namespace);
+    return this.#store.tables.list(namespace);
   }
 
   async tableExists(table: TableName): Promise<boolean> {
-    return (await this.#pointers.getPointer(table)) !== undefined;
+    return (await this.#store.tables.get(table)) !== undefined;
   }
 
   async createTable(table: TableName, definition: TableDefinition, location: string | undefined): Promise<TableState> {
-    const { location: home } = await this.#pointers.loadNamespaceProperties(table.namespace);
+    const state = await this.stageTable(table, definition, location);
+    if (await this.#add(table, state)) return state;
+    throw await this.#taken(table);
+  }
+
+  async stageTable(table: TableName, definition: TableDefinition, location: string | undefined): Promise<TableState> {
+    const folder = await folderFor(this.#store, () => this.warehouse, table, location);
     if (await this.tableExists(table)) throw tableExists(table);
-    const folder =
-      location ??
-      joinLocation(home ?? joinLocation(this.warehouse, folderName(table.namespace.join('.'))), folderName(table.name));
-    const properties = { ...this.#pointers.tableDefaults, ...definition.properties };
-    const metadata = newTableMetadata(
-      { ...definition, properties },
-      absoluteLocation(folder),
-      randomUUID(),
-      Date.now(),
-    );
+    const properties = { ...this.#store.tableDefaults, ...definition.properties };
+    const metadata = newTableMetadata({ ...definition, properties }, folder, randomUUID(), Date.now());
+    return this.#stateOf(table, metadata, nextMetadataLocation(metadata, undefined));
+  }
+
+  async commitCreation(table: TableName, updates: readonly TableUpdate[]): Promise<TableState> {
+    const version = updates.find((update) => update.action === 'upgrade-format-version')?.formatVersion ?? 2;
+    const made = applyUpdates(emptyMetadata(checkFormatVersion(version)), updates, Date.now());
+    if (made.currentSchemaId < 0) throw new ValidationError(`The new table ${dotted(table)} needs a schema.`);
+    const folder = await folderFor(this.#store, () => this.warehouse, table, made.location || undefined);
+    const metadata = { ...made, location: folder, tableUuid: made.tableUuid || randomUUID() };
     const state = this.#stateOf(table, metadata, nextMetadataLocation(metadata, undefined));
-    if (await this.#publish(state, Promise.resolve(), () => this.#pointers.addPointer(table, state))) return state;
-    throw tableExists(table);
+    if (await this.#add(table, state)) return state;
+    throw new CommitFailedError(`Requirement failed: ${state.name} already exists.`);
   }
 
   async registerTable(table: TableName, metadataLocation: string): Promise<TableState> {
-    await this.#pointers.loadNamespaceProperties(table.namespace);
+    await this.#store.loadNamespaceProperties(table.namespace);
     const location = absoluteLocation(metadataLocation);
     const state = this.#stateOf(table, await readMetadataFile(this.#io, location), location);
-    if (await this.#pointers.addPointer(table, state)) return state;
-    throw tableExists(table);
+    if (await this.#store.tables.add(table, state)) return state;
+    throw await this.#taken(table);
   }
 
   async loadTable(table: TableName, known?: TableState): Promise<TableState> {
-    const location = await this.#pointers.getPointer(table);
+    const location = await this.#store.tables.get(table);
     if (location === undefined) throw await this.#noSuchTable(table);
     return location === known?.metadataLocation
       ? known
       : this.#stateOf(table, await readMetadataFile(this.#io, location), location);
   }
 
-  /** The swap is from the very file that the updates were made for, so their requirements hold by themselves. */
-  async commitTable(table: TableName, { base, updates, filesWritten }: TableChange): Promise<TableState> {
-    const updated = applyUpdates(base.metadata, updates, Date.now());
-    const log = [
-      ...base.metadata.metadataLog,
-      { metadataFile: base.metadataLocation, timestampMs: base.metadata.lastUpdatedMs },
-    ];
-    const dropped = log.splice(
-      0,
-      log.length - Math.max(1, integerProperty(updated.properties, 'write.metadata.previous-versions-max')),
-    );
-    const next = this.#stateOf(
-      table,
-      { ...updated, metadataLog: log },
-      nextMetadataLocation(updated, base.metadataLocation),
-    );
-    if (!(await this.#publish(next, filesWritten, () => this.#pointers.swapPointer(table, base, next)))) {
-      throw new CommitFailedError(`Another writer committed to ${next.name} first.`);
+  async commitTable(table: TableName, change: TableChange): Promise<TableState> {
+    return (await this.commitTables([{ table, change }]))[0];
+  }
+
+  /** Each swap is from the very file that the updates were made for, so their requirements hold by themselves. */
+  async commitTables(changes: readonly NamedChange[]): Promise<TableState[]> {
+    const swaps = changes.map(({ table, change }) => this.#swapFor(table, change));
+    const states = swaps.map(({ next }) => next);
+    const written = changes.map(({ change }) => change.filesWritten);
+    if (!(await this.#publish(states, written, () => this.#store.tables.swap(swaps)))) {
+      throw new CommitFailedError(`Another writer committed to ${states.map(({ name }) => name).join(' or ')} first.`);
     }
-    if (dropped.length > 0 && booleanProperty(updated.properties, 'write.metadata.delete-after-commit.enabled')) {
-      const isOwn = (location: string) =>
-        location.startsWith(`${metadataFolder(updated)}/`) &&
-        /^[^/]*\.metadata\.json$/.test(location.slice(metadataFolder(updated).length + 1));
-      await this.#io.delete(dropped.map((entry) => entry.metadataFile).filter(isOwn)).catch(() => {});
-    }
-    return next;
+    const expired = swaps.flatMap((swap) => swap.expired);
+    if (expired.length > 0) await this.#io.delete(expired).catch(() => {});
+    return states;
   }
 
   async renameTable(from: TableName, to: TableName): Promise<void> {
     if (!(await this.tableExists(from))) throw await this.#noSuchTable(from);
-    await this.#pointers.loadNamespaceProperties(to.namespace);
-    if (dotted(from) !== dotted(to) && (await this.#pointers.renamePointer(from, to))) return;
-    throw (await this.tableExists(from)) ? tableExists(to) : await this.#noSuchTable(from);
+    await this.#store.loadNamespaceProperties(to.namespace);
+    if (dotted(from) !== dotted(to) && (await this.#store.tables.rename(from, to))) return;
+    throw await ((await this.tableExists(from)) ? this.#taken(to) : this.#noSuchTable(from));
   }
 
   async dropTable(table: TableName, purge: boolean): Promise<void> {
@@ -131,32 +121,49 @@ export class PointerCatalog implements CatalogBackend {
     const files = purge
       ? await (await import('../maintenance/purge.js')).filesToPurge(await this.loadTable(table))
       : [];
-    if (!(await this.#pointers.removePointer(table))) throw await this.#noSuchTable(table);
+    if (!(await this.#store.tables.remove(table))) throw await this.#noSuchTable(table);
     await this.#io.delete(files);
   }
 
   async close(): Promise<void> {
     this.#io.close?.();
-    await this.#pointers.close();
+    await this.#store.close();
   }
 
   #stateOf(table: TableName, metadata: TableMetadata, metadataLocation: string): TableState {
     return { name: dotted(table), metadata, metadataLocation, io: this.#io };
   }
 
-  /** Makes the metadata file durable and then points to it. The file is removed again if it is certain that nothing does. */
-  async #publish(state: TableState, filesWritten: Promise<void>, point: () => Promise<boolean>): Promise<boolean> {
-    let mayBePointedTo = false;
-    try {
-      await settleAll([filesWritten, writeMetadataFile(this.#io, state.metadataLocation, state.metadata)]);
-      mayBePointedTo = await point();
-      return mayBePointedTo;
-    } catch (error) {
-      mayBePointedTo = error instanceof CommitStateUnknownError;
-      throw error;
-    } finally {
-      if (!mayBePointedTo) await this.#io.delete([state.metadataLocation]).catch(() => {});
-    }
+  /** `expired` are the earlier metadata files to delete once the swap is done. */
+  #swapFor(name: TableName, { base, updates }: TableChange): Swap<TableState> & { expired: string[] } {
+    const updated = applyUpdates(base.metadata, updates, Date.now());
+    const log = [
+      ...base.metadata.metadataLog,
+      { metadataFile: base.metadataLocation, timestampMs: base.metadata.lastUpdatedMs },
+    ];
+    const kept = Math.max(1, integerProperty(updated.properties, 'write.metadata.previous-versions-max'));
+    const dropped = log.splice(0, log.length - kept).map((entry) => entry.metadataFile);
+    const folder = `${metadataFolder(updated)}/`;
+    const isOwn = (file: string) =>
+      file.startsWith(folder) && /^[^/]*\.metadata\.json$/.test(file.slice(folder.length));
+    const deletes = booleanProperty(updated.properties, 'write.metadata.delete-after-commit.enabled');
+    const location = nextMetadataLocation(updated, base.metadataLocation);
+    const next = this.#stateOf(name, { ...updated, metadataLog: log }, location);
+    return { name, base, next, expired: deletes ? dropped.filter(isOwn) : [] };
+  }
+
+  #add(table: TableName, state: TableState): Promise<boolean> {
+    return this.#publish([state], [], () => this.#store.tables.add(table, state));
+  }
+
+  #publish(states: TableState[], others: Promise<void>[], point: () => Promise<boolean>): Promise<boolean> {
+    const writes = states.map((state) => writeMetadataFile(this.#io, state.metadataLocation, state.metadata));
+    const locations = states.map((state) => state.metadataLocation);
+    return publish(this.#io, locations, [...others, ...writes], point);
+  }
+
+  async #taken(table: TableName): Promise<Error> {
+    return tableExists(table, await this.views.viewExists(table));
   }
 
   async #noSuchTable(table: TableName): Promise<Error> {

@@ -27,7 +27,11 @@ export function readMetadataFile(io: FileIO, location: string): Promise<TableMet
 }
 
 export async function writeMetadataFile(io: FileIO, location: string, metadata: TableMetadata): Promise<void> {
-  const bytes = encodeUtf8(metadataToText(metadata));
+  await writeJsonFile(io, location, metadataToText(metadata));
+}
+
+export async function writeJsonFile(io: FileIO, location: string, text: string): Promise<void> {
+  const bytes = encodeUtf8(text);
   await io.write(location, location.endsWith('.gz.metadata.json') ? (await loadCodec('gzip')).compress(bytes) : bytes);
 }
 

@@ -160,7 +160,7 @@ function changesOf(metadata: TableMetadata, update: TableUpdate, progress: Progr
 }
 
 /** An item equal to an earlier one takes its id; any other gets the next. */
-function reuseOrAdd<T>(
+export function reuseOrAdd<T>(
   items: readonly T[],
   idOf: (item: T) => number,
   withId: (id: number) => T,
