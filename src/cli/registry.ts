@@ -12,7 +12,7 @@ export const COMMANDS: Record<string, Record<string, () => Promise<CommandModule
     scan: () => import('./commands/scan.js'),
   },
   'Write:': {
-    // Rows in and out of a table.
+    import: () => import('./commands/import.js'),
   },
   'History:': {
     // Commits, changes, branches and tags.
