@@ -21,6 +21,8 @@ export {
   type RowFilter,
   startsWith,
 } from './expressions/operators.js';
+export type { Anatomy } from './inspect/anatomy.js';
+export type { Verification, VerifyOptions } from './inspect/verify.js';
 export type { DataFile } from './manifests/model.js';
 export type { BufferedWriter } from './operations/buffered-writer.js';
 export type { MergeOptions, UpsertOptions } from './operations/merge.js';

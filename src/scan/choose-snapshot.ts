@@ -13,6 +13,8 @@ export interface SnapshotChoice {
   readonly ref?: string;
 }
 
+export const SNAPSHOT_CHOICES: readonly string[] = ['snapshotId', 'asOf', 'ref'];
+
 export interface ChosenSnapshot {
   /** `undefined` only for a table that has none yet. */
   readonly snapshot: Snapshot | undefined;

@@ -3,7 +3,7 @@ import { KeyTable } from '../columns/key-table.js';
 import { encodeKeys } from '../columns/keys.js';
 import { columnById } from '../columns/layout.js';
 import { type Batch, type BytesVector, type FixedVector, int32s } from '../columns/vector.js';
-import { isDeletionVector, type ManifestEntry, type TableState } from '../manifests/model.js';
+import { type DataFile, isDeletionVector, type ManifestEntry, type TableState } from '../manifests/model.js';
 import { DELETE_FILE_PATH, DELETE_POS } from '../spec/metadata-columns.js';
 import type { AnySchema } from '../spec/schema.js';
 import { findPathInHistory } from '../spec/table-metadata.js';
@@ -48,6 +48,13 @@ export function keysOfColumns(
   columns: readonly NestedField[],
 ): BytesVector {
   return encodeKeys(columns.map(({ id, type }) => ({ vector: columnById(batch, fields, id), type })));
+}
+
+/** The positions that a deletion vector removes. */
+export async function readDeletionVector({ io }: TableState, file: DataFile): Promise<ArrayLike<number>> {
+  const { decodeDeletionVector } = await import('../formats/puffin/deletion-vector.js');
+  const range = { offset: file.contentOffset ?? 0, length: file.contentSizeInBytes ?? 0 };
+  return decodeDeletionVector(await io.read(file.filePath, range), file.recordCount);
 }
 
 /** Reads each delete file once, however many data files it applies to. */
@@ -102,11 +109,7 @@ export class DeleteLoader {
 
   async #loadPositions(entry: ManifestEntry, dataFilePath: string): Promise<ArrayLike<number>> {
     const { file } = entry;
-    if (isDeletionVector(file)) {
-      const { decodeDeletionVector } = await import('../formats/puffin/deletion-vector.js');
-      const range = { offset: file.contentOffset ?? 0, length: file.contentSizeInBytes ?? 0 };
-      return decodeDeletionVector(await this.#table.io.read(file.filePath, range), file.recordCount);
-    }
+    if (isDeletionVector(file)) return readDeletionVector(this.#table, file);
     // A file that is about one data file is needed once, and need not be kept.
     const read = () => this.#readPositions(entry);
     const byPath = await (referencedDataFile(file) === undefined ? cached(this.#positions, entry, read) : read());

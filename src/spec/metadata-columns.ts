@@ -12,6 +12,8 @@ export const SPEC_ID = reserved(2147483643, '_spec_id', 'int');
 export const PARTITION_ID = 2147483642;
 export const DELETE_FILE_PATH = reserved(2147483546, 'file_path', 'string');
 export const DELETE_POS = reserved(2147483545, 'pos', 'long');
+/** The deleted row, which a position delete file may keep; its type is the table's. */
+export const DELETE_ROW_ID = 2147483544;
 export const CHANGE_TYPE = reserved(2147483543, '_change_type', 'string');
 export const CHANGE_ORDINAL = reserved(2147483542, '_change_ordinal', 'int');
 export const COMMIT_SNAPSHOT_ID = reserved(2147483541, '_commit_snapshot_id', 'long');

@@ -1,9 +1,12 @@
 import { snapshotWithKey } from '../commit/commit-loop.js';
 import type { TableHandle } from '../commit/table-handle.js';
+import type { Anatomy } from '../inspect/anatomy.js';
+import type { Verification, VerifyOptions } from '../inspect/verify.js';
 import { BufferedWriter, type BufferLimits } from '../operations/buffered-writer.js';
 import { PendingCommit } from '../operations/pending-commit.js';
 import { checkWriteOptions, targetOf, type WriteOptions } from '../operations/write-options.js';
 import type { WrittenFiles } from '../operations/written-files.js';
+import type { SnapshotChoice } from '../scan/choose-snapshot.js';
 import { resolveScan, type ScanOptions } from '../scan/scan-request.js';
 import { snapshotIdAsOf } from '../spec/intermediate-snapshots.js';
 import type { PartitionSpec } from '../spec/partition-spec.js';
@@ -24,6 +27,7 @@ import { ValidationError } from '../support/errors.js';
 import { withJson } from '../support/json.js';
 import { checkOptions } from '../support/options.js';
 import type { WriteData } from '../write/data-source.js';
+import { Inspect } from './inspect.js';
 import type { RowReader } from './row-reader.js';
 import { type FieldName, misfit, type Selected, type Styled } from './row-types.js';
 import { Scan } from './scan.js';
@@ -224,6 +228,23 @@ export class Table<Row = UntypedRow, Input = Row> extends TableWriter<Row, Input
     targetOf(this.metadata, write);
     const append = (batches: readonly unknown[]) => this.append(batches as Input[], write);
     return new BufferedWriter(this.name, this.schema().fields, { maxRows, maxBytes, maxDelayMs }, append);
+  }
+
+  /** The metadata tables, such as `inspect.snapshots()` and `inspect.files()`. */
+  get inspect(): Inspect {
+    return new Inspect(this.#handle);
+  }
+
+  /** The five links, from the catalog's row to the files of the current or a chosen snapshot. */
+  async anatomy(choice?: SnapshotChoice): Promise<Anatomy> {
+    const { state } = this.#handle;
+    return (await import('../inspect/anatomy.js')).anatomyOf(state, choice);
+  }
+
+  /** Checks that the files of all retained snapshots agree with each other. Damage is reported, never thrown. */
+  async verify(options?: VerifyOptions): Promise<Verification> {
+    const { state } = this.#handle;
+    return (await import('../inspect/verify.js')).verifyTable(state, options);
   }
 
   #retype(): void {
