@@ -56,6 +56,8 @@ export function inferType(
     if (zoned.count && zoneless.count && !conventions.options.timeZone) {
       return textBecause(zoneless, 'has no offset though other times have one', 'Give it one with --time-zone.');
     }
+    // An ambiguous order stops the import here, before a table is made for it.
+    conventions.orderOf(profile, column);
     if (!profile.hasClock) return { kind: 'date' };
     return { kind: `timestamp${zoned.count ? 'tz' : ''}${profile.hasNanoseconds ? '_ns' : ''}` };
   }
