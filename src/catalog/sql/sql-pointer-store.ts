@@ -29,7 +29,7 @@ export class SqlPointerStore implements PointerStore {
   /** Every catalog that shares the database. */
   async catalogNames(): Promise<string[]> {
     const sql = 'SELECT catalog_name FROM iceberg_namespace_properties UNION SELECT catalog_name FROM iceberg_tables';
-    return (await this.#query(sql, [])).map((row) => row.catalog_name as string).sort();
+    return (await this.#sql.query(sql, [])).map((row) => row.catalog_name as string).sort();
   }
 
   async createNamespace(namespace: Namespace, properties: Properties): Promise<void> {
