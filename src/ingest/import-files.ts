@@ -84,6 +84,10 @@ export async function importFiles(
       );
     }
     const key = keyColumns(options, fields);
+    const identifiers = options.mode === 'upsert' ? (table?.schema().identifierFieldIds ?? []) : [];
+    const identifying = fields.filter(({ id }) => identifiers.includes(id)).map((field) => field.name);
+    // An identifier inside a struct is left to the upsert's own check.
+    const unique = key.length === 0 && identifying.length === identifiers.length ? identifying : key;
     const result = (outcome: Pick<ImportResult, 'schema'>) => ({
       rows: rowCount(),
       created: !table,
@@ -91,14 +95,14 @@ export async function importFiles(
       notices: [...notices],
     });
     const check = async (schema: Schema) => {
-      for await (const _ of batches(schema.fields));
+      for await (const _ of batches(schema.fields, unique));
       return result({ schema });
     };
     if (table && options.dryRun) return await check(changes.length > 0 ? numbered(fields) : table.schema());
-    if (table) return result(await commit(table, changes, batches(fields), key, options));
+    if (table) return result(await commit(table, changes, batches(fields, unique), key, options));
     const definition = describeNewTable(fields, key, options, notice);
     if (options.dryRun) return await check(definition.schema);
-    const fill = (created: Table) => commit(created, [], batches(definition.schema.fields), key, options);
+    const fill = (created: Table) => commit(created, [], batches(definition.schema.fields, unique), key, options);
     return result(await withNewTable(catalog, name, definition, fill));
   } finally {
     await temporary.remove();

@@ -6,6 +6,7 @@ import { openFile } from './open-file.js';
 import type { ReadOptions } from './options.js';
 import { type ColumnPlan, planColumns } from './plan-columns.js';
 import { type ImportSource, openSource, type Source, type TemporaryFiles } from './source.js';
+import { uniqueKeyCheck } from './unique-keys.js';
 
 export interface ImportProgress {
   /** Files are read twice: to settle the types, and then for their rows. */
@@ -29,8 +30,8 @@ export interface PrepareOptions {
 export interface PreparedImport extends ColumnPlan {
   /** The rows read so far. */
   rowCount(): number;
-  /** `fields` are the planned ones, or stricter. */
-  batches(fields: readonly NestedField[]): AsyncGenerator<NamedBatch>;
+  /** `fields` are the planned ones, or stricter. No two rows may agree in all the columns of `key`. */
+  batches(fields: readonly NestedField[], key?: readonly string[]): AsyncGenerator<NamedBatch>;
 }
 
 export async function prepareImport(
@@ -54,14 +55,17 @@ export async function prepareImport(
   for (const source of sources) readers.push(await openFile(source, temporary, context));
   const plan = planColumns(readers, options);
 
-  async function* batches(fields: readonly NestedField[]): AsyncGenerator<NamedBatch> {
+  async function* batches(fields: readonly NestedField[], key: readonly string[] = []): AsyncGenerator<NamedBatch> {
+    const checkKeys = key.length > 0 ? uniqueKeyCheck(fields, key) : undefined;
     [phase, rows] = ['importing', 0];
     for (const [file, reader] of readers.entries()) {
       const before = rows;
       for await (const batch of reader.read(plan.targets[file].map((index) => fields[index]))) {
         rows += batch.rows.batch.length;
         // The write would do this too, but could not name the file and line.
-        yield new NamedBatch(fields, conformBatch(batch.rows, fields, batch.place));
+        const conformed = conformBatch(batch.rows, fields, batch.place);
+        checkKeys?.(conformed, batch.place);
+        yield new NamedBatch(fields, conformed);
       }
       if (rows === before) notice(`${reader.file} has no rows.`);
     }

@@ -71,6 +71,16 @@ test('a bad row in the last file commits nothing, and leaves no new table', asyn
   expect([await rows(), dataFiles().length]).toEqual([[{ id: 7n }], 1]);
 });
 
+test('a key that an upsert repeats is named by both its lines, also in a dry run', async () => {
+  const { load } = await setUp();
+  await load('id,v\n1,a\n', { mode: 'upsert', key: 'id' });
+  for (const dryRun of [false, true]) {
+    await expect(load(['id,v\n1,a\n\n2,b\n', 'id,v\n3,c\n2,d\n'], { mode: 'upsert', dryRun })).rejects.toThrow(
+      '2.csv, line 3: the row has the same id as 1.csv, line 4.',
+    );
+  }
+});
+
 test('an abort leaves no new table', async () => {
   const { catalog, load } = await setUp();
   const controller = new AbortController();
