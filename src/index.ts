@@ -21,6 +21,9 @@ export {
   type RowFilter,
   startsWith,
 } from './expressions/operators.js';
+export type { LogEntry } from './history/log.js';
+export type { HistoryPoint } from './history/range.js';
+export type { BranchOptions, TagOptions } from './history/refs.js';
 export type { Anatomy } from './inspect/anatomy.js';
 export type { Verification, VerifyOptions } from './inspect/verify.js';
 export type { DataFile } from './manifests/model.js';
@@ -63,9 +66,13 @@ export {
   ValidationError,
   ViewAlreadyExistsError,
 } from './support/errors.js';
+export type { Change, ChangesOptions, FollowedCommit, FollowOptions } from './table/changes.js';
+export type { JoinAsOfOptions, Joined } from './table/join-as-of.js';
 export { type OpenTableOptions, openTable } from './table/open-table.js';
 export type { FileScanTask, Scan } from './table/scan.js';
+export type { SnapshotManager } from './table/snapshot-manager.js';
 export type { Table } from './table/table.js';
 export type { Transaction } from './table/transaction.js';
+export type { Version, Versions, VersionsOptions } from './table/versions.js';
 export type { WriteData } from './write/data-source.js';
 export type { WriteProgress } from './write/file-sink.js';

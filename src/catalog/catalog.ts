@@ -246,6 +246,6 @@ export class Catalog {
       load: (known) => backend.loadTable(name, known),
       commit: (change) => backend.commitTable(name, change),
     });
-    return new Table(handle, expected && isDeclared(expected) ? expected : undefined);
+    return new Table(handle, expected && isDeclared(expected) ? expected : undefined, this);
   }
 }

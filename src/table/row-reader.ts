@@ -13,6 +13,8 @@ export interface BatchSource {
   readonly timestamps?: TimestampStyle;
   readonly signal?: AbortSignal;
   batches(): AsyncIterable<Batch>;
+  /** The same rows as objects, where there is a quicker way to them than through `batches`. */
+  rows?(): AsyncIterable<unknown[]>;
 }
 
 const sources = new WeakMap<object, BatchSource>();
@@ -56,6 +58,7 @@ export class RowReader<Row> implements AsyncIterable<Row> {
 }
 
 export async function* rowPieces<Row>(source: BatchSource): AsyncGenerator<Row[]> {
+  if (source.rows) return yield* source.rows() as AsyncIterable<Row[]>;
   const pace = pacer();
   for await (const batch of source.batches()) {
     for (const piece of splitBatch(batch, ROWS_PER_PIECE)) {

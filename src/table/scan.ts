@@ -4,7 +4,10 @@ import { countRows } from '../scan/count.js';
 import type { ScanExplanation } from '../scan/explain.js';
 import { type ScanRequest, scanBatches } from '../scan/scan-request.js';
 import type { Snapshot } from '../spec/snapshot.js';
+import { type JoinAsOfOptions, type Joined, joinAsOf } from './join-as-of.js';
 import { RowReader } from './row-reader.js';
+import type { Table } from './table.js';
+import type { Versions } from './versions.js';
 
 /** A data file that a scan would read. */
 export interface FileScanTask {
@@ -56,6 +59,20 @@ export class Scan<Row> extends RowReader<Row> {
       if (!texts.has(residual)) texts.set(residual, formatExpression(residual, schema));
       return { file, deleteFiles: deletes.map((entry) => entry.file), residual: texts.get(residual) as string };
     });
+  }
+
+  /**
+   * Each row with the row of `dimension` that was in force at the row's own time. The dimension is a table, a table of
+   * saved versions, or the result of `versions()`.
+   *
+   * @example
+   * const sales = await orders.scan().joinAsOf(products, { on: 'product_id', at: 'order_ts' }).toArray();
+   */
+  joinAsOf<Dimension, Input>(
+    dimension: Table<Dimension, Input> | Versions<unknown, Dimension>,
+    options: JoinAsOfOptions<NoInfer<Dimension>>,
+  ): RowReader<Joined<Row, Dimension>> {
+    return joinAsOf(requestOf(this), dimension, options);
   }
 
   /** The manifests, files, row groups and bytes that the scan keeps and skips. */

@@ -1,7 +1,11 @@
 import { snapshotWithKey } from '../commit/commit-loop.js';
 import type { TableHandle } from '../commit/table-handle.js';
+import type { RowFilter } from '../expressions/operators.js';
+import type { FindSnapshotOptions } from '../history/find-snapshot.js';
+import type { LogEntry } from '../history/log.js';
 import type { Anatomy } from '../inspect/anatomy.js';
 import type { Verification, VerifyOptions } from '../inspect/verify.js';
+import type { TableState } from '../manifests/model.js';
 import { BufferedWriter, type BufferLimits } from '../operations/buffered-writer.js';
 import { PendingCommit } from '../operations/pending-commit.js';
 import { checkWriteOptions, targetOf, type WriteOptions } from '../operations/write-options.js';
@@ -27,12 +31,27 @@ import { ValidationError } from '../support/errors.js';
 import { withJson } from '../support/json.js';
 import { checkOptions } from '../support/options.js';
 import type { WriteData } from '../write/data-source.js';
+import {
+  type Change,
+  type ChangeColumns,
+  type ChangesOptions,
+  type FollowedCommit,
+  type FollowOptions,
+  follow,
+  type IncrementalScanOptions,
+  type NamesFor,
+  readAppends,
+  readChanges,
+} from './changes.js';
+import { handleOf, handles } from './handles.js';
 import { Inspect } from './inspect.js';
 import type { RowReader } from './row-reader.js';
 import { type FieldName, misfit, type Selected, type Styled } from './row-types.js';
 import { Scan } from './scan.js';
+import { SnapshotManager } from './snapshot-manager.js';
 import { type Runner, TableWriter } from './table-writer.js';
 import { Transaction } from './transaction.js';
+import { type Siblings, type Version, type VersionColumns, Versions, type VersionsOptions } from './versions.js';
 
 type TypedScanOptions<Row, Fields, Style> = Omit<ScanOptions<Row>, 'selectedFields' | 'timestamps' | 'schema'> & {
   readonly selectedFields?: Fields;
@@ -40,12 +59,7 @@ type TypedScanOptions<Row, Fields, Style> = Omit<ScanOptions<Row>, 'selectedFiel
   readonly schema?: 'current';
 };
 
-const handles = new WeakMap<object, TableHandle>();
-
-/** The engine's side of a table, for the parts of icecore that are built on it. */
-export function handleOf(table: object): TableHandle {
-  return handles.get(table) as TableHandle;
-}
+export { handleOf };
 
 function runnerFor(handle: TableHandle, schemaChanged: () => void): Runner {
   return {
@@ -63,14 +77,16 @@ function runnerFor(handle: TableHandle, schemaChanged: () => void): Runner {
 export class Table<Row = UntypedRow, Input = Row> extends TableWriter<Row, Input, 'table'> {
   readonly #handle: TableHandle;
   readonly #runner: Runner;
+  readonly #siblings: Siblings | undefined;
   /** The schema that `Row` stands for, on a typed handle. */
   #declared: AnySchema | undefined;
 
-  constructor(handle: TableHandle, declared?: AnySchema) {
+  constructor(handle: TableHandle, declared?: AnySchema, siblings?: Siblings) {
     const runner = runnerFor(handle, () => this.#retype());
     super(runner);
     this.#handle = handle;
     this.#runner = runner;
+    this.#siblings = siblings;
     this.#declared = declared;
     handles.set(this, handle);
   }
@@ -245,6 +261,98 @@ export class Table<Row = UntypedRow, Input = Row> extends TableWriter<Row, Input
   async verify(options?: VerifyOptions): Promise<Verification> {
     const { state } = this.#handle;
     return (await import('../inspect/verify.js')).verifyTable(state, options);
+  }
+
+  /** Tags, branches, rollbacks and cherry-picks. */
+  manageSnapshots(): SnapshotManager<this> {
+    return new SnapshotManager((operation) => this.#runner.alter(operation).then(() => this));
+  }
+
+  /** One entry for each retained commit of a branch, newest first. */
+  async log(options: { readonly ref?: string } = {}): Promise<LogEntry[]> {
+    checkOptions('log', options, ['ref']);
+    const { metadata } = this;
+    return (await import('../history/log.js')).logOf(metadata, options.ref);
+  }
+
+  /** Steps back over the last whole commit that this handle knows, and resolves to the snapshot that is then current. */
+  async undo(options: { readonly branch?: string } = {}): Promise<Snapshot> {
+    checkOptions('undo', options, ['branch']);
+    const { metadata } = this;
+    return (await import('../history/undo.js')).undo(this.#handle, metadata, options.branch);
+  }
+
+  /**
+   * The last or first retained commit in which a row matches.
+   *
+   * @example
+   * const snapshot = await table.findSnapshot({ product_id: 'P002', unit_cost: 0.6 });
+   */
+  async findSnapshot(filter: RowFilter<Row>, options: FindSnapshotOptions = {}): Promise<Snapshot | undefined> {
+    const { state } = this.#handle;
+    return (await import('../history/find-snapshot.js')).findSnapshotWith(state, filter as RowFilter<unknown>, options);
+  }
+
+  /**
+   * The rows that each commit changed, oldest commit first.
+   *
+   * @example
+   * const changes = await table.changes({ from: 'v1', key: 'product_id' }).toArray();
+   */
+  changes<const Names extends NamesFor<ChangeColumns> = object, Style extends TimestampStyle = 'date'>(
+    options: ChangesOptions<Row, Names, Style> = {},
+  ): RowReader<Styled<Change<Row, Names>, Style>> {
+    return readChanges('changes', this.#today(), options as ChangesOptions);
+  }
+
+  /** The net difference between any two snapshots, on one branch or on two. */
+  diff<const Names extends NamesFor<ChangeColumns> = object, Style extends TimestampStyle = 'date'>(
+    options: ChangesOptions<Row, Names, Style> = {},
+  ): RowReader<Styled<Change<Row, Names>, Style>> {
+    return readChanges('diff', this.#today(), options as ChangesOptions);
+  }
+
+  /** The rows that appends added in a range. Other commits are passed over; `changes` shows those too. */
+  incrementalScan<
+    const Fields extends readonly FieldName<Row>[] | undefined = undefined,
+    Style extends TimestampStyle = 'date',
+  >(
+    options: IncrementalScanOptions<Row> & { readonly selectedFields?: Fields; readonly timestamps?: Style } = {},
+  ): RowReader<Styled<Selected<Row, Fields>, Style>> {
+    return readAppends(this.#today(), options as IncrementalScanOptions);
+  }
+
+  /**
+   * Each commit with its changes, as it arrives. It ends when the loop does, or when the `signal` fires.
+   *
+   * @example
+   * for await (const { position, changes } of table.follow({ from: 'main' })) console.log(position, await changes.toArray());
+   */
+  follow<const Names extends NamesFor<ChangeColumns> = object, Style extends TimestampStyle = 'date'>(
+    options: FollowOptions<Row, Names, Style> = {},
+  ): AsyncGenerator<FollowedCommit<Styled<Change<Row, Names>, Style>>> {
+    return follow(this.#handle, options as FollowOptions, (state) => this.#today(state));
+  }
+
+  /**
+   * Each key's history, with the interval in which each of its rows was in force.
+   *
+   * @example
+   * const costs = await table.versions({ key: 'product_id', rowFilter: { product_id: 'P002' } }).toArray();
+   */
+  versions<const Names extends NamesFor<VersionColumns> = object, Style extends TimestampStyle = 'date'>(
+    options: VersionsOptions<Row, Names, Style> = {},
+  ): Versions<Styled<Version<Row, Names>, Style>, Row> {
+    return new Versions(this.#today(), options as VersionsOptions, this.#siblings);
+  }
+
+  /** For reads in the current schema, which must still fit a typed handle. */
+  #today(state: TableState = this.#handle.state): TableState {
+    const reason = this.#declared && misfit(this.#declared, currentSchema(state.metadata));
+    if (!reason) return state;
+    throw new ValidationError(
+      `The schema of ${this.name} no longer fits this handle's row type: ${reason}. Load the table again.`,
+    );
   }
 
   #retype(): void {

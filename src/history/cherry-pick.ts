@@ -1,0 +1,114 @@
+// Applying a whole commit from elsewhere in the table's history to a branch.
+import type { Draft } from '../commit/draft.js';
+import { branchHead, newSnapshotId, produceSnapshot } from '../commit/snapshot-producer.js';
+import { isComputedSummaryKey } from '../commit/summary.js';
+import { fileIdentity, type ManifestEntry } from '../manifests/model.js';
+import { referencedDataFile } from '../scan/delete-index.js';
+import { planFiles } from '../scan/plan-files.js';
+import { IDEMPOTENCY_KEY, INTERMEDIATE, type Snapshot, toSnapshotId } from '../spec/snapshot.js';
+import { ancestorsOf, findSnapshot, MAIN_BRANCH, requireSnapshot } from '../spec/table-metadata.js';
+import { CommitConflictError, NoSuchSnapshotError, ValidationError } from '../support/errors.js';
+import { describeValue } from '../support/options.js';
+import { commitOf, isBaseExpired } from './commits.js';
+import { changedFiles, type FileChanges, haveSameDeletes } from './file-changes.js';
+import { LiveFiles } from './live-files.js';
+import { moveBranch } from './refs.js';
+
+// The summary keys that other engines use for the same purpose.
+const [WAP_ID, PUBLISHED_WAP_ID, SOURCE_ID] = ['wap.id', 'published-wap-id', 'source-snapshot-id'];
+const NOT_COPIED = [WAP_ID, INTERMEDIATE, IDEMPOTENCY_KEY, 'partition-summaries-included'];
+
+export async function publish(draft: Draft, wapId: string, branch?: string): Promise<void> {
+  const commits = new Set(
+    draft.metadata.snapshots
+      .filter(({ summary }) => typeof wapId === 'string' && summary[WAP_ID] === wapId)
+      .map((snapshot) => commitOf(draft.metadata, snapshot).snapshot.snapshotId),
+  );
+  if (commits.size === 0)
+    throw new NoSuchSnapshotError(`${draft.name} has no snapshot with the wap.id ${describeValue(wapId)}.`);
+  if (commits.size > 1) {
+    throw new ValidationError(
+      `Several commits have the wap.id ${describeValue(wapId)}: ${[...commits].join(', ')}. Cherry-pick one by its id.`,
+    );
+  }
+  await cherryPick(draft, [...commits][0], branch);
+}
+
+export async function cherryPick(draft: Draft, id: bigint | string, branch: string = MAIN_BRANCH): Promise<void> {
+  const commit = commitOf(draft.metadata, requireSnapshot(draft.metadata, toSnapshotId(id)));
+  const head = branchHead(draft.metadata, branch);
+  checkNotApplied(draft, commit.snapshot, branch);
+  if (commit.steps[0].parentSnapshotId === head?.snapshotId) return moveBranch(draft, branch, commit.snapshot);
+  if (isBaseExpired(commit)) {
+    throw new NoSuchSnapshotError(
+      `The state before snapshot ${commit.snapshot.snapshotId} has expired, so what it changed is not known.`,
+    );
+  }
+  const files = new LiveFiles(draft);
+  for (const step of commit.steps) {
+    const changes = await changedFiles(files, findSnapshot(draft.metadata, step.parentSnapshotId), step);
+    await produceSnapshot(draft, {
+      branch,
+      snapshotId: newSnapshotId(),
+      operation: step.operation,
+      // New rows take their row ids from the new snapshot.
+      added: [...changes.added, ...changes.addedDeletes].map(({ file }) => ({ ...file, firstRowId: undefined })),
+      removed: await entriesToRemove(draft, branch, changes, commit.snapshot),
+      properties: copiedSummary(step),
+    });
+  }
+}
+
+function checkNotApplied({ metadata }: Draft, { snapshotId, summary }: Snapshot, branch: string): void {
+  const origins = [`${snapshotId}`, summary[SOURCE_ID] ?? `${snapshotId}`];
+  const wapId = summary[WAP_ID];
+  for (const ancestor of ancestorsOf(metadata, branchHead(metadata, branch))) {
+    const isSame = origins.includes(`${ancestor.snapshotId}`) || origins.includes(ancestor.summary[SOURCE_ID]);
+    if (isSame || (wapId && [ancestor.summary[WAP_ID], ancestor.summary[PUBLISHED_WAP_ID]].includes(wapId))) {
+      throw new ValidationError(
+        `Snapshot ${snapshotId} is already published on "${branch}", as snapshot ${ancestor.snapshotId}.`,
+      );
+    }
+  }
+}
+
+/** Every file that the commit took rows from must be on the branch, with the very rows that the commit saw in it. */
+async function entriesToRemove(
+  draft: Draft,
+  branch: string,
+  { added, removed, altered, removedDeletes }: FileChanges,
+  picked: Snapshot,
+): Promise<ManifestEntry[]> {
+  const tasks = await planFiles(draft, branchHead(draft.metadata, branch));
+  const live = new Map(tasks.map((task) => [task.file.filePath, task]));
+  const conflict =
+    added.find(({ file }) => live.has(file.filePath)) ??
+    [...removed, ...altered.map(({ before }) => before)].find((seen) => {
+      const now = live.get(seen.file.filePath);
+      return !now || !haveSameDeletes(seen, now);
+    });
+  if (conflict) {
+    throw new CommitConflictError(
+      `Snapshot ${picked.snapshotId} cannot be applied to "${branch}": both have changed ${conflict.file.filePath}. Make the change again on "${branch}".`,
+    );
+  }
+  // A delete file that is about several data files may still be needed on this branch, and does no harm.
+  const superseded = new Set(
+    removedDeletes.filter(({ file }) => referencedDataFile(file) !== undefined).map(({ file }) => fileIdentity(file)),
+  );
+  return [
+    ...removed.map(({ file }) => live.get(file.filePath) as ManifestEntry),
+    ...tasks.flatMap((task) => task.deletes.filter(({ file }) => superseded.has(fileIdentity(file)))),
+  ];
+}
+
+function copiedSummary({ snapshotId, summary }: Snapshot): Record<string, string> {
+  const own = Object.entries(summary).filter(
+    ([key]) => !isComputedSummaryKey(key) && !NOT_COPIED.includes(key) && !key.startsWith('partitions.'),
+  );
+  return {
+    ...Object.fromEntries(own),
+    [SOURCE_ID]: `${snapshotId}`,
+    ...(summary[WAP_ID] !== undefined && { [PUBLISHED_WAP_ID]: summary[WAP_ID] }),
+  };
+}

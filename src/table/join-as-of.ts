@@ -1,0 +1,74 @@
+import { VERSION_FIELDS } from '../history/added-columns.js';
+import type { Dimension, JoinRequest } from '../history/join-as-of.js';
+import { holdsVersions, readSaved } from '../history/saved-versions.js';
+import type { KeyOption } from '../operations/merge.js';
+import { checkChoice, type ScanRequest } from '../scan/scan-request.js';
+import type { UntypedRow } from '../spec/schema.js';
+import { currentSchema } from '../spec/table-metadata.js';
+import { ValidationError } from '../support/errors.js';
+import { checkOptions, describeValue } from '../support/options.js';
+import { handles } from './handles.js';
+import { RowReader, sourceOf } from './row-reader.js';
+import { Versions } from './versions.js';
+
+export interface JoinAsOfOptions<DimensionRow = UntypedRow> {
+  /** The dimension's key, which the facts have under the same names. */
+  readonly on: KeyOption<DimensionRow>;
+  /** A timestamp or date column of the facts. Without a zone, it is read as UTC. */
+  readonly at: string;
+  /** With `earliest`, facts older than the whole history get its first state. The default is `null`. */
+  readonly beforeFirst?: 'null' | 'earliest';
+}
+
+export interface Joined<Fact = UntypedRow, DimensionRow = UntypedRow> {
+  fact: Fact;
+  /** `null` where no version was in force. The facts of one version share one object. */
+  dimension: DimensionRow | null;
+}
+
+const ADDED = VERSION_FIELDS.length;
+
+function dimensionOf(given: object, { on }: JoinRequest, signal: AbortSignal | undefined): Dimension {
+  if (given instanceof Versions) {
+    const source = sourceOf(given);
+    return { name: 'the dimension', fields: source.fields.slice(0, -ADDED), versions: () => source.batches() };
+  }
+  const table = handles.get(given)?.state;
+  if (!table) throw new ValidationError(`joinAsOf takes a table or its versions, not ${describeValue(given)}.`);
+  const { fields } = currentSchema(table.metadata);
+  if (holdsVersions(table.metadata)) {
+    const own = fields.filter(({ id }) => id > ADDED);
+    const interval = VERSION_FIELDS.slice(0, 2).map((field, index) => ({ ...field, id: index + 1 }));
+    return { name: table.name, fields: own, versions: () => readSaved(table, [...own, ...interval], signal) };
+  }
+  return {
+    name: table.name,
+    fields,
+    async *versions() {
+      const { planVersions, versionBatches } = await import('../history/versions.js');
+      yield* versionBatches(planVersions(table, [...fields, ...VERSION_FIELDS], { key: on, signal }), {});
+    },
+  };
+}
+
+export function joinAsOf<Row>(scan: ScanRequest, given: object, options: JoinRequest): RowReader<Row> {
+  checkOptions('joinAsOf', options, ['on', 'at', 'beforeFirst']);
+  checkChoice('beforeFirst', options.beforeFirst ?? undefined, ['null', 'earliest']);
+  const request = { ...options };
+  const dimension = dimensionOf(given, request, scan.signal);
+  const engine = () => import('../history/join-as-of.js');
+  return new RowReader({
+    fields: [
+      { id: -1, name: 'fact', required: true, type: { kind: 'struct', fields: scan.fields } },
+      { id: -2, name: 'dimension', required: false, type: { kind: 'struct', fields: dimension.fields } },
+    ],
+    timestamps: scan.timestamps,
+    signal: scan.signal,
+    async *batches() {
+      yield* (await engine()).joinedBatches(scan, dimension, request);
+    },
+    async *rows() {
+      yield* (await engine()).joinedRows(scan, dimension, request);
+    },
+  });
+}

@@ -1,0 +1,94 @@
+import type { RowFilter } from '../expressions/operators.js';
+import { VERSION_FIELDS, withAddedColumns } from '../history/added-columns.js';
+import type { HistoryRange } from '../history/range.js';
+import type { Destination } from '../history/save-versions.js';
+import type { VersionsRequest } from '../history/versions.js';
+import type { TableState } from '../manifests/model.js';
+import type { UntypedRow } from '../spec/schema.js';
+import { currentSchema } from '../spec/table-metadata.js';
+import type { TimestampStyle } from '../spec/values.js';
+import { NoSuchTableError, ValidationError } from '../support/errors.js';
+import { checkHistoryOptions, type HistoryReadOptions, type NamesFor, type WithColumns } from './changes.js';
+import { handleOf } from './handles.js';
+import { RowReader, sourceOf } from './row-reader.js';
+import type { Table } from './table.js';
+
+export interface VersionColumns {
+  /** `null` for a row that was already there at `from`. */
+  valid_from: Date | null;
+  /** Exclusive; `null` while the version is current. */
+  valid_to: Date | null;
+  is_current: boolean;
+  snapshot_id: bigint;
+}
+
+export type Version<Row = UntypedRow, Names = unknown> = WithColumns<Row, VersionColumns, Names>;
+
+export interface VersionsOptions<Row = UntypedRow, Names = NamesFor<VersionColumns>, Style = TimestampStyle>
+  extends HistoryRange,
+    HistoryReadOptions<Row, Names, Style> {
+  /** The versions to return. It may name the added columns too. */
+  readonly rowFilter?: RowFilter<Version<Row, Names>>;
+}
+
+type Identifier = string | readonly string[];
+
+/** What a table needs of its catalog to save versions beside itself. */
+export interface Siblings {
+  loadTable(identifier: Identifier): Promise<Table>;
+  createTable(
+    identifier: Identifier,
+    options: Parameters<Destination['create']>[0] & { ifNotExists: true },
+  ): Promise<Table>;
+}
+
+/** Each key's history, in the order of the keys and then of time. `Own` is the table's row, without the added columns. */
+export class Versions<Row, Own = Row> extends RowReader<Row> {
+  /** Only a type. */
+  declare readonly types?: { readonly own: Own };
+  readonly #table: TableState;
+  readonly #request: VersionsRequest;
+  readonly #siblings: Siblings | undefined;
+
+  constructor(table: TableState, options: VersionsOptions, siblings?: Siblings) {
+    checkHistoryOptions('versions', options, ['to', 'rowFilter']);
+    const request = { ...options } as VersionsRequest;
+    const fields = withAddedColumns(currentSchema(table.metadata).fields, VERSION_FIELDS, options.columnNames);
+    super({
+      fields,
+      timestamps: options.timestamps,
+      signal: options.signal,
+      async *batches() {
+        const { planVersions, versionBatches } = await import('../history/versions.js');
+        yield* versionBatches(planVersions(table, fields, request), request);
+      },
+    });
+    this.#table = table;
+    this.#request = request;
+    this.#siblings = siblings;
+  }
+
+  /**
+   * Creates that table with these versions, or extends it with the commits made since it was last saved to.
+   *
+   * @example
+   * const saved = await table.versions({ key: 'product_id' }).saveTo('kiosko.dim_product_versions');
+   */
+  async saveTo(identifier: Identifier): Promise<Table> {
+    const siblings = this.#siblings;
+    if (!siblings)
+      throw new ValidationError(
+        `${this.#table.name} was opened without a catalog, so there is none to save versions in.`,
+      );
+    const { planVersions } = await import('../history/versions.js');
+    const { saveVersions } = await import('../history/save-versions.js');
+    await saveVersions(planVersions(this.#table, sourceOf(this).fields, this.#request), this.#request, {
+      load: () =>
+        siblings
+          .loadTable(identifier)
+          .then(handleOf, (error) => (error instanceof NoSuchTableError ? undefined : Promise.reject(error))),
+      create: async (options) => handleOf(await siblings.createTable(identifier, { ...options, ifNotExists: true })),
+    });
+    return siblings.loadTable(identifier);
+  }
+}
