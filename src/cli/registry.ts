@@ -18,7 +18,9 @@ export const COMMANDS: Record<string, Record<string, () => Promise<CommandModule
     // Commits, changes, branches and tags.
   },
   'Look inside:': {
-    // Metadata and its checks.
+    inspect: () => import('./commands/inspect.js'),
+    anatomy: () => import('./commands/anatomy.js'),
+    verify: () => import('./commands/verify.js'),
   },
   'Maintain:': {
     // Compaction and clean-up.

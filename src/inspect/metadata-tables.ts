@@ -5,6 +5,7 @@ import { rowsPlace } from '../columns/place.js';
 import type { Batch } from '../columns/vector.js';
 import type { TableState } from '../manifests/model.js';
 import { chooseSnapshot, SNAPSHOT_CHOICES, type SnapshotChoice } from '../scan/choose-snapshot.js';
+import { projectFields } from '../scan/projection.js';
 import { schema } from '../spec/schema-builder.js';
 import type { Snapshot } from '../spec/snapshot.js';
 import type { NestedField } from '../spec/types.js';
@@ -85,10 +86,16 @@ export interface MetadataTable {
 }
 
 /** Reads nothing until its batches are asked for. */
-export function metadataTable(table: TableState, name: string, choice: SnapshotChoice = {}): MetadataTable {
+export function metadataTable(
+  table: TableState,
+  name: string,
+  choice: SnapshotChoice = {},
+  selected?: readonly string[],
+): MetadataTable {
   const { columns, pieces } = open(table, name, choice);
-  const all = schema(columns).fields;
-  const fields = withoutEmptyStructs(all);
+  const whole = schema(columns);
+  const all = whole.fields;
+  const fields = withoutEmptyStructs(selected ? projectFields(selected, whole, whole, true) : all);
   return {
     fields,
     async *batches() {

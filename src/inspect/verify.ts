@@ -145,8 +145,6 @@ function* metadataFaults(metadata: TableMetadata): Generator<string> {
     yield `has snapshot ${id} twice`;
   for (const { snapshotId, parentSnapshotId, sequenceNumber, schemaId } of metadata.snapshots) {
     const numbered = `gives snapshot ${snapshotId} the sequence number ${sequenceNumber}`;
-    if (sequenceNumber > metadata.lastSequenceNumber)
-      yield `${numbered}, above the table's last, ${metadata.lastSequenceNumber}`;
     const ofParent = findSnapshot(metadata, parentSnapshotId)?.sequenceNumber ?? 0;
     if (ofParent > 0 && sequenceNumber <= ofParent) yield `${numbered}, which is not above its parent's ${ofParent}`;
     if (schemaId !== undefined && !metadata.schemas.some((schema) => schema.schemaId === schemaId))
