@@ -25,7 +25,16 @@ export async function loadCatalog(name?: string, properties: PropertyValues = {}
     );
   }
   const configured = await configuredCatalog(name, toProperties("the catalog's properties", properties));
-  return new Catalog(configured.name, await openBackend(configured.name, configured.properties));
+  const catalog = new Catalog(configured.name, await openBackend(configured.name, configured.properties));
+  opened.set(catalog, configured.properties);
+  return catalog;
+}
+
+const opened = new WeakMap<Catalog, Properties>();
+
+/** What the catalog was opened with, secrets included, to open it in another engine. */
+export function propertiesOf(catalog: Catalog): Properties {
+  return opened.get(catalog) ?? {};
 }
 
 async function openBackend(name: string, properties: Properties): Promise<CatalogBackend> {

@@ -43,6 +43,15 @@ export class PointerCatalog implements CatalogBackend {
     throw new ValidationError('The catalog has no warehouse. Set that property, or give a location.');
   }
 
+  get io(): FileIO {
+    return this.#io;
+  }
+
+  /** Where a new table or view of that name goes. */
+  folderFor(name: TableName, chosen: string | undefined): Promise<string> {
+    return folderFor(this.#store, () => this.warehouse, name, chosen);
+  }
+
   listTables(namespace: Namespace): Promise<string[]> {
     return this.#store.tables.list(namespace);
   }
@@ -76,11 +85,16 @@ export class PointerCatalog implements CatalogBackend {
     throw new CommitFailedError(`Requirement failed: ${state.name} already exists.`);
   }
 
-  async registerTable(table: TableName, metadataLocation: string): Promise<TableState> {
+  async registerTable(table: TableName, metadataLocation: string, overwrite = false): Promise<TableState> {
     await this.#store.loadNamespaceProperties(table.namespace);
     const location = absoluteLocation(metadataLocation);
     const state = this.#stateOf(table, await readMetadataFile(this.#io, location), location);
     if (await this.#store.tables.add(table, state)) return state;
+    if (overwrite && (await this.tableExists(table))) {
+      if (await this.#store.tables.swap([{ name: table, base: await this.loadTable(table), next: state }]))
+        return state;
+      throw new CommitFailedError(`Another writer committed to ${state.name} first.`);
+    }
     throw await this.#taken(table);
   }
 

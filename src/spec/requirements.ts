@@ -11,6 +11,15 @@ export const PINNED_FIELDS = {
   'assert-default-sort-order-id': 'defaultSortOrderId',
 } as const;
 
+/** As Java's servers say them, which is what the protocol's compatibility kit looks for. */
+const PIN_NAMES = {
+  'assert-last-assigned-field-id': 'last assigned field id',
+  'assert-current-schema-id': 'current schema',
+  'assert-last-assigned-partition-id': 'last assigned partition id',
+  'assert-default-spec-id': 'default partition spec',
+  'assert-default-sort-order-id': 'default sort order',
+};
+
 /** What must still hold for a list of updates to be applied, as in the REST catalog's spec. */
 export type TableRequirement =
   | { readonly type: 'assert-create' }
@@ -31,18 +40,21 @@ export function checkRequirements(
 }
 
 function breachOf(metadata: TableMetadata | undefined, requirement: TableRequirement): string | false {
-  if (requirement.type === 'assert-create') return metadata !== undefined && 'the table already exists';
-  if (!metadata) return 'the table does not exist';
+  if (requirement.type === 'assert-create') return metadata !== undefined && 'table already exists';
+  if (!metadata) return 'table does not exist';
   switch (requirement.type) {
     case 'assert-table-uuid':
-      return metadata.tableUuid.toLowerCase() !== requirement.uuid.toLowerCase() && 'the UUID does not match';
+      return metadata.tableUuid.toLowerCase() !== requirement.uuid.toLowerCase() && 'UUID does not match';
     case 'assert-ref-snapshot-id': {
       const actual = metadata.refs.get(requirement.ref)?.snapshotId ?? null;
       return actual !== requirement.snapshotId && `"${requirement.ref}" is at ${actual}, not ${requirement.snapshotId}`;
     }
     default: {
       const actual = metadata[PINNED_FIELDS[requirement.type]];
-      return actual !== requirement.value && `the ${requirement.type.slice(7)} is ${actual}, not ${requirement.value}`;
+      return (
+        actual !== requirement.value &&
+        `${PIN_NAMES[requirement.type]} changed: it is ${actual}, not ${requirement.value}`
+      );
     }
   }
 }

@@ -48,7 +48,7 @@ const MAY_DROP_DIALECT = 'replace.drop-dialect.allowed';
 /** Throws `CommitFailedError` unless all hold. */
 export function checkViewRequirements(metadata: ViewMetadata, requirements: readonly ViewRequirement[]): void {
   if (requirements.some(({ uuid }) => uuid.toLowerCase() !== metadata.viewUuid.toLowerCase())) {
-    throw new CommitFailedError('Requirement failed: the UUID does not match.');
+    throw new CommitFailedError('Requirement failed: view UUID does not match.');
   }
 }
 
