@@ -30,5 +30,7 @@ export const COMMANDS: Record<string, Record<string, () => Promise<CommandModule
   },
   'More:': {
     // Everything else.
+    serve: () => import('./commands/serve.js'),
+    connect: () => import('./commands/connect.js'),
   },
 };

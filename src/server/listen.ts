@@ -1,0 +1,90 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { type AddressInfo, isIP } from 'node:net';
+import { hostname } from 'node:os';
+import { getRequestListener } from '@hono/node-server';
+import type { Catalog } from '../catalog/catalog.js';
+import { CatalogError, messageOf, ValidationError } from '../support/errors.js';
+import { createHandler } from './app.js';
+import { isLoopback } from './guards.js';
+import { errorResponse } from './http-errors.js';
+import { type HandlerOptions, needsToken, toSettings } from './options.js';
+
+export interface ServeOptions extends HandlerOptions {
+  /** The default is 127.0.0.1. Any address but a loopback one needs a token. */
+  readonly host?: string;
+  /** The default is 8181, and 0 takes any free port. */
+  readonly port?: number;
+}
+
+export interface RunningServer {
+  readonly url: string;
+  /** Stops listening, and resolves once the requests under way are answered. The catalog stays open. */
+  close(): Promise<void>;
+}
+
+const GRACE_MS = 10_000;
+
+/**
+ * Serves a catalog on a port of its own.
+ *
+ * @example
+ * const server = await serve(catalog, { port: 0 });
+ * await fetch(`${server.url}/v1/namespaces`);
+ * await server.close();
+ */
+export async function serve(catalog: Catalog, options: ServeOptions = {}): Promise<RunningServer> {
+  const settings = toSettings('serve', options, ['host', 'port']);
+  const { host = '127.0.0.1', port = 8181 } = options;
+  if (typeof host !== 'string' || host === '') throw new ValidationError('The host must be a name or an address.');
+  if (!Number.isInteger(port) || port < 0 || port > 65_535) {
+    throw new ValidationError('The port must be a whole number from 0 to 65535.');
+  }
+  if (!isLoopback(host) && !needsToken(settings)) {
+    throw new ValidationError(
+      `Other machines can reach ${host}, so serving on it needs a token. Set ICECORE_SERVER_TOKEN (in code, tokens), or serve on 127.0.0.1.`,
+    );
+  }
+  const ownNames = isLoopback(host) ? [] : [host, hostname()].filter((name) => !isIP(name));
+  const handler = createHandler(catalog, { ...settings, allowedHosts: [...settings.allowedHosts, ...ownNames] });
+
+  const answering = new Set<Promise<Response>>();
+  let closed: Promise<void> | undefined;
+  async function answer(request: Request): Promise<Response> {
+    const pending = handler(request);
+    answering.add(pending);
+    const response = await pending.finally(() => answering.delete(pending));
+    // A refused body may be left unread, which spoils the connection for the next request.
+    if (closed || (request.method === 'POST' && [401, 403, 413].includes(response.status))) {
+      response.headers.set('connection', 'close');
+    }
+    return response;
+  }
+  const errorHandler = () => errorResponse(new ValidationError("The request's address or Host header is malformed."));
+  // Longer than clients keep an idle connection: a commit sent on one that is closing has an unknown outcome.
+  const server = createServer(
+    { keepAliveTimeout: 200_000 },
+    getRequestListener(answer, { overrideGlobalObjects: false, errorHandler }),
+  );
+  await once(server.listen(port, host), 'listening').catch((cause) => {
+    const reason = cause.code === 'EADDRINUSE' ? 'the port is in use' : messageOf(cause);
+    throw new CatalogError(`Cannot listen on ${host}:${port}: ${reason}. Choose another host or port.`, { cause });
+  });
+
+  async function close(): Promise<void> {
+    const sweep = setInterval(() => server.closeIdleConnections(), 50);
+    const deadline = setTimeout(() => server.closeAllConnections(), GRACE_MS);
+    await once(server.close(), 'close');
+    clearInterval(sweep);
+    clearTimeout(deadline);
+    // A commit goes on when its client has left.
+    await Promise.allSettled(answering);
+  }
+  return {
+    url: `http://${isIP(host) === 6 ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`,
+    close: () => {
+      closed ??= close();
+      return closed;
+    },
+  };
+}

@@ -1,0 +1,67 @@
+// The catalog as clients get it: confined to its warehouse, with the commits to one table taken in turn.
+import { backendOf, type Catalog } from '../catalog/catalog.js';
+import { tableExists } from '../catalog/catalog-errors.js';
+import { dotted, type TableName } from '../catalog/identifiers.js';
+import { propertiesOf } from '../catalog/load-catalog.js';
+import { PointerCatalog } from '../catalog/pointer-catalog.js';
+import { sqlitePath } from '../catalog/sql/sqlite.js';
+import type { TableState } from '../manifests/model.js';
+import { localPath } from '../storage/locations.js';
+import { NoSuchTableError, UnsupportedFeatureError } from '../support/errors.js';
+import { foldersOf, Warehouse } from './warehouse.js';
+
+const TABLES_KEPT = 64;
+
+export class ServedCatalog {
+  readonly catalog: Catalog;
+  readonly backend: PointerCatalog;
+  readonly warehouse: Warehouse;
+  /** The least recently used comes first. The pointer is still read on every load. */
+  readonly #recent = new Map<string, TableState>();
+  readonly #turns = new Map<string, Promise<unknown>>();
+
+  constructor(catalog: Catalog) {
+    const backend = backendOf(catalog);
+    if (!(backend instanceof PointerCatalog)) {
+      throw new UnsupportedFeatureError('Only a SQL catalog can be served. Engines can use a REST catalog directly.');
+    }
+    this.catalog = catalog;
+    this.backend = backend;
+    const { uri = `sqlite:///${localPath(backend.warehouse)}/catalog.db` } = propertiesOf(catalog);
+    this.warehouse = new Warehouse(backend.warehouse, /^(jdbc:)?sqlite/.test(uri) ? sqlitePath(uri) : undefined);
+  }
+
+  async loadTable(table: TableName): Promise<TableState> {
+    return this.remember(await this.backend.loadTable(table, this.#recent.get(dotted(table))));
+  }
+
+  findTable(table: TableName): Promise<TableState | undefined> {
+    return this.loadTable(table).catch((error) =>
+      error instanceof NoSuchTableError ? undefined : Promise.reject(error),
+    );
+  }
+
+  remember(state: TableState): TableState {
+    this.#recent.delete(state.name);
+    this.#recent.set(state.name, state);
+    if (this.#recent.size > TABLES_KEPT) this.#recent.delete(this.#recent.keys().next().value as string);
+    return state;
+  }
+
+  /** Refuses a name that is taken by the other kind, and a folder outside the warehouse, be it given or implied. */
+  async checkNewName(kind: 'Table' | 'View', name: TableName, given: string | undefined): Promise<void> {
+    await this.warehouse.check([given]);
+    await this.warehouse.check(foldersOf({ location: await this.backend.folderFor(name, given) }));
+    if (kind === 'Table' && (await this.backend.views.viewExists(name))) throw tableExists(name, true);
+  }
+
+  /** Runs after all earlier work on any of the names, so that clients do not race each other for a pointer. */
+  inTurn<T>(names: readonly TableName[], work: () => Promise<T>): Promise<T> {
+    const keys = names.map(dotted);
+    const turn = Promise.allSettled(keys.map((key) => this.#turns.get(key))).then(work);
+    for (const key of keys) this.#turns.set(key, turn);
+    return turn.finally(() => {
+      for (const key of keys) if (this.#turns.get(key) === turn) this.#turns.delete(key);
+    });
+  }
+}

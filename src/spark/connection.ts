@@ -1,0 +1,36 @@
+// Where a catalog is, in terms that hold from any folder and for any engine.
+import { backendOf, type Catalog } from '../catalog/catalog.js';
+import { propertiesOf } from '../catalog/load-catalog.js';
+import { PointerCatalog } from '../catalog/pointer-catalog.js';
+import { sqlitePath } from '../catalog/sql/sqlite.js';
+import type { Properties } from '../storage/file-io.js';
+import { localPath } from '../storage/locations.js';
+import { ValidationError } from '../support/errors.js';
+
+export interface Connection {
+  readonly name: string;
+  readonly kind: 'sqlite' | 'postgresql' | 'rest' | 'glue';
+  /** By PyIceberg's keys, with `type` set, and `uri` and `warehouse` absolute. */
+  readonly properties: Properties;
+}
+
+export function connectionOf(catalog: Catalog): Connection {
+  const [{ name }, given, backend] = [catalog, propertiesOf(catalog), backendOf(catalog)];
+  if (!(backend instanceof PointerCatalog)) return { name, kind: 'rest', properties: { ...given, type: 'rest' } };
+  if (given.type?.toLowerCase() === 'glue') return { name, kind: 'glue', properties: { ...given, type: 'glue' } };
+  const properties = { ...given, type: 'sql', warehouse: backend.warehouse };
+  if (/^(jdbc:)?postgres/.test(given.uri ?? '')) return { name, kind: 'postgresql', properties };
+  const path = sqlitePath(given.uri ?? `sqlite:///${localPath(backend.warehouse)}/catalog.db`);
+  if (path === ':memory:') throw new ValidationError('No other program can open a catalog in memory. Give it a file.');
+  return { name, kind: 'sqlite', properties: { ...properties, uri: `sqlite:///${path}` } };
+}
+
+/** The same tables, behind `icecore serve`. Clients still go to the store themselves. */
+export function throughServer({ name, properties }: Connection, uri: string, token: string | undefined): Connection {
+  const kept = Object.entries(properties).filter(([key]) => /^(s3|gcs|adls|client)\.|^warehouse$/.test(key));
+  return {
+    name,
+    kind: 'rest',
+    properties: { type: 'rest', uri, ...(token && { token }), ...Object.fromEntries(kept) },
+  };
+}
