@@ -2,10 +2,11 @@ import type { ManifestFile, TableState } from '../manifests/model.js';
 import { readLiveEntries } from '../manifests/read-manifest.js';
 import { readManifestList } from '../manifests/read-manifest-list.js';
 import type { Snapshot } from '../spec/snapshot.js';
+import type { TableMetadata } from '../spec/table-metadata.js';
 import { mapAhead } from '../support/concurrency.js';
 
 export interface ReachableFile {
-  readonly kind: 'manifest-list' | 'manifest' | 'data' | 'deletes';
+  readonly kind: 'manifest-list' | 'manifest' | 'data' | 'deletes' | 'statistics' | 'metadata';
   readonly location: string;
   /** Where the file that points to it records it. */
   readonly size?: number;
@@ -27,4 +28,14 @@ export async function* reachableFiles(
     for (const { file } of entries)
       yield { kind: file.content === 'data' ? 'data' : 'deletes', location: file.filePath, size: file.fileSizeInBytes };
   }
+}
+
+export function statisticsFiles({ statistics, partitionStatistics }: TableMetadata): ReachableFile[] {
+  return [...statistics, ...partitionStatistics].map((file) => ({ kind: 'statistics', location: file.statisticsPath }));
+}
+
+/** The current metadata file and those in its log. */
+export function metadataFiles({ metadata, metadataLocation }: TableState): ReachableFile[] {
+  const locations = [...metadata.metadataLog.map((entry) => entry.metadataFile), metadataLocation];
+  return locations.map((location) => ({ kind: 'metadata', location }));
 }

@@ -1,6 +1,9 @@
 import { INTERMEDIATE, type Snapshot } from './snapshot.js';
 import { findSnapshot, type TableMetadata } from './table-metadata.js';
 
+/** The table property that lists unmarked intermediate snapshots, once expiry has cut the logs that gave them away. */
+export const KNOWN_INTERMEDIATES = 'icecore.intermediate-snapshots';
+
 const inferred = new WeakMap<TableMetadata, Set<bigint>>();
 
 /** Whether a snapshot is an earlier step of a commit, and so a state that nobody could ever read. */
@@ -9,6 +12,7 @@ export function isIntermediate(metadata: TableMetadata, snapshot: Snapshot): boo
   let ids = inferred.get(metadata);
   if (!ids) {
     ids = neverCurrent(metadata);
+    for (const id of metadata.properties[KNOWN_INTERMEDIATES]?.match(/-?\d+/g) ?? []) ids.add(BigInt(id));
     inferred.set(metadata, ids);
   }
   return ids.has(snapshot.snapshotId);

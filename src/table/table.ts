@@ -45,6 +45,7 @@ import {
 } from './changes.js';
 import { handleOf, handles } from './handles.js';
 import { Inspect } from './inspect.js';
+import { Maintenance } from './maintenance.js';
 import type { RowReader } from './row-reader.js';
 import { type FieldName, misfit, type Selected, type Styled } from './row-types.js';
 import { Scan } from './scan.js';
@@ -102,6 +103,11 @@ export class Table<Row = UntypedRow, Input = Row> extends TableWriter<Row, Input
 
   get metadataLocation(): string {
     return this.#handle.state.metadataLocation;
+  }
+
+  /** Compaction, expiry, orphan removal and erasure. */
+  get maintenance(): Maintenance<Row> {
+    return new Maintenance(this.#handle);
   }
 
   async refresh(): Promise<this> {

@@ -1,17 +1,12 @@
 // Numbers and times for people. Machine formats never use these.
-const BYTE_UNITS = ['B', 'KiB', 'MiB', 'GiB', 'TiB', 'PiB'];
+export { formatBytes } from '../../support/format-bytes.js';
+
 const SPANS = [
   ['d', 86_400_000],
   ['h', 3_600_000],
   ['m', 60_000],
   ['s', 1000],
 ] as const;
-
-export function formatBytes(bytes: number | bigint): string {
-  let [size, unit] = [Number(bytes), 0];
-  for (; size >= 1024 && unit < BYTE_UNITS.length - 1; unit++) size /= 1024;
-  return `${unit === 0 ? size : size.toFixed(1)} ${BYTE_UNITS[unit]}`;
-}
 
 export function formatCount(count: number | bigint): string {
   return String(count).replace(/\B(?=(\d{3})+$)/g, ',');

@@ -1,0 +1,160 @@
+// Erasure: delete, rewrite what still hides a match, drop the entries of what went, expire, delete the files, and check.
+// Each step finds its work in the table as it is, so a job that was killed is finished by running it again.
+import type { Draft } from '../commit/draft.js';
+import { newSnapshotId } from '../commit/snapshot-producer.js';
+import type { TableHandle } from '../commit/table-handle.js';
+import { bindFilter } from '../expressions/bind.js';
+import type { TableState } from '../manifests/model.js';
+import { readManifestList } from '../manifests/read-manifest-list.js';
+import { deleteChange } from '../operations/delete.js';
+import { rowChangeOperation } from '../operations/row-change/operation.js';
+import { countRows } from '../scan/count.js';
+import { type FileTask, planFiles } from '../scan/plan-files.js';
+import type { Snapshot } from '../spec/snapshot.js';
+import { currentSchema, headOf, MAIN_BRANCH, requireSnapshot } from '../spec/table-metadata.js';
+import { isLocal } from '../storage/locations.js';
+import { ValidationError } from '../support/errors.js';
+import { compactChosen } from './compact.js';
+import { deleteFiles } from './delete-files.js';
+import { commitExpiry, type ExpireReport, type ExpiryPlan, lossOf, planExpiry } from './expire.js';
+import { findLeftovers, removeEmptyPartitionFolders } from './leftovers.js';
+import { checkJobOptions, checkNames, freshState, type MaintenanceOptions } from './options.js';
+import { ownFolders, sharedFilesReason } from './ownership.js';
+import { reachableFiles } from './reachable-files.js';
+import { type Expiry, expiryOf, stepsOf } from './retention.js';
+import { entriesOf, replaceManifests } from './rewrite-manifests.js';
+import { findStrays } from './stray-files.js';
+import { TraceFinder, type Traces } from './traces.js';
+
+export interface EraseOptions extends MaintenanceOptions {
+  /** The branches and tags that may be dropped if they lead to a matching row. */
+  readonly dropRefs?: readonly string[];
+}
+
+export interface EraseReport extends ExpireReport {
+  /** The matching rows that `main` showed. */
+  readonly rowsDeleted: number;
+  /** The refs that lead to a matching row and are not in `dropRefs`. Outside a dry run, they are an error. */
+  readonly refsInTheWay: readonly string[];
+  /** Whether `remaining` is empty. */
+  readonly ok: boolean;
+  /** What still holds, or would hold, a trace of the rows. */
+  readonly remaining: readonly string[];
+  /** The places that an erasure cannot look at. */
+  readonly outOfReach: readonly string[];
+}
+
+export async function erase(handle: TableHandle, rowFilter: unknown, options: EraseOptions): Promise<EraseReport> {
+  checkJobOptions('erase', options, ['dropRefs']);
+  checkNames('dropRefs', options.dropRefs);
+  const { dryRun, dropRefs = [], signal } = options;
+  const table = await freshState(handle, options);
+  const schema = currentSchema(table.metadata);
+  const finder = new TraceFinder(bindFilter(rowFilter, schema, { guarding: 'erase' }), schema, options);
+  const traces = await finder.find(table);
+  const shared = sharedFilesReason(table.metadata);
+  const refsInTheWay = shared ? [] : refsLeadingTo(table, traces).filter((name) => !dropRefs.includes(name));
+  if (refsInTheWay.length > 0 && !dryRun) {
+    throw new ValidationError(
+      `Nothing was erased from ${table.name}: ${refsInTheWay.map((name) => `"${name}"`).join(', ')} would still lead to matching rows. List in dropRefs (--drop-refs) the branches and tags that may go.`,
+    );
+  }
+  const rowsDeleted = dryRun
+    ? await countRows(table, await planFiles(table, headOf(table.metadata), finder.filter), { schema, signal })
+    : await cleanMain(handle, rowFilter, finder, options);
+
+  const remaining: string[] = [];
+  let plan: ExpiryPlan;
+  if (shared) plan = await planExpiry(table, { snapshots: [], refs: [] });
+  else if (dryRun) plan = await forecast(table, traces, signal);
+  else plan = await commitExpiry(handle, async (now) => expiryFor(now, await finder.find(now), dropRefs), options);
+  if (shared && traces.snapshots.size > 0)
+    remaining.push(`Earlier snapshots and their files hold matching rows, and were kept: ${shared}.`);
+
+  const strays = shared
+    ? undefined
+    : await findStrays(handle.state, () => handle.refresh(), ownFolders(table.metadata), options);
+  const planned = new Set(plan.files.map((file) => file.location));
+  const leftovers = strays && (await findLeftovers(strays, dryRun ? plan.after : strays.table.metadata, finder));
+  const files = [...plan.files, ...(leftovers?.files ?? []).filter((file) => !planned.has(file.location))];
+  const unsure = (leftovers?.kept ?? []).filter((file) => !planned.has(file.location));
+  const deleted = await deleteFiles(table, files, [...plan.kept, ...unsure], options);
+  for (const { location, reason } of [...plan.kept.filter((file) => traces.files.has(file.location)), ...unsure])
+    remaining.push(`${location} was kept: ${reason}.`);
+  if (!dryRun && !shared) {
+    await removeEmptyPartitionFolders(table.metadata);
+    for (const { snapshotId } of (await finder.find(await handle.refresh())).snapshots)
+      remaining.push(`Snapshot ${snapshotId} holds a trace, as another writer was at work. Run erase again.`);
+  }
+  for (const [key, value] of Object.entries(table.metadata.properties))
+    if (finder.isMentionedIn(value)) remaining.push(`The table property ${key} holds a value of the filter.`);
+  const ok = remaining.length === 0;
+  return { rowsDeleted, ok, remaining, refsInTheWay, ...lossOf(plan), ...deleted, outOfReach: outOfReach(table) };
+}
+
+/** Leaves `main` at a snapshot without a trace, and returns the number of visible rows that went. */
+async function cleanMain(
+  handle: TableHandle,
+  rowFilter: unknown,
+  finder: TraceFinder,
+  options: EraseOptions,
+): Promise<number> {
+  const { signal, onProgress } = options;
+  const change = { ...deleteChange(rowFilter, 'erase'), isCopyOnWrite: true };
+  const { result } = await handle.commit(rowChangeOperation(handle.state, change, { signal }), { signal });
+
+  const { files } = await finder.find(handle.state);
+  const hidesTrace = (task: FileTask) => [task, ...task.deletes].some(({ file }) => files.has(file.filePath));
+  if (files.size > 0) await compactChosen(handle, hidesTrace, { rewriteAll: true, signal, onProgress });
+
+  const snapshotId = newSnapshotId();
+  const apply = async (draft: Draft) => {
+    const [head, traces] = [headOf(draft.metadata), await finder.find(draft)];
+    if (!head || !isTraced(draft, traces, head)) return;
+    const old = (await readManifestList(draft, head)).filter((manifest) => traces.manifests.has(manifest.manifestPath));
+    await replaceManifests(draft, old, await entriesOf(draft, old, options), snapshotId);
+  };
+  await handle.commit({ apply }, { signal });
+  return result?.rowsDeleted ?? 0;
+}
+
+/** A commit expires whole, so a trace in one of its steps is one in all. */
+function isTraced({ metadata }: TableState, traces: Traces, snapshot: Snapshot): boolean {
+  return stepsOf(metadata, snapshot).some((step) => traces.snapshots.has(step));
+}
+
+function refsLeadingTo(table: TableState, traces: Traces): string[] {
+  return [...table.metadata.refs]
+    .filter(
+      ([name, ref]) => name !== MAIN_BRANCH && isTraced(table, traces, requireSnapshot(table.metadata, ref.snapshotId)),
+    )
+    .map(([name]) => name);
+}
+
+function expiryFor(table: TableState, traces: Traces, dropRefs: readonly string[]): Expiry {
+  const refs = refsLeadingTo(table, traces).filter((name) => dropRefs.includes(name));
+  const expiry = expiryOf(table.metadata, (snapshot) => isTraced(table, traces, snapshot), refs);
+  // Statistics are often computed from earlier ones, so even those of a snapshot without the rows may hold their values.
+  return { ...expiry, dropsStatistics: traces.snapshots.size > 0 };
+}
+
+/** What would expire once `main` had moved on to a clean snapshot, and the refs in the way were dropped. */
+async function forecast(table: TableState, traces: Traces, signal: AbortSignal | undefined): Promise<ExpiryPlan> {
+  const refs = refsLeadingTo(table, traces);
+  const goes = (snapshot: Snapshot) => isTraced(table, traces, snapshot);
+  const { snapshots } = expiryOf(table.metadata, goes, [...refs, MAIN_BRANCH]);
+  const plan = await planExpiry(table, { snapshots, refs, dropsStatistics: traces.snapshots.size > 0 }, signal);
+  const staying = new Set<string>();
+  for await (const { kind, location } of reachableFiles(table, [headOf(table.metadata) ?? []].flat()))
+    if (kind !== 'manifest-list' && !traces.files.has(location) && !traces.manifests.has(location))
+      staying.add(location);
+  const isFreed = ({ location }: { location: string }) => !staying.has(location);
+  return { ...plan, files: plan.files.filter(isFreed), kept: plan.kept.filter(isFreed) };
+}
+
+function outOfReach({ metadata }: TableState): string[] {
+  const copies = 'Copies of the rows elsewhere: tables saved from versions(), exports and backups.';
+  return ownFolders(metadata).every(isLocal)
+    ? [copies]
+    : [copies, 'Earlier versions of the deleted objects, if the bucket has versioning or soft delete.'];
+}

@@ -1,0 +1,38 @@
+import { branchHead } from '../commit/snapshot-producer.js';
+import { TRUE } from '../expressions/expression.js';
+import { fileIdentity, type ManifestEntry, type ManifestFile, type TableState } from '../manifests/model.js';
+import { readLiveEntries } from '../manifests/read-manifest.js';
+import { readManifestList } from '../manifests/read-manifest-list.js';
+import { type FileTask, planManifests } from '../scan/plan-files.js';
+import { mapConcurrently } from '../support/concurrency.js';
+
+/** All that the head of a branch consists of. */
+export interface LiveFiles {
+  readonly sequenceNumber: number;
+  readonly manifests: readonly ManifestFile[];
+  readonly tasks: readonly FileTask[];
+  /** Also those that apply to no data file. */
+  readonly deletes: readonly ManifestEntry[];
+}
+
+export async function liveFiles(
+  table: TableState,
+  { branch, signal }: { readonly branch?: string; readonly signal?: AbortSignal },
+): Promise<LiveFiles> {
+  const head = branchHead(table.metadata, branch);
+  const manifests = await readManifestList(table, head);
+  const ofDeletes = manifests.filter((manifest) => manifest.content === 'deletes');
+  return {
+    sequenceNumber: head?.sequenceNumber ?? 0,
+    manifests,
+    tasks: await planManifests(table, manifests, TRUE, { signal }),
+    deletes: (await mapConcurrently(ofDeletes, 16, (manifest) => readLiveEntries(table, manifest))).flat(),
+  };
+}
+
+/** The delete files that apply to none of `tasks`. */
+export function unusedDeletes(deletes: readonly ManifestEntry[], tasks: readonly FileTask[]): ManifestEntry[] {
+  const used = new Set<string>();
+  for (const task of tasks) for (const { file } of task.deletes) used.add(fileIdentity(file));
+  return deletes.filter(({ file }) => !used.has(fileIdentity(file)));
+}
