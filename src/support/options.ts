@@ -1,7 +1,7 @@
 import { ValidationError } from './errors.js';
 
 /** A failed look-up must never quietly mean "today" or "everything", so these may be left out but not empty. */
-const NEVER_EMPTY = ['snapshotId', 'asOf', 'ref', 'branch', 'from', 'to'];
+const NEVER_EMPTY = ['snapshotId', 'asOf', 'ref', 'branch', 'from', 'to'] as const;
 
 /** Refuses unknown options, and `undefined` or `null` written out for those that choose a point in history. */
 export function checkOptions(
@@ -17,7 +17,7 @@ export function checkOptions(
     if (!known.includes(name)) {
       throw new ValidationError(`${call} has no option "${name}". ${suggest(name, known, 'Its options are')}`);
     }
-    if (value == null && (NEVER_EMPTY.includes(name) || alsoNeverEmpty.includes(name))) {
+    if (value == null && [...NEVER_EMPTY, ...alsoNeverEmpty].includes(name)) {
       throw new ValidationError(`The option "${name}" of ${call} is ${value}. Give it a value, or leave it out.`);
     }
   }
@@ -71,3 +71,14 @@ export function isPlainObject(value: unknown): value is Record<string, unknown> 
 export function ownValue<T>(record: Readonly<Record<string, T>>, key: string): T | undefined {
   return Object.hasOwn(record, key) ? record[key] : undefined;
 }
+
+/**
+ * Options as a call takes them. `Given` is inferred from the keys that the caller wrote, so that `undefined` is a
+ * compile error for those that may be left out but not empty, whatever the caller's compiler settings.
+ */
+export type Strict<Options, Given, AlsoNeverEmpty = never> = Options &
+  ([Given] extends [never] ? Given : NoInfer<NotEmpty<Given, AlsoNeverEmpty>>);
+
+type NotEmpty<Given, Also> = {
+  [Name in keyof Given as Name extends (typeof NEVER_EMPTY)[number] | Also ? Name : never]: NonNullable<unknown>;
+};

@@ -10,7 +10,7 @@ import type { WrittenFiles } from '../operations/written-files.js';
 import type { Snapshot } from '../spec/snapshot.js';
 import type { FormatVersion } from '../spec/table-metadata.js';
 import type { PropertyValues } from '../spec/table-properties.js';
-import { checkOptions } from '../support/options.js';
+import { checkOptions, type Strict } from '../support/options.js';
 import type { WriteData } from '../write/data-source.js';
 import { SortOrderUpdate, SpecUpdate } from './layout-updates.js';
 import { type HandleKind, SchemaUpdate } from './schema-update.js';
@@ -49,6 +49,7 @@ export class TableWriter<Row, Input, Kind extends HandleKind> {
    * @example
    * const snapshot = await table.append([{ product_id: 'P002', unit_cost: 0.6 }]);
    */
+  append<Given>(data: WriteData<Input>, options?: Strict<WriteOptions, Given>): Promise<Snapshot>;
   async append(data: WriteData<Input>, options: WriteOptions = {}): Promise<Snapshot> {
     checkWriteOptions('append', options);
     return this.#snapshotOf(
@@ -63,6 +64,10 @@ export class TableWriter<Row, Input, Kind extends HandleKind> {
    * @example
    * await table.overwrite(rows, { rowFilter: { store_id: 'S01' } });
    */
+  overwrite<Given>(
+    data: WriteData<Input>,
+    options?: Strict<OverwriteOptions<Row>, Given, 'rowFilter'>,
+  ): Promise<Snapshot>;
   async overwrite(data: WriteData<Input>, options: OverwriteOptions<Row> = {}): Promise<Snapshot> {
     checkWriteOptions('overwrite', options, ['rowFilter']);
     return this.#snapshotOf(
@@ -72,6 +77,7 @@ export class TableWriter<Row, Input, Kind extends HandleKind> {
   }
 
   /** Replaces the partitions that the data has rows for, and leaves the others. */
+  overwritePartitions<Given>(data: WriteData<Input>, options?: Strict<WriteOptions, Given>): Promise<Snapshot>;
   async overwritePartitions(data: WriteData<Input>, options: WriteOptions = {}): Promise<Snapshot> {
     checkWriteOptions('overwritePartitions', options);
     return this.#snapshotOf(
@@ -81,6 +87,7 @@ export class TableWriter<Row, Input, Kind extends HandleKind> {
   }
 
   /** Registers Parquet files where they are. The table owns them from then on, so do not change or delete them. */
+  addFiles<Given>(paths: readonly string[], options?: Strict<WriteOptions, Given>): Promise<Snapshot>;
   async addFiles(paths: readonly string[], options: WriteOptions = {}): Promise<Snapshot> {
     checkWriteOptions('addFiles', options);
     return this.#snapshotOf(
@@ -90,6 +97,7 @@ export class TableWriter<Row, Input, Kind extends HandleKind> {
   }
 
   /** Appends, in one commit, the files that `writeFiles` wrote in any number of processes. */
+  commitFiles<Given>(written: readonly WrittenFiles[], options?: Strict<WriteOptions, Given>): Promise<Snapshot>;
   async commitFiles(written: readonly WrittenFiles[], options: WriteOptions = {}): Promise<Snapshot> {
     checkWriteOptions('commitFiles', options);
     return this.#snapshotOf(
@@ -102,6 +110,7 @@ export class TableWriter<Row, Input, Kind extends HandleKind> {
    * @example
    * const { rowsDeleted } = await table.delete({ order_ts: lt('2026-01-01') });
    */
+  delete<Given>(filter: RowFilter<Row>, options?: Strict<WriteOptions, Given>): Promise<RowChangeResult>;
   async delete(filter: RowFilter<Row>, options: WriteOptions = {}): Promise<RowChangeResult> {
     checkWriteOptions('delete', options);
     return this.#changeRows(async () => (await import('../operations/delete.js')).deleteChange(filter), options);
@@ -113,6 +122,11 @@ export class TableWriter<Row, Input, Kind extends HandleKind> {
    * @example
    * await table.update({ product_id: 'P002' }, (row) => ({ unit_cost: row.unit_cost + 0.08 }));
    */
+  update<Given>(
+    filter: RowFilter<Row>,
+    changes: Partial<Input> | ((row: Row) => Partial<Input>),
+    options?: Strict<WriteOptions, Given>,
+  ): Promise<RowChangeResult>;
   async update(
     filter: RowFilter<Row>,
     changes: Partial<Input> | ((row: Row) => Partial<Input>),
@@ -131,6 +145,7 @@ export class TableWriter<Row, Input, Kind extends HandleKind> {
    * @example
    * await table.upsert(rows, { key: 'product_id' });
    */
+  upsert<Given>(data: WriteData<Input>, options?: Strict<UpsertOptions<Row>, Given>): Promise<RowChangeResult>;
   async upsert(data: WriteData<Input>, options: UpsertOptions<Row> = {}): Promise<RowChangeResult> {
     checkWriteOptions('upsert', options, ['key']);
     return this.#merge('upsert', data, options);
@@ -140,6 +155,7 @@ export class TableWriter<Row, Input, Kind extends HandleKind> {
    * @example
    * await table.merge(rows, { key: 'product_id', whenNotMatchedBySource: 'delete' });
    */
+  merge<Given>(data: WriteData<Input>, options?: Strict<MergeOptions<Row, Input>, Given>): Promise<RowChangeResult>;
   async merge(data: WriteData<Input>, options: MergeOptions<Row, Input> = {}): Promise<RowChangeResult> {
     checkWriteOptions('merge', options, ['key', 'whenMatched', 'whenNotMatched', 'whenNotMatchedBySource']);
     return this.#merge('merge', data, options);

@@ -29,7 +29,7 @@ import {
 import { type TimestampStyle, toEpochMillis } from '../spec/values.js';
 import { ValidationError } from '../support/errors.js';
 import { withJson } from '../support/json.js';
-import { checkOptions } from '../support/options.js';
+import { checkOptions, type Strict } from '../support/options.js';
 import type { WriteData } from '../write/data-source.js';
 import {
   type Change,
@@ -173,10 +173,12 @@ export class Table<Row = UntypedRow, Input = Row> extends TableWriter<Row, Input
    * @example
    * const then = await table.scan({ snapshotId, rowFilter: { product_id: 'P002' } }).toArray();
    */
-  scan<const Fields extends readonly FieldName<Row>[] | undefined = undefined, Style extends TimestampStyle = 'date'>(
-    options?: TypedScanOptions<Row, Fields, Style>,
-  ): Scan<Styled<Selected<Row, Fields>, Style>>;
-  scan(options: ScanOptions & { readonly schema: 'snapshot' }): Scan<UntypedRow>;
+  scan<
+    const Fields extends readonly FieldName<Row>[] | undefined = undefined,
+    Style extends TimestampStyle = 'date',
+    Given = unknown,
+  >(options?: Strict<TypedScanOptions<Row, Fields, Style>, Given>): Scan<Styled<Selected<Row, Fields>, Style>>;
+  scan<Given>(options: Strict<ScanOptions & { readonly schema: 'snapshot' }, Given>): Scan<UntypedRow>;
   scan(given: object = {}): RowReader<unknown> {
     const options: ScanOptions = given;
     const request = resolveScan(this.#handle.state, options);
@@ -305,15 +307,15 @@ export class Table<Row = UntypedRow, Input = Row> extends TableWriter<Row, Input
    * @example
    * const changes = await table.changes({ from: 'v1', key: 'product_id' }).toArray();
    */
-  changes<const Names extends NamesFor<ChangeColumns> = object, Style extends TimestampStyle = 'date'>(
-    options: ChangesOptions<Row, Names, Style> = {},
+  changes<const Names extends NamesFor<ChangeColumns> = object, Style extends TimestampStyle = 'date', Given = unknown>(
+    options: Strict<ChangesOptions<Row, Names, Style>, Given> = {} as never,
   ): RowReader<Styled<Change<Row, Names>, Style>> {
     return readChanges('changes', this.#today(), options as ChangesOptions);
   }
 
   /** The net difference between any two snapshots, on one branch or on two. */
-  diff<const Names extends NamesFor<ChangeColumns> = object, Style extends TimestampStyle = 'date'>(
-    options: ChangesOptions<Row, Names, Style> = {},
+  diff<const Names extends NamesFor<ChangeColumns> = object, Style extends TimestampStyle = 'date', Given = unknown>(
+    options: Strict<ChangesOptions<Row, Names, Style>, Given> = {} as never,
   ): RowReader<Styled<Change<Row, Names>, Style>> {
     return readChanges('diff', this.#today(), options as ChangesOptions);
   }
@@ -322,8 +324,12 @@ export class Table<Row = UntypedRow, Input = Row> extends TableWriter<Row, Input
   incrementalScan<
     const Fields extends readonly FieldName<Row>[] | undefined = undefined,
     Style extends TimestampStyle = 'date',
+    Given = unknown,
   >(
-    options: IncrementalScanOptions<Row> & { readonly selectedFields?: Fields; readonly timestamps?: Style } = {},
+    options: Strict<
+      IncrementalScanOptions<Row> & { readonly selectedFields?: Fields; readonly timestamps?: Style },
+      Given
+    > = {} as never,
   ): RowReader<Styled<Selected<Row, Fields>, Style>> {
     return readAppends(this.#today(), options as IncrementalScanOptions);
   }
@@ -334,8 +340,8 @@ export class Table<Row = UntypedRow, Input = Row> extends TableWriter<Row, Input
    * @example
    * for await (const { position, changes } of table.follow({ from: 'main' })) console.log(position, await changes.toArray());
    */
-  follow<const Names extends NamesFor<ChangeColumns> = object, Style extends TimestampStyle = 'date'>(
-    options: FollowOptions<Row, Names, Style> = {},
+  follow<const Names extends NamesFor<ChangeColumns> = object, Style extends TimestampStyle = 'date', Given = unknown>(
+    options: Strict<FollowOptions<Row, Names, Style>, Given> = {} as never,
   ): AsyncGenerator<FollowedCommit<Styled<Change<Row, Names>, Style>>> {
     return follow(this.#handle, options as FollowOptions, (state) => this.#today(state));
   }
@@ -346,8 +352,12 @@ export class Table<Row = UntypedRow, Input = Row> extends TableWriter<Row, Input
    * @example
    * const costs = await table.versions({ key: 'product_id', rowFilter: { product_id: 'P002' } }).toArray();
    */
-  versions<const Names extends NamesFor<VersionColumns> = object, Style extends TimestampStyle = 'date'>(
-    options: VersionsOptions<Row, Names, Style> = {},
+  versions<
+    const Names extends NamesFor<VersionColumns> = object,
+    Style extends TimestampStyle = 'date',
+    Given = unknown,
+  >(
+    options: Strict<VersionsOptions<Row, Names, Style>, Given> = {} as never,
   ): Versions<Styled<Version<Row, Names>, Style>, Row> {
     return new Versions(this.#today(), options as VersionsOptions, this.#siblings);
   }

@@ -66,14 +66,20 @@ export class SqliteDatabase implements SqlDatabase {
   }
 
   query(sql: string, parameters: readonly SqlValue[]): Promise<Record<string, SqlValue>[]> {
-    return this.#whenUnlocked(
-      (connection) => this.#prepared(connection, sql).all(...parameters) as Record<string, SqlValue>[],
-    );
+    return this.#whenUnlocked((connection) => {
+      try {
+        // In libsql, a prepared statement that meets a lock stays open and blocks all writers. So locks are taken first.
+        connection.exec('BEGIN; SELECT 1 FROM sqlite_master LIMIT 0');
+        return this.#prepared(connection, sql).all(...parameters) as Record<string, SqlValue>[];
+      } finally {
+        rollBack(connection);
+      }
+    });
   }
 
   execute(statements: readonly SqlStatement[]): Promise<boolean> {
     return this.#whenUnlocked((connection) => {
-      connection.exec('BEGIN IMMEDIATE');
+      connection.exec('BEGIN EXCLUSIVE');
       let isCommitting = false;
       try {
         const run = ({ sql, parameters = [], mustChange }: SqlStatement) =>
@@ -118,8 +124,6 @@ export class SqliteDatabase implements SqlDatabase {
         this.#connection ??= this.#open();
         return work(await this.#connection);
       } catch (error) {
-        // A statement that failed may be left unfinished, holding its lock.
-        this.#statements.clear();
         if (error instanceof IcebergError) throw error;
         if (isLocked(error) && performance.now() < deadline) continue;
         throw new CatalogError(`Cannot use the catalog ${this.#path}: ${messageOf(error)}`, { cause: error });
