@@ -2,8 +2,7 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
 import { isIP } from 'node:net';
 import type { Context, MiddlewareHandler } from 'hono';
-import { bodyLimit } from 'hono/body-limit';
-import { messageOf } from '../support/errors.js';
+import { messageOf, ValidationError } from '../support/errors.js';
 import { errorResponse, forbidden, HttpError } from './http-errors.js';
 import { needsToken, type Settings } from './options.js';
 
@@ -113,12 +112,23 @@ function askForToken(context: Context): Response {
   return response;
 }
 
+/** Counts what arrives, whatever length was declared. Hono's own limit cannot rebuild a request of Node's adapter. */
 export function limitBody({ maxBodyBytes }: Settings): MiddlewareHandler {
-  return bodyLimit({
-    maxSize: maxBodyBytes,
-    onError: () => {
-      const message = `The request's body is over ${maxBodyBytes} bytes. Send less, or raise the server's limit.`;
-      throw new HttpError(413, 'BadRequestException', message);
-    },
-  });
+  const message = `The request's body is over ${maxBodyBytes} bytes. Send less, or raise the server's limit.`;
+  const tooLarge = () => new HttpError(413, 'BadRequestException', message);
+  return async ({ req }, next) => {
+    if (Number(req.header('content-length')) > maxBodyBytes) throw tooLarge();
+    const { method, url, headers } = req.raw;
+    if (method !== 'POST' || !req.raw.body) return next();
+    const [reader, chunks] = [req.raw.body.getReader(), [] as Uint8Array[]];
+    const read = () =>
+      reader.read().catch(() => Promise.reject(new ValidationError("The request's body was cut off.")));
+    for (let [size, part] = [0, await read()]; !part.done; part = await read()) {
+      size += part.value.length;
+      if (size > maxBodyBytes) throw tooLarge();
+      chunks.push(part.value);
+    }
+    req.raw = new Request(url, { method, headers, body: Buffer.concat(chunks) });
+    return next();
+  };
 }
