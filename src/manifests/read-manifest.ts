@@ -12,6 +12,7 @@ import {
   type ManifestFile,
   type TableState,
 } from './model.js';
+import { writtenSchema } from './prefixed-fixed.js';
 import { dataFileFields, entryFields } from './schemas.js';
 
 /** Every entry of a manifest, deleted ones included. Schemas and specs come from the table, not from the file's header. */
@@ -22,7 +23,7 @@ export async function readManifest({ io, metadata }: TableState, manifest: Manif
     const bytes = await io.read(manifest.manifestPath);
     const avro = await openAvro(bytes);
     const partition = partitionFields(metadata, specById(metadata, manifest.partitionSpecId));
-    const read = recordReader(avro.schema, wantedFields(entryFields(dataFileFields(partition), 3)));
+    const read = recordReader(writtenSchema(avro, partition), wantedFields(entryFields(dataFileFields(partition), 3)));
     const toEntry = entryMaker(manifest);
     const entries = avro.blocks.flatMap((block) => avro.records(block, (reader) => toEntry(read(reader))));
     // A file that was cut between two blocks is still good Avro.

@@ -1,0 +1,23 @@
+import { t } from 'icecore';
+import { expect, test } from 'vitest';
+import { openAvro } from '../../dist/formats/avro/container.js';
+import { writtenSchema } from '../../dist/manifests/prefixed-fixed.js';
+import { handleOf } from '../../dist/table/table.js';
+import { newTable } from '../support/warehouse.js';
+
+const PARTITION = [{ id: 1000, name: 'code', required: false, type: { kind: 'fixed', length: 3 } }];
+
+async function manifestWith(type) {
+  const { table } = await newTable({ code: type }, { partitionBy: ['code'] });
+  await table.append([{ code: Uint8Array.of(6, 0xcd, 0xef) }]);
+  const [{ path }] = await table.inspect.manifests();
+  return openAvro(await handleOf(table).state.io.read(path));
+}
+
+test('a fixed partition value has a length before it only where Java wrote one', async () => {
+  const [fixed, binary] = [await manifestWith(t.fixed(3)), await manifestWith(t.binary())];
+  const fromJava = { schema: fixed.schema, header: () => '{}' };
+  expect(writtenSchema({ ...binary, ...fromJava }, PARTITION)).toEqual(binary.schema);
+  expect(writtenSchema({ ...fixed, ...fromJava }, PARTITION)).toBe(fixed.schema);
+  expect(writtenSchema(fixed, PARTITION)).toBe(fixed.schema);
+});
