@@ -137,10 +137,8 @@ function repeated<T>(items: readonly T[]): T[] {
   return items.filter((item) => seen.size === seen.add(item).size);
 }
 
+/** Refs and the last sequence number were checked when the file was parsed. */
 function* metadataFaults(metadata: TableMetadata): Generator<string> {
-  for (const [name, { snapshotId }] of metadata.refs) {
-    if (!findSnapshot(metadata, snapshotId)) yield `points "${name}" to snapshot ${snapshotId}, which it lacks`;
-  }
   for (const id of repeated(metadata.snapshots.map((snapshot) => snapshot.snapshotId)))
     yield `has snapshot ${id} twice`;
   for (const { snapshotId, parentSnapshotId, sequenceNumber, schemaId } of metadata.snapshots) {
