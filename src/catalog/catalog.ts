@@ -1,9 +1,12 @@
 import { type SchemaInput, toSchema } from '../columns/schema-input.js';
+import type { Send } from '../commit/commit-loop.js';
 import { TableHandle } from '../commit/table-handle.js';
 import type { TableState } from '../manifests/model.js';
+import { checkWriteOptions, type WriteOptions } from '../operations/write-options.js';
 import { defineTable, type TableLayout } from '../spec/new-table.js';
 import type { AnySchema, Schema } from '../spec/schema.js';
 import { isDeclared } from '../spec/schema-builder.js';
+import type { Snapshot } from '../spec/snapshot.js';
 import { currentSchema } from '../spec/table-metadata.js';
 import { type PropertyValues, toProperties } from '../spec/table-properties.js';
 import {
@@ -14,11 +17,14 @@ import {
   ViewAlreadyExistsError,
 } from '../support/errors.js';
 import { checkOptions } from '../support/options.js';
+import { transactTogether } from '../table/multi-table-transaction.js';
 import { misfit } from '../table/row-types.js';
 import { Table } from '../table/table.js';
+import type { Transaction } from '../table/transaction.js';
 import type { CatalogBackend } from './backend.js';
 import { type Identifier, type TableName, toNamespace, toTableName } from './identifiers.js';
 import { replaceView } from './replace-view.js';
+import { stagedStore } from './staged-table.js';
 import { defineView, VIEW_OPTIONS, View, type ViewOptions } from './view.js';
 
 export interface CreateTableOptions<Given extends SchemaInput = SchemaInput> extends TableLayout {
@@ -40,6 +46,10 @@ const CREATE_OPTIONS = [
   'ifNotExists',
 ];
 
+type TransactionsOn<Tables> = {
+  -readonly [K in keyof Tables]: Tables[K] extends Table<infer Row, infer Input> ? Transaction<Row, Input> : never;
+};
+
 const backends = new WeakMap<Catalog, CatalogBackend>();
 
 /** The engine's side of a catalog, for the parts of icecore that are built on it. */
@@ -51,6 +61,8 @@ export function backendOf(catalog: Catalog): CatalogBackend {
 export class Catalog {
   readonly name: string;
   readonly #backend: CatalogBackend;
+  /** The tables that this catalog made. */
+  readonly #names = new WeakMap<object, TableName>();
 
   constructor(name: string, backend: CatalogBackend) {
     this.name = name;
@@ -147,6 +159,71 @@ export class Catalog {
       if (!(options.ifNotExists && error instanceof TableAlreadyExistsError)) throw error;
       return this.#tableOf(name, await this.#backend.loadTable(name), isDeclared(schema) ? schema : undefined);
     }
+  }
+
+  /**
+   * Creates a table together with its first rows: nobody sees it empty, and if `changes` fails there is no table.
+   *
+   * @example
+   * await catalog.createTableTransaction('kiosko.stores', { schema: schema({ id: t.string() }) }, (tx) => tx.append(rows));
+   */
+  createTableTransaction<Row, Input>(
+    identifier: Identifier,
+    options: Omit<CreateTableOptions<Schema<Row, Input>>, 'ifNotExists'>,
+    changes: (transaction: Transaction<Row, Input>) => unknown,
+  ): Promise<Table<Row, Input>>;
+  createTableTransaction(
+    identifier: Identifier,
+    options: Omit<CreateTableOptions, 'ifNotExists'>,
+    changes: (transaction: Transaction) => unknown,
+  ): Promise<Table>;
+  async createTableTransaction(
+    identifier: Identifier,
+    options: CreateTableOptions,
+    changes: (transaction: Transaction) => unknown,
+  ): Promise<Table> {
+    checkOptions(
+      'createTableTransaction',
+      options,
+      CREATE_OPTIONS.filter((option) => option !== 'ifNotExists'),
+    );
+    const [name, schema] = [toTableName(identifier), toSchema(options.schema)];
+    const staged = await this.#backend.stageTable(name, defineTable(schema, options), options.location);
+    const handle = new TableHandle(staged, stagedStore(this.#backend, name, staged));
+    await new Table(handle).transaction(changes);
+    if (handle.state === staged) {
+      await handle.store.commit({ base: staged, requirements: [], updates: [], filesWritten: Promise.resolve() });
+      await handle.refresh();
+    }
+    const isAsGiven = handle.state.metadata.schemas.length === 1;
+    return this.#tableOf(name, handle.state, isAsGiven ? schema : undefined);
+  }
+
+  /**
+   * Runs `changes` once, and commits what it did to all the tables, or to none. Resolves to each one's last new snapshot.
+   *
+   * @example
+   * await catalog.transaction([orders, stock], async ([ordersTx, stockTx]) => {
+   *   await ordersTx.append(rows);
+   *   await stockTx.delete({ product_id: 'P002' });
+   * });
+   */
+  async transaction<const Tables extends readonly Pick<Table, 'name' | 'metadata'>[]>(
+    tables: Tables,
+    changes: (transactions: TransactionsOn<Tables>) => unknown,
+    options: WriteOptions = {},
+  ): Promise<(Snapshot | undefined)[]> {
+    checkWriteOptions('transaction', options);
+    if (!Array.isArray(tables) || !tables.every((table) => this.#names.has(table)) || typeof changes !== 'function') {
+      throw new ValidationError(
+        'transaction takes an array of tables that this catalog loaded, and a function, such as async ([a, b]) => { await a.append(rows); }.',
+      );
+    }
+    const names = new Map(tables.map((table) => [table.name, this.#names.get(table) as TableName]));
+    if (names.size < tables.length) throw new ValidationError('A transaction takes each table once.');
+    const send: Send = (all) =>
+      this.#backend.commitTables(all.map((change) => ({ table: names.get(change.base.name) as TableName, change })));
+    return transactTogether(tables, send, (all) => changes(all as TransactionsOn<Tables>), options);
   }
 
   /** A `schema` is checked against the table's, and types its rows. */
@@ -246,6 +323,8 @@ export class Catalog {
       load: (known) => backend.loadTable(name, known),
       commit: (change) => backend.commitTable(name, change),
     });
-    return new Table(handle, expected && isDeclared(expected) ? expected : undefined, this);
+    const table = new Table(handle, expected && isDeclared(expected) ? expected : undefined, this);
+    this.#names.set(table, name);
+    return table;
   }
 }

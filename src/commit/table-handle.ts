@@ -1,8 +1,9 @@
 import type { TableState } from '../manifests/model.js';
 import { Queue } from '../support/concurrency.js';
 import { NoSuchTableError } from '../support/errors.js';
-import { type CommitOptions, type Committed, commit } from './commit-loop.js';
+import { type CommitOptions, commit, type Send } from './commit-loop.js';
 import type { Operation } from './operation.js';
+import { type Committed, Participant } from './participant.js';
 import type { TableStore } from './table-store.js';
 
 /** A table's latest known state, and the way to change it. Capabilities work on this; `Table` is its public face. */
@@ -42,13 +43,28 @@ export class TableHandle {
     return this.refresh();
   }
 
-  commit<Result>(operation: Operation<Result>, options?: CommitOptions): Promise<Committed<Result>> {
-    return this.#commits.run(async () => {
-      await this.#checkWritable();
-      const committed = await commit(this.store, this.state, operation, options);
-      this.#advance(committed.state);
+  async commit<Result>(operation: Operation<Result>, options?: CommitOptions): Promise<Committed<Result>> {
+    const send: Send = async ([change]) => [await this.store.commit(change)];
+    return (await TableHandle.commitTogether([this], [operation], send, options))[0];
+  }
+
+  /** One operation for each of several different tables, all or none. */
+  static commitTogether<Result>(
+    handles: readonly TableHandle[],
+    operations: readonly Operation<Result>[],
+    send: Send,
+    options?: CommitOptions,
+  ): Promise<Committed<Result>[]> {
+    const work = async () => {
+      for (const handle of handles) await handle.#checkWritable();
+      const tables = handles.map(({ store, state }, i) => new Participant(store, state, operations[i]));
+      const committed = await commit(tables, send, options);
+      for (const [i, { state }] of committed.entries()) handles[i].#advance(state);
       return committed;
-    });
+    };
+    // Turns are taken in one order, so that two transactions never wait for each other.
+    const inOrder = handles.toSorted((a, b) => (a.state.name < b.state.name ? -1 : 1));
+    return inOrder.reduce((inner, handle) => () => handle.#commits.run(inner), work)();
   }
 
   async #checkWritable(): Promise<void> {

@@ -62,6 +62,13 @@ type TypedScanOptions<Row, Fields, Style> = Omit<ScanOptions<Row>, 'selectedFiel
 
 export { handleOf };
 
+const runners = new WeakMap<object, Runner>();
+
+/** Tells a typed handle that its own commit has changed the schema. */
+export function retype(table: object): void {
+  runners.get(table)?.schemaChanged();
+}
+
 function runnerFor(handle: TableHandle, schemaChanged: () => void): Runner {
   return {
     async write(prepare, options) {
@@ -90,6 +97,7 @@ export class Table<Row = UntypedRow, Input = Row> extends TableWriter<Row, Input
     this.#siblings = siblings;
     this.#declared = declared;
     handles.set(this, handle);
+    runners.set(this, runner);
   }
 
   /** The dotted identifier, or the location that the table was opened from. */

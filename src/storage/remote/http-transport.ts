@@ -1,5 +1,6 @@
 import { Agent, type ClientRequest, type IncomingMessage, request as requestHttp } from 'node:http';
 import { request as requestHttps, Agent as TlsAgent } from 'node:https';
+import type { SecureContextOptions } from 'node:tls';
 import { allocate, concatBytes } from '../../support/bytes.js';
 import { ValidationError } from '../../support/errors.js';
 import { importOptional } from '../../support/optional-package.js';
@@ -33,22 +34,24 @@ export class HttpTransport {
   readonly #silenceMs: number;
   readonly #plain: Agent;
   readonly #secure: Agent;
+  readonly #tls: SecureContextOptions;
 
   /** `family` is the first part of the store's property keys. */
-  static async open(properties: Properties, family: string): Promise<HttpTransport> {
+  static async open(properties: Properties, family: string, tls: SecureContextOptions = {}): Promise<HttpTransport> {
     const key = `${family}.proxy-uri`;
-    if (!properties[key]) return new HttpTransport(properties, family, new Agent(POOL), new TlsAgent(POOL));
+    if (!properties[key]) return new HttpTransport(properties, family, new Agent(POOL), new TlsAgent(POOL), tls);
     if (!URL.canParse(properties[key])) throw new ValidationError(`The property ${key} must be a URL.`);
     const { HttpsProxyAgent } = await importOptional('https-proxy-agent', key, () => import('https-proxy-agent'));
     const tunnel = new HttpsProxyAgent(properties[key], POOL);
-    return new HttpTransport(properties, family, tunnel, tunnel);
+    return new HttpTransport(properties, family, tunnel, tunnel, tls);
   }
 
-  private constructor(properties: Properties, family: string, plain: Agent, secure: Agent) {
+  private constructor(properties: Properties, family: string, plain: Agent, secure: Agent, tls: SecureContextOptions) {
     this.#connectMs = numberProperty(properties, `${family}.connect-timeout`, 10) * 1000;
     this.#silenceMs = numberProperty(properties, `${family}.request-timeout`, 60) * 1000;
     this.#plain = plain;
     this.#secure = secure;
+    this.#tls = tls;
   }
 
   /** One attempt. Any status is an answer; a broken connection is a `RequestFailure`. */
@@ -56,7 +59,7 @@ export class HttpTransport {
     const { origin, path } = splitUrl(url);
     const [request, agent] = origin.startsWith('https:') ? [requestHttps, this.#secure] : [requestHttp, this.#plain];
     return new Promise((resolve, reject) => {
-      const outgoing = request(origin, { method, path, headers, agent, timeout: this.#connectMs });
+      const outgoing = request(origin, { ...this.#tls, method, path, headers, agent, timeout: this.#connectMs });
       const fail = (reason: string) => {
         reject(new RequestFailure(`${reason} (${origin})`));
         outgoing.destroy();

@@ -1,9 +1,8 @@
 import type { S3Client, S3ClientConfig } from '@aws-sdk/client-s3';
-import { ValidationError } from '../../support/errors.js';
-import { importOptional } from '../../support/optional-package.js';
 import type { Properties } from '../file-io.js';
 import type { RequestSigner } from '../store-options.js';
 import { booleanProperty, endpointProperty } from '../store-properties.js';
+import { awsCredentials, awsSetting } from './aws-credentials.js';
 import type { HttpTransport } from './http-transport.js';
 import { S3RequestHandler } from './s3-request-handler.js';
 
@@ -23,9 +22,10 @@ export async function openS3Client(
   signRequest: RequestSigner | undefined,
 ): Promise<S3Client> {
   const endpoint = endpointProperty(properties, 's3.endpoint');
-  const profile = setting(properties, 'profile-name');
+  const profile = awsSetting(properties, 's3', 'profile-name');
   const region =
-    setting(properties, 'region') ?? (await new sdk.S3Client({ profile }).config.region().catch(() => 'us-east-1'));
+    awsSetting(properties, 's3', 'region') ??
+    (await new sdk.S3Client({ profile }).config.region().catch(() => 'us-east-1'));
   const requestHandler = new S3RequestHandler(transport, region, signRequest);
   const unsigned = signRequest || booleanProperty(properties, 's3.anonymous');
   const virtual = booleanProperty(properties, 's3.force-virtual-addressing');
@@ -36,7 +36,7 @@ export async function openS3Client(
     forcePathStyle:
       booleanProperty(properties, 's3.path-style-access') ??
       (virtual === undefined ? endpoint !== undefined : !virtual),
-    ...(unsigned ? UNSIGNED : { credentials: await credentialsOf(properties, region) }),
+    ...(unsigned ? UNSIGNED : { credentials: await awsCredentials(properties, 's3', region) }),
     requestHandler,
     maxAttempts: 1,
     expectContinueHeader: false,
@@ -44,35 +44,4 @@ export async function openS3Client(
     requestChecksumCalculation: 'WHEN_REQUIRED',
     responseChecksumValidation: 'WHEN_REQUIRED',
   });
-}
-
-function setting(properties: Properties, name: string): string | undefined {
-  return properties[`s3.${name}`] || properties[`client.${name}`] || undefined;
-}
-
-/** `undefined` leaves it to the SDK's chain. */
-async function credentialsOf(properties: Properties, region: string): Promise<S3ClientConfig['credentials']> {
-  const keys = keysOf(properties, 's3') ?? keysOf(properties, 'client');
-  const RoleArn = setting(properties, 'role-arn');
-  if (!RoleArn) return keys;
-  const { fromNodeProviderChain, fromTemporaryCredentials } = await importOptional(
-    '@aws-sdk/credential-providers',
-    'Assuming a role',
-    () => import('@aws-sdk/credential-providers'),
-  );
-  return fromTemporaryCredentials({
-    masterCredentials: keys ?? fromNodeProviderChain({ profile: setting(properties, 'profile-name') }),
-    params: { RoleArn, RoleSessionName: setting(properties, 'role-session-name') ?? 'icecore' },
-    clientConfig: { region },
-  });
-}
-
-function keysOf(properties: Properties, family: string) {
-  const accessKeyId = properties[`${family}.access-key-id`];
-  const secretAccessKey = properties[`${family}.secret-access-key`];
-  if (!accessKeyId && !secretAccessKey) return undefined;
-  if (!accessKeyId || !secretAccessKey) {
-    throw new ValidationError(`Set both ${family}.access-key-id and ${family}.secret-access-key, or neither.`);
-  }
-  return { accessKeyId, secretAccessKey, sessionToken: properties[`${family}.session-token`] || undefined };
 }

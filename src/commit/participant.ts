@@ -1,0 +1,96 @@
+import type { TableState } from '../manifests/model.js';
+import { applyUpdates } from '../spec/apply-updates.js';
+import { metadataToText } from '../spec/metadata-json.js';
+import { requirementsFor } from '../spec/requirements.js';
+import type { Snapshot } from '../spec/snapshot.js';
+import { findSnapshot, type TableMetadata } from '../spec/table-metadata.js';
+import type { TableUpdate } from '../spec/updates.js';
+import { handledLater } from '../support/concurrency.js';
+import { Draft } from './draft.js';
+import type { Operation } from './operation.js';
+import type { TableChange, TableStore } from './table-store.js';
+
+export interface Committed<Result> {
+  readonly state: TableState;
+  /** `undefined` where the idempotency key had been used, and the operation was not run. */
+  readonly result: Result | undefined;
+  /** The last snapshot that the commit added, or the one that first used its idempotency key. */
+  readonly snapshot: Snapshot | undefined;
+}
+
+interface Attempt<Result> {
+  readonly result: Result;
+  readonly updates: readonly TableUpdate[];
+  readonly snapshot: Snapshot | undefined;
+  readonly files: readonly string[];
+}
+
+/** One table's part in a commit. Attempts are numbered from 0, alike for all the tables. */
+export class Participant<Result> {
+  state: TableState;
+  readonly #store: TableStore;
+  readonly #operation: Operation<Result>;
+  readonly #attempts: Attempt<Result>[] = [];
+
+  constructor(store: TableStore, known: TableState, operation: Operation<Result>) {
+    this.state = known;
+    this.#store = store;
+    this.#operation = operation;
+  }
+
+  async load(): Promise<void> {
+    this.state = await this.#store.load(this.state);
+  }
+
+  async replay(): Promise<{ draft: Draft; result: Result }> {
+    const draft = new Draft(this.state);
+    return { draft, result: await this.#operation.apply(draft) };
+  }
+
+  /** Makes the next attempt, and starts to write its files. There is nothing to send if its draft is empty. */
+  attempt(draft: Draft, result: Result, startedMs: number, key: string | undefined): TableChange | undefined {
+    const updates = draft.seal(startedMs, key);
+    const snapshot = updates.findLast((update) => update.action === 'add-snapshot')?.snapshot;
+    this.#attempts.push({ result, updates, snapshot, files: draft.files });
+    if (draft.isEmpty) return undefined;
+    const requirements = requirementsFor(this.state.metadata, updates);
+    return { base: this.state, requirements, updates, filesWritten: handledLater(draft.writeFiles()) };
+  }
+
+  hasSnapshot(attempt: number): boolean {
+    return this.#attempts[attempt].snapshot !== undefined;
+  }
+
+  /** Whether the loaded state holds what the attempt did. Only a snapshot proves that it was this writer who did it. */
+  shows(attempt: number): boolean {
+    const { snapshot, updates } = this.#attempts[attempt];
+    const { metadata } = this.state;
+    if (!snapshot) return changesNothing(updates, metadata);
+    const found = findSnapshot(metadata, snapshot.snapshotId);
+    return found !== undefined && found.manifestList === snapshot.manifestList;
+  }
+
+  outcome(attempt: number): Committed<Result> {
+    const { result, snapshot } = this.#attempts[attempt];
+    return { state: this.state, result, snapshot: findSnapshot(this.state.metadata, snapshot?.snapshotId) ?? snapshot };
+  }
+
+  /** Deletes the files of every attempt but the one that was committed, if any was. It never fails. */
+  async tidy(winner?: number): Promise<void> {
+    const files = this.#attempts.flatMap((attempt, index) => (index === winner ? [] : attempt.files));
+    const isUnused = winner === undefined || this.#attempts[winner].updates.length === 0;
+    await Promise.allSettled([
+      files.length > 0 && this.state.io.delete(files),
+      isUnused && this.#operation.discard?.(),
+    ]);
+  }
+}
+
+function changesNothing(updates: readonly TableUpdate[], metadata: TableMetadata): boolean {
+  try {
+    const again = applyUpdates(metadata, updates, metadata.lastUpdatedMs);
+    return metadataToText({ ...again, lastUpdatedMs: metadata.lastUpdatedMs }) === metadataToText(metadata);
+  } catch {
+    return false;
+  }
+}
