@@ -58,7 +58,7 @@ def date_text(days):
     cycles, rest = divmod(days, DAYS_IN_400_YEARS)
     date = datetime.date(1970, 1, 1) + datetime.timedelta(days=rest)
     year = date.year + 400 * cycles
-    return (f"{year:04}" if 0 <= year <= 9999 else f"{year:+07}") + f"-{date:%m-%d}"
+    return (f"{year:04}" if 0 <= year <= 9999 else f"{year:+05}") + f"-{date:%m-%d}"
 
 
 def time_text(ticks, unit):
