@@ -69,6 +69,7 @@ export {
   NoSuchTableError,
   NoSuchViewError,
   NotInstalledError,
+  SqlError,
   StorageError,
   TableAlreadyExistsError,
   UnsupportedFeatureError,

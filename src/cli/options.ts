@@ -102,7 +102,7 @@ export function parsePairs(text: string, earlier: Record<string, string> = {}): 
   return { ...earlier, [text.slice(0, at)]: text.slice(at + 1) };
 }
 
-function parseRelocation(text: string): ReadFlags['relocate'] {
+export function parseRelocation(text: string): ReadFlags['relocate'] {
   // A path may hold "=" itself, so one that is followed by the start of a location wins.
   const match = /^(.+?)=((?:\.{0,2}\/|[a-z][a-z\d]*:[/\\]).*)$/is.exec(text) ?? /^(.+?)=(.+)$/s.exec(text);
   if (!match) throw new InvalidArgumentError('Write it as FROM=TO, such as s3://bucket/orders=./orders.');

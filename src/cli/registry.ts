@@ -10,6 +10,7 @@ export interface CommandModule {
 export const COMMANDS: Record<string, Record<string, () => Promise<CommandModule>>> = {
   'Read:': {
     scan: () => import('./commands/scan.js'),
+    sql: () => import('./commands/sql.js'),
   },
   'Write:': {
     import: () => import('./commands/import.js'),

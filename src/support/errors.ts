@@ -22,6 +22,12 @@ export class InvalidFilterError extends ValidationError {
   override readonly code: string = 'INVALID_FILTER';
 }
 
+/** A SQL statement does not parse, does not fit its tables, or fails while it runs. */
+export class SqlError extends IcebergError {
+  override readonly name: string = 'SqlError';
+  override readonly code: string = 'SQL';
+}
+
 /** The table, file or catalog uses something that icecore does not implement. */
 export class UnsupportedFeatureError extends IcebergError {
   override readonly name: string = 'UnsupportedFeatureError';

@@ -1,0 +1,56 @@
+// A table's columns as DuckDB sees them.
+import { childFields, type IcebergType, type NestedField, withChildFields } from '../../spec/types.js';
+import { folded, quoteName } from '../syntax/tokens.js';
+
+// biome-ignore format: a table
+const NAMES = {
+  boolean: 'BOOLEAN', int: 'INTEGER', long: 'BIGINT', float: 'FLOAT', double: 'DOUBLE', date: 'DATE', time: 'TIME',
+  timestamp: 'TIMESTAMP', timestamptz: 'TIMESTAMPTZ', timestamp_ns: 'TIMESTAMP_NS', timestamptz_ns: 'TIMESTAMPTZ_NS',
+  string: 'VARCHAR', uuid: 'UUID', binary: 'BLOB', fixed: 'BLOB', geometry: 'BLOB', geography: 'BLOB',
+  variant: 'VARIANT', unknown: '"NULL"',
+};
+
+export function sqlType(type: IcebergType): string {
+  switch (type.kind) {
+    case 'decimal':
+      return `DECIMAL(${type.precision}, ${type.scale})`;
+    case 'list':
+      return `${sqlType(type.element.type)}[]`;
+    case 'map':
+      return `MAP(${sqlType(type.key.type)}, ${sqlType(type.value.type)})`;
+    case 'struct':
+      if (type.fields.length === 0) return NAMES.unknown;
+      return `STRUCT(${type.fields.map((field) => `${quoteName(field.name)} ${sqlType(field.type)}`).join(', ')})`;
+    default:
+      return NAMES[type.kind];
+  }
+}
+
+/** Whether the column can hold nothing that SQL could show. */
+export function isAlwaysNull({ type }: NestedField): boolean {
+  return sqlType(type) === NAMES.unknown;
+}
+
+/**
+ * The same vectors under names that DuckDB can tell apart: of those that differ only in case, the later ones get a suffix.
+ * `renamed` is told their real names. Shapes become plain WKB, which DuckDB then leaves as it is.
+ */
+export function sqlFields(fields: readonly NestedField[], renamed: Map<string, string>): NestedField[] {
+  const taken = new Set<string>();
+  return fields.map((field) => {
+    let { name } = field;
+    for (let n = 2; name === '' || taken.has(folded(name)); n++) name = `${field.name}#${n}`;
+    taken.add(folded(name));
+    if (name !== field.name) renamed.set(name, field.name);
+    const isShape = field.type.kind === 'geometry' || field.type.kind === 'geography';
+    const type = withChildFields(field.type, sqlFields(childFields(field.type), renamed));
+    return { ...field, name, type: isShape ? { kind: 'binary' } : type };
+  });
+}
+
+/** A select list of the fields, each made by `source` and given its exact type. */
+export function selectList(fields: readonly NestedField[], source: (field: NestedField) => string): string {
+  const column = (field: NestedField) =>
+    `${isAlwaysNull(field) ? 'NULL' : `CAST(${source(field)} AS ${sqlType(field.type)})`} AS ${quoteName(field.name)}`;
+  return fields.map(column).join(', ');
+}
