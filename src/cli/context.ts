@@ -30,6 +30,7 @@ export class Context {
   readonly #progress = new ProgressLine();
   #catalog: Promise<Catalog> | undefined;
   #interrupt: AbortController | undefined;
+  #asked: string | undefined;
   #openedFromPath: Table | undefined;
 
   constructor(options: () => GlobalOptions) {
@@ -63,6 +64,12 @@ export class Context {
 
   /** A table in the catalog, which can be written to. */
   async loadTable(identifier: string): Promise<Table> {
+    if (/\.metadata\.json(\.gz)?$|^(\.{0,2}\/|\w+:\/\/)/.test(identifier)) {
+      throw new UsageError(
+        `${identifier} is a path, which can only be read. To change the table, "icecore register" it.`,
+      );
+    }
+    this.#asked = identifier;
     return (await this.catalog()).loadTable(identifier);
   }
 
@@ -144,10 +151,19 @@ export class Context {
     return this.print((await import('../columns/row-json.js')).valueToJson(result));
   }
 
+  /** A piece of text, which in JSON is one string, as PyIceberg prints it. */
+  printValue(value: string): Promise<void> {
+    const { output } = this.options;
+    return output === 'json' || output === 'jsonl'
+      ? this.print(JSON.stringify(value))
+      : this.printResult({ value }, value);
+  }
+
   /** What to try next, where the command line knows more than the library. */
   async hintFor(error: unknown): Promise<string | undefined> {
     const { hintFor } = await import('./hints.js');
-    return hintFor(error, await this.#catalog?.catch(() => undefined), this.#openedFromPath).catch(() => undefined);
+    const catalog = await this.#catalog?.catch(() => undefined);
+    return hintFor(error, { catalog, asked: this.#asked, opened: this.#openedFromPath }).catch(() => undefined);
   }
 
   async close(): Promise<void> {

@@ -2,19 +2,35 @@
 import type { Catalog } from '../catalog/catalog.js';
 import { absoluteLocation, isLocal, localPath } from '../storage/locations.js';
 import { NoSuchFileError, NoSuchNamespaceError, NoSuchTableError } from '../support/errors.js';
+import { suggest } from '../support/options.js';
 import type { Table } from '../table/table.js';
 import { catalogsBeside } from './open.js';
 
-/** `opened` is a table that was opened from a path, without `--relocate`. */
-export async function hintFor(error: unknown, catalog?: Catalog, opened?: Table): Promise<string | undefined> {
+export interface Attempt {
+  readonly catalog?: Catalog;
+  /** The identifier that was last looked up. */
+  readonly asked?: string;
+  /** A table that was opened from a path, without `--relocate`. */
+  readonly opened?: Table;
+}
+
+export async function hintFor(error: unknown, { catalog, asked, opened }: Attempt): Promise<string | undefined> {
   if (error instanceof NoSuchFileError && opened) return relocationHint(opened);
   if (!catalog || !(error instanceof NoSuchTableError || error instanceof NoSuchNamespaceError)) return undefined;
+  const namespaces = (await catalog.listNamespaces()).map(([name]) => name);
+  if (namespaces.length === 0) return otherCatalogsHint(catalog);
+  const first = asked?.split('.')[0];
+  if (first !== undefined && namespaces.includes(first)) return undefined;
+  const advice = suggest(first ?? '', namespaces, 'The namespaces are');
+  return first === undefined ? advice : `There is no namespace ${first}. ${advice}`;
+}
+
+/** For a catalog that is empty. */
+export async function otherCatalogsHint(catalog: Catalog): Promise<string> {
   const names = await catalogsBeside(catalog);
-  if (names.length > 0 && !names.includes(catalog.name)) {
-    return `The database has no catalog "${catalog.name}". Choose one with --catalog: ${names.join(', ')}.`;
-  }
-  if ((await catalog.listNamespaces()).length > 0) return undefined;
-  return 'This catalog is empty. Name another with --warehouse or --uri, or fill it with "icecore import".';
+  return names.length > 0
+    ? `The database has no catalog "${catalog.name}". Choose one with --catalog: ${names.join(', ')}.`
+    : 'The catalog is empty. Choose another with --warehouse or --uri, or fill it with "icecore import".';
 }
 
 export function relocationHint(table: Table): string | undefined {

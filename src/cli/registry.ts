@@ -11,9 +11,12 @@ export const COMMANDS: Record<string, Record<string, () => Promise<CommandModule
   'Read:': {
     scan: () => import('./commands/scan.js'),
     sql: () => import('./commands/sql.js'),
+    export: () => import('./commands/export.js'),
   },
   'Write:': {
     import: () => import('./commands/import.js'),
+    update: () => import('./commands/update.js'),
+    delete: () => import('./commands/delete.js'),
   },
   'History:': {
     // Commits, changes, branches and tags.
@@ -22,16 +25,31 @@ export const COMMANDS: Record<string, Record<string, () => Promise<CommandModule
     inspect: () => import('./commands/inspect.js'),
     anatomy: () => import('./commands/anatomy.js'),
     verify: () => import('./commands/verify.js'),
+    describe: () => import('./commands/describe.js'),
+    schema: () => import('./commands/schema.js'),
+    types: () => import('./commands/types.js'),
+    spec: () => import('./commands/spec.js'),
+    files: () => import('./commands/files.js'),
+    'list-refs': () => import('./commands/list-refs.js'),
+    location: () => import('./commands/location.js'),
+    uuid: () => import('./commands/uuid.js'),
   },
   'Maintain:': {
     // Compaction and clean-up.
   },
   'Catalog:': {
-    // Namespaces and tables.
+    list: () => import('./commands/list.js'),
+    create: () => import('./commands/create.js'),
+    alter: () => import('./commands/alter.js'),
+    properties: () => import('./commands/properties.js'),
+    rename: () => import('./commands/rename.js'),
+    register: () => import('./commands/register.js'),
+    drop: () => import('./commands/drop.js'),
   },
   'More:': {
-    // Everything else.
     serve: () => import('./commands/serve.js'),
     connect: () => import('./commands/connect.js'),
+    completion: () => import('./commands/completion.js'),
+    version: () => import('./commands/version.js'),
   },
 };

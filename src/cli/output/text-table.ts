@@ -73,3 +73,15 @@ export class TextTable {
     return cells.join(GAP).trimEnd();
   }
 }
+
+/** Lines of columns that have no header, and are never cut. */
+export function aligned(rows: readonly (readonly string[])[]): string[] {
+  const cells = rows.map((row) => row.map(printable));
+  const widths = (cells[0] ?? []).map((_, i) => cells.reduce((widest, row) => Math.max(widest, widthOf(row[i])), 0));
+  return cells.map((row) =>
+    row
+      .map((cell, i) => cell + ' '.repeat(widths[i] - widthOf(cell)))
+      .join(GAP)
+      .trimEnd(),
+  );
+}
