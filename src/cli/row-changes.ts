@@ -3,7 +3,7 @@ import { type Command, Option } from 'commander';
 import type { RowChangeResult } from '../operations/row-change/operation.js';
 import type { Table } from '../table/table.js';
 import type { Context } from './context.js';
-import { changesTable, given, UsageError, type WriteFlags, writesRows } from './options.js';
+import { changesTable, UsageError, type WriteFlags, writesRows } from './options.js';
 import { counted } from './output/readable.js';
 
 export interface RowChangeFlags extends WriteFlags {
@@ -27,7 +27,7 @@ export function filterOf({ filter, all }: RowChangeFlags): string {
 }
 
 export async function printMatches(context: Context, table: Table, flags: RowChangeFlags): Promise<void> {
-  const rowsMatched = await table.scan(given({ rowFilter: filterOf(flags), ref: flags.branch })).count();
+  const rowsMatched = await table.scan({ rowFilter: filterOf(flags), ref: flags.branch ?? 'main' }).count();
   await context.printResult({ rowsMatched }, `The filter matches ${counted(rowsMatched, 'row')}. Nothing was changed.`);
 }
 

@@ -16,7 +16,7 @@ test('create table reads columns as SQL writes them, and types prints them back'
   const { catalog, warehouse } = await newCatalog();
   const { ok } = cliFor(warehouse);
   const columns = `id bigint, "unit price" decimal(9, 2) not null default 0.5 comment 'it''s net', at: timestamptz_ns,
-    tags list<string not null>, m map<string, struct<a: fixed(2), b int>>, __proto__ long default 7`;
+    tags list<string not null>, m map<string, struct<a: fixed(2), b int>>, __proto__ int default 7`;
   const flags = ['--key', 'id', '--partition-by', 'day(at), bucket(4, id)', '--sort-by', 'at desc'];
   await ok('create', 'table', 'shop.sale_lines', '--columns', columns, '--format-version', 3, ...flags);
   const table = await catalog.loadTable('shop.sale_lines');
@@ -27,7 +27,7 @@ test('create table reads columns as SQL writes them, and types prints them back'
       at: t.timestamptzNs().optional(),
       tags: t.list(t.string()).optional(),
       m: t.map(t.string(), t.struct({ a: t.fixed(2).optional(), b: t.int().optional() }).optional()).optional(),
-      ['__proto__']: t.long().optional().default(7n),
+      ['__proto__']: t.int().optional().default(7),
     }).fields,
   );
   expect(table.spec().fields.map(({ name }) => name)).toEqual(['at_day', 'id_bucket']);

@@ -70,7 +70,7 @@ test('control characters never come out raw, and colour obeys NO_COLOR', async (
   await table.updateSchema().renameColumn('name', odd).setDoc('id', odd).commit();
   const lines = [['scan', 'db.t'], ['describe', 'db.t'], ['types', 'db.t'], ['scan', 'db.t', '--filter', odd], [odd]];
   for (const { stdout, stderr } of await Promise.all(lines.map((line) => run(...line)))) {
-    expect(stdout + stderr).toContain('\\u001b');
+    expect(stdout + stderr).toContain('\\u202e');
     expect((stdout + stderr).replaceAll('\n', '')).not.toMatch(/[\p{Cc}\u202e]/u);
   }
   const scan = (env) => cliFor(warehouse, { env }).ok('scan', 'db.t');
