@@ -47,6 +47,7 @@ export const COMMANDS: Record<string, Record<string, () => Promise<CommandModule
     drop: () => import('./commands/drop.js'),
   },
   'More:': {
+    demo: () => import('./commands/demo.js'),
     serve: () => import('./commands/serve.js'),
     connect: () => import('./commands/connect.js'),
     completion: () => import('./commands/completion.js'),
