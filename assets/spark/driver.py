@@ -133,7 +133,7 @@ def start():
 
 
 def run(spark):
-    frame = spark.sql(job["sql"], args=job["parameters"] or None)
+    frame = spark.sql(job["sql"])
     frame = frame.toDF(*unique(frame.columns)) if frame.columns else frame
     schema, encode = translate(frame.schema, iter(range(1, 2**31)))
     emit("schema", schema=schema)

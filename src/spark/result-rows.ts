@@ -9,7 +9,7 @@ export function toBatch(rows: readonly unknown[][], fields: readonly NestedField
   return fromRows(objects, fields, rowsPlace("of Spark's result"));
 }
 
-export function toObject(values: readonly unknown[], fields: readonly NestedField[]): Record<string, unknown> {
+function toObject(values: readonly unknown[], fields: readonly NestedField[]): Record<string, unknown> {
   return Object.fromEntries(fields.map(({ name, type }, index) => [name, toValue(values[index], type)]));
 }
 

@@ -34,8 +34,6 @@ export interface SparkOptions {
 
 export interface SparkJob {
   readonly sql: string;
-  /** Bound to the statement's `:name` markers. */
-  readonly parameters: Readonly<Record<string, string>>;
   readonly settings: Readonly<Record<string, string>>;
   readonly classes: readonly JavaClass[];
 }
