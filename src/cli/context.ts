@@ -105,11 +105,14 @@ export class Context {
     this.clearProgress();
     const { createInterface } = await import('node:readline');
     const prompt = createInterface({ input: process.stdin, output: process.stderr });
-    const answer = await new Promise<string>((resolve) => {
-      prompt.once('close', () => resolve('')).question(`This will ${printable(action)}. Go ahead? [y/N] `, resolve);
+    const answer = await new Promise<string | undefined>((resolve) => {
+      prompt
+        .once('close', () => resolve(undefined))
+        .question(`This will ${printable(action)}. Go ahead? [y/N] `, resolve);
     });
     prompt.close();
-    if (!/^y(es)?$/i.test(answer.trim())) throw new IcebergError('Cancelled. Nothing was changed.');
+    if (answer === undefined) process.stderr.write('\n');
+    if (!/^y(es)?$/i.test(answer?.trim() ?? '')) throw new IcebergError('Cancelled. Nothing was changed.');
   }
 
   /** A callback for `onProgress`. Any other output clears its line. */
@@ -160,7 +163,7 @@ export class Context {
   }
 
   /** What to try next, where the command line knows more than the library. */
-  async hintFor(error: unknown): Promise<string | undefined> {
+  async hintFor(error?: unknown): Promise<string | undefined> {
     const { hintFor } = await import('./hints.js');
     const catalog = await this.#catalog?.catch(() => undefined);
     return hintFor(error, { catalog, asked: this.#asked, opened: this.#openedFromPath }).catch(() => undefined);

@@ -14,8 +14,9 @@ export interface Attempt {
   readonly opened?: Table;
 }
 
+/** There is no `error` where a command reported faults itself. */
 export async function hintFor(error: unknown, { catalog, asked, opened }: Attempt): Promise<string | undefined> {
-  if (error instanceof NoSuchFileError && opened) return relocationHint(opened);
+  if (opened && (error === undefined || error instanceof NoSuchFileError)) return relocationHint(opened);
   if (!catalog || !(error instanceof NoSuchTableError || error instanceof NoSuchNamespaceError)) return undefined;
   const namespaces = (await catalog.listNamespaces()).map(([name]) => name);
   if (namespaces.length === 0) return otherCatalogsHint(catalog);

@@ -23,7 +23,7 @@ function rootCommand(): Command {
     .helpOption('-h, --help', 'show this help')
     .helpCommand('help [command]', 'show the help of a command')
     .configureHelp({ showGlobalOptions: true })
-    .configureOutput({ outputError: (text, write) => write(printableLines(text)) })
+    .configureOutput({ outputError: (text, write) => write(printableLines(withoutValue(text))) })
     .showHelpAfterError('Add --help to see the usage and examples.')
     .exitOverride()
     .addHelpText(
@@ -35,6 +35,11 @@ function rootCommand(): Command {
         'demo',
       ),
     );
+}
+
+/** A mistyped `--credential=...` must not put its secret in a log. */
+function withoutValue(message: string): string {
+  return message.replace(/(unknown option '--[^=\s]+)=.*'/s, "$1'");
 }
 
 /** PyIceberg writes `--verbose true`, and everyone else a bare `--verbose`, which must not swallow the next word. */

@@ -15,6 +15,8 @@ export async function run(given: readonly string[]): Promise<number> {
   try {
     if (argv.length === 0) program.help();
     await program.parseAsync(argv, { from: 'user' });
+    const hint = context.exitStatus === FAILED && (await context.hintFor());
+    if (hint) context.notice(hint);
     return context.exitStatus;
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode === 0 ? DONE : WRONG_USAGE;
@@ -37,5 +39,7 @@ export async function run(given: readonly string[]): Promise<number> {
 function describe(error: unknown, isVerbose: boolean): string {
   if (isVerbose && error instanceof Error) return error.stack ?? error.message;
   const isExpected = error instanceof IcebergError || (error instanceof Error && 'syscall' in error);
-  return isExpected ? messageOf(error) : `${messageOf(error)}\nAdd --verbose to see where this happened.`;
+  return isExpected
+    ? messageOf(error).replace('with ifNotExists', 'with --if-not-exists')
+    : `${messageOf(error)}\nAdd --verbose to see where this happened.`;
 }

@@ -93,6 +93,9 @@ test('wrong usage ends with 2, a failure with 1, and both suggest a name', async
     [['scan', 'db.t', '--as-of', 'soon'], 2, '2h ago'],
     [['scan', 'db.t', '--snapshot-id', ''], 2, 'whole number'],
     [['scan', 'db.t', '--ref', 'main', '--as-of', 'now'], 2, 'cannot be used with'],
+    [['list', '--credentail=id:secret'], 2, "unknown option '--credentail'\n"],
+    [['create', 'namespace', 'db'], 1, '--if-not-exists'],
+    [['delete', './db/t', '--all'], 2, 'icecore register'],
     [['scan', 'db.tt'], 1, 'Did you mean "db.t"?'],
     [['scan', 'dbb.t'], 1, 'Did you mean "db"?'],
     [['scan', 'db.t', '--select', 'namme'], 1, 'Did you mean "name"?'],
@@ -123,6 +126,7 @@ test('a table that was moved is told the --relocate that reads it', async () => 
   const { status, stderr } = await run('scan', 'copy');
   const relocation = /--relocate (\S+)/.exec(stderr)[1];
   expect([status, relocation]).toEqual([1, `${pathToFileURL(from)}=${to}`]);
+  expect((await run('verify', 'copy')).stderr).toContain(`--relocate ${relocation}`);
   expect(await ok('scan', 'copy', '--relocate', relocation, '--select', 'id', '--output', 'csv')).toContain('\n2\n3\n');
 });
 
