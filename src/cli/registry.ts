@@ -19,7 +19,16 @@ export const COMMANDS: Record<string, Record<string, () => Promise<CommandModule
     delete: () => import('./commands/delete.js'),
   },
   'History:': {
-    // Commits, changes, branches and tags.
+    log: () => import('./commands/log.js'),
+    changes: () => import('./commands/changes.js'),
+    diff: () => import('./commands/diff.js'),
+    versions: () => import('./commands/versions.js'),
+    find: () => import('./commands/find.js'),
+    undo: () => import('./commands/undo.js'),
+    rollback: () => import('./commands/rollback.js'),
+    tag: () => import('./commands/tag.js'),
+    branch: () => import('./commands/branch.js'),
+    publish: () => import('./commands/publish.js'),
   },
   'Look inside:': {
     inspect: () => import('./commands/inspect.js'),

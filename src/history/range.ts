@@ -46,7 +46,7 @@ function resolvePoint(metadata: TableMetadata, name: 'from' | 'to', point: Histo
   return commit.base;
 }
 
-export function expiredBefore({ snapshot }: Commit): Error {
+function expiredBefore({ snapshot }: Commit): Error {
   return new NoSuchSnapshotError(
     `The history before snapshot ${snapshot.snapshotId} has expired, so the answer would be partial. Start at that snapshot or a later one with "from".`,
   );
@@ -66,4 +66,11 @@ export function commitsBetween(metadata: TableMetadata, { from, to }: Ends): Com
   throw new ValidationError(
     `Snapshot ${from.snapshotId} is not an ancestor of ${to ? `snapshot ${to.snapshotId}` : 'the empty table'}, so no commits lead from one to the other. It may have been undone, or be on another branch; diff() compares any two snapshots.`,
   );
+}
+
+/** The state before the commit that `to` names. */
+export function stateBefore(metadata: TableMetadata, to: HistoryPoint | undefined): Snapshot | undefined {
+  const [commit] = commitsOf(metadata, resolveEnds(metadata, { to }).to);
+  if (commit && isBaseExpired(commit)) throw expiredBefore(commit);
+  return commit?.base;
 }

@@ -4,6 +4,9 @@ import { findSnapshot, type TableMetadata } from './table-metadata.js';
 /** The table property that lists unmarked intermediate snapshots, once expiry has cut the logs that gave them away. */
 export const KNOWN_INTERMEDIATES = 'icecore.intermediate-snapshots';
 
+/** A summary key that only the Java library writes. */
+const JAVA_VERSION = 'iceberg-version';
+
 const inferred = new WeakMap<TableMetadata, Set<bigint>>();
 
 /** Whether a snapshot is an earlier step of a commit, and so a state that nobody could ever read. */
@@ -19,29 +22,36 @@ export function isIntermediate(metadata: TableMetadata, snapshot: Snapshot): boo
 }
 
 /**
- * PyIceberg does not mark its intermediate snapshots, but its metadata log gives them away: a metadata file is stamped
- * no earlier than its last snapshot, so a logged snapshot was never current if its child was logged too before any
- * metadata file was. Only the stretch of history that the metadata log covers can be judged.
+ * Other writers do not mark their intermediate snapshots, but the logs give them away. PyIceberg stamps a metadata file
+ * with its last snapshot's time, so that snapshot's ancestors were never current if they are younger than the file
+ * before. Java leaves them out of the snapshot log instead. Only what the metadata log covers can be judged.
  */
 function neverCurrent(metadata: TableMetadata): Set<bigint> {
   const { snapshotLog, metadataLog, lastUpdatedMs } = metadata;
   const stamps = [...metadataLog.map((entry) => entry.timestampMs), lastUpdatedMs].sort((a, b) => a - b);
+  const logged = new Set(snapshotLog.map((entry) => entry.snapshotId));
+  const loggedAt = new Set(snapshotLog.map((entry) => `${entry.snapshotId}@${entry.timestampMs}`));
   const ids = new Set<bigint>();
-  const seenCurrent = new Set<bigint>();
-  let stamp = 0;
-  snapshotLog.forEach((entry, index) => {
-    const next = snapshotLog[index + 1];
-    const child = next && findSnapshot(metadata, next.snapshotId);
-    while (stamp < stamps.length && stamps[stamp] < entry.timestampMs) stamp++;
-    const hidden =
-      child?.parentSnapshotId === entry.snapshotId &&
-      child.timestampMs === next.timestampMs &&
-      stamp > 0 &&
-      stamps[stamp] >= next.timestampMs &&
-      stamps[stamp] > entry.timestampMs;
-    (hidden ? ids : seenCurrent).add(entry.snapshotId);
-  });
-  for (const id of seenCurrent) ids.delete(id);
+  for (const last of metadata.snapshots) {
+    const { snapshotId, timestampMs } = last;
+    const file = timestampMs > stamps[0] ? stamps.findIndex((stamp) => stamp >= timestampMs) : -1;
+    if (file < 1) continue;
+    const isStamped = stamps[file] === timestampMs;
+    if (!isStamped && !loggedAt.has(`${snapshotId}@${timestampMs}`)) continue;
+    let step = findSnapshot(metadata, last.parentSnapshotId);
+    while (
+      step &&
+      step.timestampMs > stamps[file - 1] &&
+      step.timestampMs <= timestampMs &&
+      !ids.has(step.snapshotId)
+    ) {
+      // Two files with one stamp may each have had a snapshot of their own.
+      if (step.timestampMs === stamps[file + 1]) break;
+      if (logged.has(step.snapshotId) && (!isStamped || JAVA_VERSION in step.summary)) break;
+      ids.add(step.snapshotId);
+      step = findSnapshot(metadata, step.parentSnapshotId);
+    }
+  }
   return ids;
 }
 
