@@ -1,6 +1,6 @@
 // Ranges, keys and refs, as the history commands take them.
 import { type Command, Option } from 'commander';
-import type { HistoryPoint } from '../history/range.js';
+import type { HistoryPoint, HistoryRange } from '../history/range.js';
 import type { BranchOptions } from '../history/refs.js';
 import type { SnapshotChoice } from '../scan/choose-snapshot.js';
 import type { Table } from '../table/table.js';
@@ -23,6 +23,8 @@ export interface RangeFlags extends ReadFlags {
   readonly key?: string[];
   readonly columnName?: Record<string, string>;
 }
+
+type RangeOptions = HistoryRange & { readonly key?: string[]; readonly columnNames?: Record<string, string> };
 
 export function readsRange(command: Command, defaultFrom: string): Command {
   return readsTable(command)
@@ -47,7 +49,7 @@ export function pointOf(table: Table, word: string): HistoryPoint {
   }
 }
 
-export function rangeOptions(table: Table, { from, to, key, columnName }: RangeFlags) {
+export function rangeOptions(table: Table, { from, to, key, columnName }: RangeFlags): RangeOptions {
   const [start, end] = [from, to].map((word) => (word === undefined ? undefined : pointOf(table, word)));
   return given({ from: start, to: end, key, columnNames: columnName });
 }

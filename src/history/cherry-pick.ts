@@ -9,7 +9,7 @@ import { IDEMPOTENCY_KEY, INTERMEDIATE, type Snapshot, toSnapshotId } from '../s
 import { ancestorsOf, findSnapshot, MAIN_BRANCH, requireSnapshot } from '../spec/table-metadata.js';
 import { CommitConflictError, NoSuchSnapshotError, ValidationError } from '../support/errors.js';
 import { describeValue } from '../support/options.js';
-import { commitOf, isBaseExpired } from './commits.js';
+import { commitOf } from './commits.js';
 import { changedFiles, type FileChanges, haveSameDeletes } from './file-changes.js';
 import { LiveFiles } from './live-files.js';
 import { moveBranch } from './refs.js';
@@ -39,7 +39,7 @@ export async function cherryPick(draft: Draft, id: bigint | string, branch: stri
   const head = branchHead(draft.metadata, branch);
   checkNotApplied(draft, commit.snapshot, branch);
   if (commit.steps[0].parentSnapshotId === head?.snapshotId) return moveBranch(draft, branch, commit.snapshot);
-  if (isBaseExpired(commit)) {
+  if (commit.isBaseExpired) {
     throw new NoSuchSnapshotError(
       `The state before snapshot ${commit.snapshot.snapshotId} has expired, so what it changed is not known.`,
     );

@@ -10,6 +10,7 @@ export interface Commit {
   readonly steps: readonly Snapshot[];
   /** The state before it: `undefined` for the table's first commit, and where that state has expired. */
   readonly base: Snapshot | undefined;
+  readonly isBaseExpired: boolean;
 }
 
 const firstChildren = new WeakMap<readonly Snapshot[], Map<bigint | undefined, Snapshot>>();
@@ -33,12 +34,31 @@ export function* commitsOf(metadata: TableMetadata, head: Snapshot | undefined):
   let steps: Snapshot[] = [];
   for (const snapshot of ancestorsOf(metadata, head)) {
     if (steps.length > 0 && nextStep(metadata, snapshot)?.snapshotId !== steps.at(-1)?.snapshotId) {
-      yield { snapshot: steps[0], steps: steps.toReversed(), base: snapshot };
+      yield { snapshot: steps[0], steps: steps.toReversed(), base: snapshot, isBaseExpired: false };
       steps = [];
     }
     steps.push(snapshot);
   }
-  if (steps.length > 0) yield { snapshot: steps[0], steps: steps.toReversed(), base: undefined };
+  const oldest = steps.at(-1);
+  if (oldest)
+    yield {
+      snapshot: steps[0],
+      steps: steps.toReversed(),
+      base: undefined,
+      isBaseExpired: hadParent(metadata, oldest),
+    };
+}
+
+/** PyIceberg's expiry erases the link to an expired parent, so the summary and sequence number are asked too. */
+function hadParent({ snapshots }: TableMetadata, { parentSnapshotId, summary, sequenceNumber }: Snapshot): boolean {
+  const count = (key: string) => Number(summary[key] ?? 0);
+  const earlier = snapshots.filter((other) => other.sequenceNumber > 0 && other.sequenceNumber < sequenceNumber);
+  return (
+    parentSnapshotId !== undefined ||
+    count('deleted-data-files') > 0 ||
+    count('total-data-files') > count('added-data-files') ||
+    earlier.length < sequenceNumber - 1
+  );
 }
 
 /** The whole commit that a snapshot is part of. */
@@ -47,10 +67,6 @@ export function commitOf(metadata: TableMetadata, snapshot: Snapshot): Commit {
   for (let next = nextStep(metadata, last); next && next !== snapshot; next = nextStep(metadata, last)) last = next;
   const [commit] = commitsOf(metadata, last);
   return commit;
-}
-
-export function isBaseExpired({ base, steps }: Commit): boolean {
-  return base === undefined && steps[0].parentSnapshotId !== undefined;
 }
 
 /** Compaction and its like, which by the spec leave the table's rows as they are. */

@@ -1,7 +1,7 @@
 import { EFFECTIVE_AT, type Snapshot, type SnapshotOperation } from '../spec/snapshot.js';
 import { headOf, type TableMetadata } from '../spec/table-metadata.js';
 import { withJson } from '../support/json.js';
-import { type Commit, commitsOf, isBaseExpired } from './commits.js';
+import { type Commit, commitsOf } from './commits.js';
 
 /** One whole commit. */
 export interface LogEntry {
@@ -35,7 +35,7 @@ function entryOf(metadata: TableMetadata, commit: Commit): LogEntry {
   return {
     snapshotId: snapshot.snapshotId,
     parentSnapshotId: steps[0].parentSnapshotId,
-    isParentExpired: isBaseExpired(commit),
+    isParentExpired: commit.isBaseExpired,
     timestampMs: snapshot.timestampMs,
     operation: steps.every((step) => step.operation === snapshot.operation) ? snapshot.operation : 'overwrite',
     effectiveAt: snapshot.summary[EFFECTIVE_AT],

@@ -4,7 +4,7 @@ import { headOf, requireSnapshot, type TableMetadata } from '../spec/table-metad
 import { toEpochMillis } from '../spec/values.js';
 import { NoSuchSnapshotError, ValidationError } from '../support/errors.js';
 import { describeValue } from '../support/options.js';
-import { type Commit, commitOf, commitsOf, isBaseExpired, nextStep } from './commits.js';
+import { type Commit, commitOf, commitsOf, nextStep } from './commits.js';
 
 /** A `bigint` is a snapshot id, a string a branch or tag, and a `Date` a time on `main`. */
 export type HistoryPoint = bigint | string | Date;
@@ -42,7 +42,7 @@ function resolvePoint(metadata: TableMetadata, name: 'from' | 'to', point: Histo
   // A range takes in the whole of a commit that one of its ends lies in.
   const commit = commitOf(metadata, snapshot);
   if (name === 'to') return commit.snapshot;
-  if (isBaseExpired(commit)) throw expiredBefore(commit);
+  if (commit.isBaseExpired) throw expiredBefore(commit);
   return commit.base;
 }
 
@@ -60,8 +60,7 @@ export function commitsBetween(metadata: TableMetadata, { from, to }: Ends): Com
     commits.push(commit);
   }
   const oldest = commits.at(-1);
-  if (oldest && isBaseExpired(oldest) && (!from || from.timestampMs < oldest.snapshot.timestampMs))
-    throw expiredBefore(oldest);
+  if (oldest?.isBaseExpired && (!from || from.timestampMs < oldest.snapshot.timestampMs)) throw expiredBefore(oldest);
   if (!from) return commits.reverse();
   throw new ValidationError(
     `Snapshot ${from.snapshotId} is not an ancestor of ${to ? `snapshot ${to.snapshotId}` : 'the empty table'}, so no commits lead from one to the other. It may have been undone, or be on another branch; diff() compares any two snapshots.`,
@@ -71,6 +70,6 @@ export function commitsBetween(metadata: TableMetadata, { from, to }: Ends): Com
 /** The state before the commit that `to` names. */
 export function stateBefore(metadata: TableMetadata, to: HistoryPoint | undefined): Snapshot | undefined {
   const [commit] = commitsOf(metadata, resolveEnds(metadata, { to }).to);
-  if (commit && isBaseExpired(commit)) throw expiredBefore(commit);
+  if (commit?.isBaseExpired) throw expiredBefore(commit);
   return commit?.base;
 }

@@ -17,7 +17,7 @@ import { ancestorsOf, currentSchema, type FormatVersion, headOf } from '../spec/
 import { LAST_ADDED, type TableUpdate } from '../spec/updates.js';
 import { NoSuchSnapshotError, ValidationError } from '../support/errors.js';
 import { stringifyJson } from '../support/json.js';
-import { type Commit, commitsOf, isBaseExpired } from './commits.js';
+import { type Commit, commitsOf } from './commits.js';
 import { cancelled, INSERT, paired } from './net-changes.js';
 import { commitsBetween, type Ends, resolveEnds } from './range.js';
 import type { SignedBatch } from './row-changes.js';
@@ -126,7 +126,7 @@ async function* extended(plan: VersionsPlan, saved: TableState, through: bigint,
   const commits = [...commitsOf(plan.table.metadata, to)];
   const oldest = commits[commits.length - 1];
   const known = commits.find(({ snapshot }) => snapshot.snapshotId === through)?.snapshot;
-  if (!known && !isBaseExpired(oldest)) {
+  if (!known && !oldest.isBaseExpired) {
     // What was saved has been undone, and the whole history is still there to start again from.
     yield* eventsBetween(plan, { from: undefined, to });
     return;

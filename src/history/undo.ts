@@ -3,7 +3,7 @@ import type { TableHandle } from '../commit/table-handle.js';
 import type { Snapshot } from '../spec/snapshot.js';
 import { MAIN_BRANCH, type TableMetadata } from '../spec/table-metadata.js';
 import { CommitConflictError, NoSuchSnapshotError, ValidationError } from '../support/errors.js';
-import { commitsOf, isBaseExpired } from './commits.js';
+import { commitsOf } from './commits.js';
 import { moveBranch } from './refs.js';
 
 /** Undoes the last commit of `seen`, and never one that the caller has not seen. */
@@ -20,7 +20,7 @@ export async function undo(handle: TableHandle, seen: TableMetadata, branch: str
       }
       const [commit] = commitsOf(metadata, head);
       if (!commit) throw new ValidationError(`${name} has no commit to undo.`);
-      if (isBaseExpired(commit))
+      if (commit.isBaseExpired)
         throw new NoSuchSnapshotError(
           `The state before the last commit to ${name} has expired, so it cannot be undone.`,
         );

@@ -5,7 +5,8 @@ import { readManifestList } from '../../dist/manifests/read-manifest-list.js';
 import { handleOf } from '../../dist/table/table.js';
 import { commitEqualityDeletes } from '../support/equality-deletes.js';
 import { newTable } from '../support/warehouse.js';
-import { changesOf, keepLast, MERGE_ON_READ, newPairs, pairs, rewriteFiles, textOf, watchReads } from './support.js';
+import { watchReads } from '../support/watch-reads.js';
+import { changesOf, keepLast, MERGE_ON_READ, newPairs, pairs, rewriteFiles, textOf } from './support.js';
 
 test('carried rows and compaction are no change, and a key pairs updates', async () => {
   const { table } = await newPairs({ identifierFields: ['id'] });
@@ -57,7 +58,10 @@ test('diff compares branches, in both directions', async () => {
   await expect(table.changes({ from: 'b' }).toArray()).rejects.toThrow('not an ancestor');
 });
 
-test.for([{}, MERGE_ON_READ])('reads only the files that changed, with %o', async (properties) => {
+test.for([
+  ['copy-on-write', {}, 2],
+  ['merge-on-read', MERGE_ON_READ, 3],
+])('reads only the files that changed, with %s', async ([, properties, manifests]) => {
   const { table } = await newPairs({ partitionBy: ['truncate(10, id)'], properties });
   for (let id = 0; id < 60; id += 10) await table.append(pairs(`${id}a ${id + 1}a`));
   const from = table.currentSnapshot().snapshotId;
@@ -66,7 +70,7 @@ test.for([{}, MERGE_ON_READ])('reads only the files that changed, with %o', asyn
   expect(await changesOf(table.diff({ from, key: 'id' }))).toBe('<21a >21b');
   const files = [...new Set(reads)];
   expect(files.filter((path) => path.endsWith('.parquet') && !path.includes('=20/'))).toEqual([]);
-  expect(files.filter((path) => /-m\d+\.avro$/.test(path))).toHaveLength(3);
+  expect(files.filter((path) => /-m\d+\.avro$/.test(path))).toHaveLength(manifests);
 });
 
 test('a removal shows in the commit that also merges manifests', async () => {

@@ -35,7 +35,7 @@ test('log, diff, changes, versions and find read history', async () => {
     status: 1,
     stderr: expect.stringContaining('"nope"'),
   });
-}, 60_000);
+});
 
 test('undo, rollback, tag, branch and publish move refs', async () => {
   const { ok, run, json, table, first, second } = await twoCommits();
@@ -58,7 +58,7 @@ test('undo, rollback, tag, branch and publish move refs', async () => {
   expect(await rowsOf(await table.refresh())).toBe('1a 2b 3c 9z');
   expect(Object.keys(table.refs()).sort()).toEqual(['main', 'v1']);
   expect((await run('rollback', 'db.t')).status).toBe(2);
-}, 60_000);
+});
 
 test('changes --follow prints commits until it is stopped', async () => {
   const { warehouse, first, second } = await twoCommits();

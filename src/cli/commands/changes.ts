@@ -1,4 +1,5 @@
 import { type Command, Option } from 'commander';
+import type { FollowOptions } from '../../table/changes.js';
 import type { Context } from '../context.js';
 import { type RangeFlags, rangeOptions, readsRange } from '../history-flags.js';
 import { examples, given, UsageError } from '../options.js';
@@ -30,7 +31,7 @@ export function define(command: Command, context: Context): void {
         throw new UsageError('--follow never ends, so its --output must be text or jsonl.');
       const table = await context.loadTable(name);
       const options = { ...rangeOptions(table, { ...flags, to: undefined }), branch: flags.to, signal: context.signal };
-      for await (const { changes, position } of table.follow(given(options))) {
+      for await (const { changes, position } of table.follow(given<FollowOptions>(options))) {
         await context.printRows(sourceOf(changes));
         context.notice(`To resume from here: --from ${position}`);
       }

@@ -20,7 +20,7 @@ export function define(command: Command, context: Context): void {
       const { stateBefore } = await import('../../history/range.js');
       const from = options.from ?? stateBefore(table.metadata, options.to)?.snapshotId;
       const { sourceOf } = await import('../../table/row-reader.js');
-      const source = sourceOf(table.diff(given({ ...options, from })));
+      const source = sourceOf(table.diff(given<typeof options>({ ...options, from })));
       if (context.options.output !== 'text') return context.printRows(source);
       const { pairingKey } = await import('../../history/changes.js');
       await (await import('../output/print-diff.js')).printDiff(context, source, pairingKey(table.schema(), flags.key));

@@ -23,7 +23,7 @@ export function define(command: Command, context: Context): void {
     )
     .action(async (name: string, flags: Flags) => {
       const table = await context.readTable(name, flags);
-      const options = given({ ...rangeOptions(table, flags), rowFilter: flags.filter });
+      const options = { ...rangeOptions(table, flags), rowFilter: flags.filter };
       if (flags.saveTo === undefined) {
         const { sourceOf } = await import('../../table/row-reader.js');
         return context.printRows(sourceOf(table.versions(options)));
