@@ -1,6 +1,7 @@
 export type { Catalog, CreateTableOptions } from './catalog/catalog.js';
 export type { Identifier } from './catalog/identifiers.js';
 export { loadCatalog } from './catalog/load-catalog.js';
+export type { RelocateOptions, RelocateReport } from './catalog/relocate-table.js';
 export type { View, ViewOptions } from './catalog/view.js';
 export { stringifyRow } from './columns/row-json.js';
 export {

@@ -60,6 +60,8 @@ export interface CatalogBackend {
   commitTable(table: TableName, change: TableChange): Promise<TableState>;
   /** Changes several different tables, all or none, with the same outcomes. */
   commitTables(changes: readonly NamedChange[]): Promise<TableState[]>;
+  /** Why nothing may be written to or deleted from a table, if that is so. */
+  refusal?(state: TableState): Promise<Error | undefined>;
   renameTable(from: TableName, to: TableName): Promise<void>;
   dropTable(table: TableName, purge: boolean): Promise<void>;
   close(): Promise<void>;

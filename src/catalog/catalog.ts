@@ -23,6 +23,7 @@ import { Table } from '../table/table.js';
 import type { Transaction } from '../table/transaction.js';
 import type { CatalogBackend } from './backend.js';
 import { type Identifier, type TableName, toNamespace, toTableName } from './identifiers.js';
+import type { RelocateOptions, RelocateReport } from './relocate-table.js';
 import { replaceView } from './replace-view.js';
 import { stagedStore } from './staged-table.js';
 import { defineView, VIEW_OPTIONS, View, type ViewOptions } from './view.js';
@@ -252,6 +253,16 @@ export class Catalog {
     return this.loadTable(to);
   }
 
+  /**
+   * Makes a table that was moved or copied work at its new place, with its history.
+   *
+   * @example
+   * await catalog.relocateTable('kiosko.orders');
+   */
+  async relocateTable(identifier: Identifier, options: RelocateOptions = {}): Promise<RelocateReport> {
+    return (await import('./relocate-table.js')).relocateTable(this.#backend, toTableName(identifier), options);
+  }
+
   /** Forgets the name. With `purge`, the table's files are deleted too. */
   async dropTable(identifier: Identifier, options: { readonly purge?: boolean } = {}): Promise<void> {
     checkOptions('dropTable', options, ['purge']);
@@ -319,10 +330,15 @@ export class Catalog {
     const reason = expected && misfit(expected, currentSchema(state.metadata));
     if (reason) throw new ValidationError(`The table ${state.name} does not fit the given schema: ${reason}.`);
     const backend = this.#backend;
-    const handle = new TableHandle(state, {
-      load: (known) => backend.loadTable(name, known),
-      commit: (change) => backend.commitTable(name, change),
-    });
+    const handle: TableHandle = new TableHandle(
+      state,
+      {
+        load: (known) => backend.loadTable(name, known),
+        commit: (change) => backend.commitTable(name, change),
+      },
+      // The handle may be older than a relocation.
+      async () => (await backend.refusal?.(handle.state)) && backend.refusal?.(await handle.refresh()),
+    );
     const table = new Table(handle, expected && isDeclared(expected) ? expected : undefined, this);
     this.#names.set(table, name);
     return table;

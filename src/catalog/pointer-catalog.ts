@@ -15,7 +15,7 @@ import type { TableMetadata } from '../spec/table-metadata.js';
 import { booleanProperty, integerProperty } from '../spec/table-properties.js';
 import type { TableUpdate } from '../spec/updates.js';
 import type { FileIO } from '../storage/file-io.js';
-import { absoluteLocation } from '../storage/locations.js';
+import { absoluteLocation, pathBelow } from '../storage/locations.js';
 import { CommitFailedError, NoSuchNamespaceError, ValidationError } from '../support/errors.js';
 import type { CatalogBackend, NamedChange, Namespaces, Views } from './backend.js';
 import { noSuchTable, tableExists } from './catalog-errors.js';
@@ -41,6 +41,18 @@ export class PointerCatalog implements CatalogBackend {
   get warehouse(): string {
     if (this.#warehouse) return this.#warehouse;
     throw new ValidationError('The catalog has no warehouse. Set that property, or give a location.');
+  }
+
+  /** The pointers and, if there is one, the warehouse: what finding and mending a copy takes. */
+  get home(): { tables: PointerStore['tables']; io: FileIO; warehouse: string | undefined } {
+    return { tables: this.#store.tables, io: this.#io, warehouse: this.#warehouse };
+  }
+
+  async refusal(state: TableState): Promise<Error | undefined> {
+    const { metadata, metadataLocation } = state;
+    const isHome = (folder: string | undefined) => !folder || pathBelow(folder, metadataLocation) !== undefined;
+    if (isHome(this.#warehouse) && isHome(metadata.location)) return undefined;
+    return (await import('../maintenance/copies.js')).refusalOfCopy(state, this.#warehouse);
   }
 
   get io(): FileIO {
@@ -132,9 +144,10 @@ export class PointerCatalog implements CatalogBackend {
 
   async dropTable(table: TableName, purge: boolean): Promise<void> {
     // The files are found first, so that a table which cannot be read is left whole.
-    const files = purge
-      ? await (await import('../maintenance/purge.js')).filesToPurge(await this.loadTable(table))
-      : [];
+    const state = purge ? await this.loadTable(table) : undefined;
+    const refusal = state && (await this.refusal(state));
+    if (refusal) throw refusal;
+    const files = state ? await (await import('../maintenance/purge.js')).filesToPurge(state) : [];
     if (!(await this.#store.tables.remove(table))) throw await this.#noSuchTable(table);
     await this.#io.delete(files);
   }

@@ -44,7 +44,15 @@ export const COMMANDS: Record<string, Record<string, () => Promise<CommandModule
     uuid: () => import('./commands/uuid.js'),
   },
   'Maintain:': {
-    // Compaction and clean-up.
+    health: () => import('./commands/health.js'),
+    maintain: () => import('./commands/maintain.js'),
+    compact: () => import('./commands/compact.js'),
+    'rewrite-deletes': () => import('./commands/rewrite-deletes.js'),
+    'rewrite-manifests': () => import('./commands/rewrite-manifests.js'),
+    expire: () => import('./commands/expire.js'),
+    'remove-orphans': () => import('./commands/remove-orphans.js'),
+    erase: () => import('./commands/erase.js'),
+    relocate: () => import('./commands/relocate.js'),
   },
   'Catalog:': {
     list: () => import('./commands/list.js'),

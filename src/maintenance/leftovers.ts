@@ -11,7 +11,7 @@ import { residualOfFile } from '../scan/prune-files.js';
 import { Snapshot } from '../spec/snapshot.js';
 import { defaultSpec, findSnapshot, type TableMetadata } from '../spec/table-metadata.js';
 import type { FileInfo } from '../storage/file-io.js';
-import { canonicalLocation, fileName, isLocal, localPath } from '../storage/locations.js';
+import { canonicalLocation, fileName, isLocal, localPath, pathBelow } from '../storage/locations.js';
 import { mapAhead, mapConcurrently } from '../support/concurrency.js';
 import { AbortError, CorruptFileError, NoSuchFileError } from '../support/errors.js';
 import { dataFolder } from '../write/file-locations.js';
@@ -51,8 +51,10 @@ export async function findLeftovers(
   await mapConcurrently(strays, 4, async (stray) => {
     const { location, size } = stray;
     if (past.files.has(location) || !(await mayHoldTrace(table, stray, finder))) return;
-    const reason = `it may hold a matching row and is in no commit, but a running write may yet commit it; once none is running, remove orphans with a short age`;
-    if (stray.modifiedMs <= cutoffMs) files.push({ kind: 'orphan', location, size });
+    const reason = `it may hold a matching row and is in no commit, but a running write or another table may need it; if none does, remove it as an orphan`;
+    // A data folder outside the table's location may be shared with tables that cannot be seen from here.
+    if (stray.modifiedMs <= cutoffMs && pathBelow(after.location, location))
+      files.push({ kind: 'orphan', location, size });
     else kept.push({ location, reason });
   });
   return { files, kept };

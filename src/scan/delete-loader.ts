@@ -111,12 +111,13 @@ export class DeleteLoader {
     const { file } = entry;
     if (isDeletionVector(file)) return readDeletionVector(this.#table, file);
     // A file that is about one data file is needed once, and need not be kept.
-    const read = () => this.#readPositions(entry);
+    const read = () => this.readPositions(entry);
     const byPath = await (referencedDataFile(file) === undefined ? cached(this.#positions, entry, read) : read());
     return byPath.get(dataFilePath) ?? NO_POSITIONS;
   }
 
-  async #readPositions(entry: ManifestEntry): Promise<Map<string, number[]>> {
+  /** The positions in a Parquet or Avro delete file, by data file. */
+  async readPositions(entry: ManifestEntry): Promise<Map<string, number[]>> {
     const paths = new KeyTable();
     const groups: number[][] = [];
     for await (const { columns } of this.#batches(entry, [DELETE_FILE_PATH, DELETE_POS])) {

@@ -9,6 +9,13 @@ export interface Relocation {
   readonly to: string;
 }
 
+/** Where a recorded location is now. Where one prefix lies inside the other, the longer one decides. */
+export function relocated({ from, to }: Relocation, location: string): string {
+  const [recorded, moved] = [pathBelow(from, location), pathBelow(to, location)];
+  const isOld = recorded !== undefined && (moved === undefined || recorded.length <= moved.length);
+  return isOld ? withoutTrailingSlash(to) + recorded : location;
+}
+
 /** A read-only view of a table that was moved or copied. It never contacts the place that the table came from. */
 export function relocatingFileIO(io: FileIO, { from, to }: Relocation): FileIO {
   if (typeof from !== 'string' || typeof to !== 'string' || from === '' || to === '') {
@@ -16,13 +23,8 @@ export function relocatingFileIO(io: FileIO, { from, to }: Relocation): FileIO {
   }
 
   function relocate(location: string): string {
-    const recorded = pathBelow(from, location);
-    const moved = pathBelow(to, location);
-    // Where one prefix lies inside the other, the longer one decides.
-    if (recorded !== undefined && (moved === undefined || recorded.length <= moved.length)) {
-      return withoutTrailingSlash(to) + recorded;
-    }
-    if (moved !== undefined || isLocal(location)) return location;
+    const moved = relocated({ from, to }, location);
+    if (moved !== location || pathBelow(to, location) !== undefined || isLocal(location)) return moved;
     throw new StorageError(
       `${location} is outside both ${from} and ${to}, so it was not contacted. Relocate from a prefix that covers it.`,
     );

@@ -4,7 +4,7 @@ import { ParquetEncoder, ParquetWriter } from '../formats/parquet/writer.js';
 import type { DataFile, TableState } from '../manifests/model.js';
 import { DELETE_FILE_PATH, DELETE_POS } from '../spec/metadata-columns.js';
 import { Schema } from '../spec/schema.js';
-import { specById } from '../spec/table-metadata.js';
+import { specById, type TableMetadata } from '../spec/table-metadata.js';
 import { concatBytes } from '../support/bytes.js';
 import { mapConcurrently } from '../support/concurrency.js';
 import { fileNamer } from './file-locations.js';
@@ -56,15 +56,12 @@ export async function writePositionDeletes(
         contentSizeInBytes: blobs[index].length,
       }));
     }
-    const encoder = new ParquetEncoder(DELETE_SCHEMA.fields, encodeOptionsOf(metadata));
     return await mapConcurrently(deleted, 8, async (each) => {
-      const { bytes, summaries } = await encodeDeletes(encoder, each);
+      const { bytes, metrics } = await encodePositionDeletes(metadata, [[each.dataFile.filePath, each.positions]]);
       const stored = await store(
         nameFile(specById(metadata, each.dataFile.specId), each.dataFile.partition, '-deletes.parquet'),
         bytes,
       );
-      // Older readers find the data file by bounds that are equal, so they must be whole.
-      const metrics = metricsOf(summaries, DELETE_SCHEMA, () => ({ kind: 'bounds', length: Number.POSITIVE_INFINITY }));
       return { ...describe(each), ...stored, fileFormat: 'PARQUET', ...metrics };
     });
   } catch (error) {
@@ -73,17 +70,26 @@ export async function writePositionDeletes(
   }
 }
 
-async function encodeDeletes(encoder: ParquetEncoder, { dataFile, positions }: DeletedPositions) {
+/** A Parquet delete file. The data files come in the order of their paths, and their positions ascending. */
+export async function encodePositionDeletes(
+  metadata: TableMetadata,
+  deleted: readonly (readonly [dataFilePath: string, positions: ArrayLike<number>])[],
+): Promise<{ bytes: Uint8Array; metrics: ReturnType<typeof metricsOf> }> {
   const parts: Uint8Array[] = [];
+  const encoder = new ParquetEncoder(DELETE_SCHEMA.fields, encodeOptionsOf(metadata));
   const writer = new ParquetWriter(encoder, { write: async (written) => void parts.push(...written) });
-  for (let start = 0; start < positions.length; start += ROWS_PER_GROUP) {
-    const length = Math.min(ROWS_PER_GROUP, positions.length - start);
-    const columns = [
-      constantVector(DELETE_FILE_PATH.type, dataFile.filePath, length),
-      longVector(length, (i) => positions[start + i]),
-    ];
-    await writer.append(await encoder.encode([{ length, columns }]));
+  for (const [path, positions] of deleted) {
+    for (let start = 0; start < positions.length; start += ROWS_PER_GROUP) {
+      const length = Math.min(ROWS_PER_GROUP, positions.length - start);
+      const columns = [
+        constantVector(DELETE_FILE_PATH.type, path, length),
+        longVector(length, (i) => positions[start + i]),
+      ];
+      await writer.append(await encoder.encode([{ length, columns }]));
+    }
   }
   const { summaries } = await writer.finish();
-  return { bytes: concatBytes(parts), summaries };
+  // Older readers find the data file by bounds that are equal, so they must be whole.
+  const metrics = metricsOf(summaries, DELETE_SCHEMA, () => ({ kind: 'bounds', length: Number.POSITIVE_INFINITY }));
+  return { bytes: concatBytes(parts), metrics };
 }

@@ -3,8 +3,17 @@ import { join } from 'node:path';
 import { InvalidFilterError, t } from 'icecore';
 import { describe, expect, test } from 'vitest';
 import { handleOf } from '../../dist/table/table.js';
+import { commitEqualityDeletes } from '../support/equality-deletes.js';
 import { column, filesIn, newTable } from '../support/warehouse.js';
-import { dataFilesIn, EVERYTHING, expectOnlyReachableFiles, filesHolding, folderOf, MERGE_ON_READ } from './support.js';
+import {
+  attachStatistics,
+  dataFilesIn,
+  EVERYTHING,
+  expectOnlyReachableFiles,
+  filesHolding,
+  folderOf,
+  MERGE_ON_READ,
+} from './support.js';
 
 // Nothing is compressed, so that a search of the bytes finds every copy.
 const PLAIN = {
@@ -110,4 +119,27 @@ test('an empty filter is refused', async () => {
   const { table } = await people();
   for (const filter of [{}, undefined, ''])
     await expect(table.maintenance.erase(filter)).rejects.toThrow(InvalidFilterError);
+});
+
+test.each([{ id: 3 }, { name: SECRET }])('equality deletes and statistics go too, by the filter %j', async (filter) => {
+  const { table } = await people();
+  await commitEqualityDeletes(table, [{ name: SECRET }]);
+  await attachStatistics(table, SECRET);
+  await expectErased(table, await table.maintenance.erase(filter));
+});
+
+test('refs in the way are named, and dropped only when listed', async () => {
+  const { table, first, warehouse } = await people();
+  await table
+    .manageSnapshots()
+    .createTag('before', { snapshotId: first.snapshotId })
+    .createTag('after')
+    .createBranch('side')
+    .commit();
+  const before = filesIn(warehouse);
+  expect((await table.maintenance.erase({ id: 3 }, { dryRun: true })).refsInTheWay).toEqual(['after', 'side']);
+  await expect(table.maintenance.erase({ id: 3 }, { dropRefs: ['after'] })).rejects.toThrow(/"side" would still/);
+  expect(filesIn(warehouse)).toEqual(before);
+  await expectErased(table, await table.maintenance.erase({ id: 3 }, { dropRefs: ['before', 'after', 'side'] }));
+  expect(Object.keys(table.refs()).sort()).toEqual(['before', 'main']);
 });

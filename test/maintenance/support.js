@@ -1,8 +1,9 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { t } from 'icecore';
 import { expect } from 'vitest';
 import { reachableFiles } from '../../dist/maintenance/reachable-files.js';
+import { statisticsFromJson } from '../../dist/spec/metadata-json.js';
 import { localPath } from '../../dist/storage/locations.js';
 import { collect } from '../../dist/support/concurrency.js';
 import { handleOf } from '../../dist/table/table.js';
@@ -49,4 +50,17 @@ export async function expectOnlyReachableFiles(table) {
 /** The files whose name or bytes hold a text. */
 export function filesHolding(folder, text) {
   return filesIn(folder).filter((path) => path.includes(text) || readFileSync(join(folder, path)).includes(text));
+}
+
+/** Gives the current snapshot a statistics file and a partition statistics file, and returns their paths. */
+export async function attachStatistics(table, content = 'statistics') {
+  const { snapshotId } = table.currentSnapshot();
+  const paths = ['a.stats', 'partition-stats-a.parquet'].map((name) => join(folderOf(table), 'metadata', name));
+  const updates = ['set-statistics', 'set-partition-statistics'].map((action, i) => {
+    writeFileSync(paths[i], content);
+    const json = { 'snapshot-id': snapshotId, 'statistics-path': paths[i], 'file-size-in-bytes': content.length };
+    return { action, statistics: statisticsFromJson(json) };
+  });
+  await handleOf(table).commit({ apply: (draft) => draft.stage(updates) });
+  return paths;
 }
