@@ -91,3 +91,10 @@ table.scan(ref ? { ref } : {});
 table.scan({ limit: 1, ...(ref && { ref }) });
 // @ts-expect-error nor a missing start "the beginning"
 table.changes({ from: ref });
+
+const [changed] = await table.changes({ key: 'id', columnNames: { _change_ordinal: 'step' } }).toArray();
+same<number>()(changed.step);
+same<bigint>()(changed._commit_snapshot_id);
+same<Date | null>()((await table.versions({ key: 'id' }).toArray())[0].valid_to);
+same<Row | null>()((await table.scan().joinAsOf(table, { on: 'id', at: 'at' }).toArray())[0].dimension);
+same<Row | null>()((await table.scan().joinAsOf(table.versions(), { on: 'id', at: 'at' }).toArray())[0].dimension);

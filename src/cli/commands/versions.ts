@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { Context } from '../context.js';
 import { type RangeFlags, rangeOptions, readsRange } from '../history-flags.js';
-import { examples, given } from '../options.js';
+import { examples } from '../options.js';
 import { counted } from '../output/readable.js';
 
 interface Flags extends RangeFlags {
