@@ -35,8 +35,8 @@ def call(scope, step, context):
     return sample | {"evidence": evidence}
 
 
-def open_catalog(folder):
-    return load_catalog("bench", uri=f"sqlite:///{folder}/catalog.db", warehouse=f"file://{folder}")
+def open_catalog(folder, properties={}):
+    return load_catalog("bench", uri=f"sqlite:///{folder}/catalog.db", **{"warehouse": f"file://{folder}", **properties})
 
 
 def new_table(folder, schema, partition_by=(), properties={}):
@@ -50,6 +50,16 @@ def new_table(folder, schema, partition_by=(), properties={}):
 
 def load_table(folder):
     return open_catalog(folder).load_table(TABLE)
+
+
+def new_remote_table(input, folder, schema):
+    catalog = open_catalog(folder, input["direct"])
+    catalog.create_namespace("bench")
+    return catalog.create_table("bench.pyiceberg", schema)
+
+
+def load_remote_table(input, folder):
+    return open_catalog(folder, input["delayed"]).load_table("bench.pyiceberg")
 
 
 def registered(folder, metadata):

@@ -6,9 +6,9 @@ const TABLE = 'bench.orders';
 const opened = [];
 
 /** A new catalog object each time, so that nothing decoded survives from one repeat to the next. */
-export async function openCatalog(folder) {
+export async function openCatalog(folder, properties) {
   const { loadCatalog } = await import('icecore');
-  const catalog = await loadCatalog('bench', { uri: `sqlite:///${folder}/catalog.db`, warehouse: folder });
+  const catalog = await loadCatalog('bench', { uri: `sqlite:///${folder}/catalog.db`, warehouse: folder, ...properties });
   opened.push(catalog);
   return catalog;
 }

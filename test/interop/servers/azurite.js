@@ -1,14 +1,14 @@
 import { join } from 'node:path';
 import { BlobServiceClient, StorageSharedKeyCredential } from '@azure/storage-blob';
 import { answers, freePorts, launch, scratchFolder } from './launch.js';
-import { fromNpm } from './programs.js';
+import { PROGRAMS } from './programs.js';
 
 const ACCOUNT = 'tester';
 const KEY = Buffer.from('a made-up account key').toString('base64');
 
 /** Azurite's blob service, with the container `warehouse`. */
 export async function startAzurite() {
-  const main = join(await fromNpm('azurite', '3.35.0'), 'azurite-blob');
+  const main = join(await PROGRAMS.azurite(), 'azurite-blob');
   const [port] = await freePorts(1);
   const endpoint = `http://127.0.0.1:${port}/${ACCOUNT}`;
   const flags = ['--disableTelemetry', '--inMemoryPersistence', '--skipApiVersionCheck', '--silent'];

@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import { answers, freePorts, launch, scratchFolder } from './launch.js';
-import { fromPip } from './programs.js';
+import { PROGRAMS } from './programs.js';
 
 /** An emulator of Google Cloud Storage, with the bucket `warehouse`. It checks no tokens. */
 export async function startGcs() {
-  const bin = await fromPip('gcs', 'gcp-storage-emulator==2026.7.19');
+  const bin = await PROGRAMS.gcs();
   const [port] = await freePorts(1);
   const endpoint = `http://127.0.0.1:${port}`;
   const args = ['start', '-H', '127.0.0.1', '--port', String(port), '--in-memory', '--default-bucket', 'warehouse'];

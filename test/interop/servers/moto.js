@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import { answers, freePorts, launch, scratchFolder } from './launch.js';
-import { fromPip } from './programs.js';
+import { PROGRAMS } from './programs.js';
 
 /** moto, as Glue, STS and an S3 with the bucket `warehouse`. It checks no signatures. */
 export async function startMoto() {
-  const bin = await fromPip('moto', 'moto[server]==5.2.5');
+  const bin = await PROGRAMS.moto();
   const [port] = await freePorts(1);
   const endpoint = `http://127.0.0.1:${port}`;
   const stop = await launch(join(bin, 'moto_server'), ['-H', '127.0.0.1', '-p', String(port)], {

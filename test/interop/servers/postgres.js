@@ -2,13 +2,13 @@ import { chownSync } from 'node:fs';
 import { join } from 'node:path';
 import { run } from '../support/install.js';
 import { freePorts, launch, scratchFolder } from './launch.js';
-import { fromConda } from './programs.js';
+import { PROGRAMS } from './programs.js';
 
 const NOBODY = 65534;
 
 /** PostgreSQL, trusting the user `tester`. `createDatabase(name)` resolves to the URI of a new, empty database. */
 export async function startPostgres() {
-  const bin = await fromConda('postgresql', '18.6');
+  const bin = await PROGRAMS.postgres();
   const folder = scratchFolder('postgres');
   const [port] = await freePorts(1);
   // PostgreSQL refuses to run as root. Another user can run it only from a cache that is open to all.

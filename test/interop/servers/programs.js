@@ -2,11 +2,19 @@
 import { join } from 'node:path';
 import { cached, condaEnvironment, run } from '../support/install.js';
 
-export async function fromConda(name, version) {
+export const PROGRAMS = {
+  azurite: () => fromNpm('azurite', '3.35.0'),
+  gcs: () => fromPip('gcs', 'gcp-storage-emulator==2026.7.19'),
+  moto: () => fromPip('moto', 'moto[server]==5.2.5'),
+  postgres: () => fromConda('postgresql', '18.6'),
+  seaweed: () => fromConda('seaweedfs', '4.18'),
+};
+
+async function fromConda(name, version) {
   return join(await condaEnvironment(name, [`${name}=${version}`]), 'bin');
 }
 
-export async function fromPip(name, requirement) {
+async function fromPip(name, requirement) {
   const venv = await cached(name, requirement, async (folder) => {
     await run('python3', ['-m', 'venv', folder]);
     await run(join(folder, 'bin/pip'), ['install', '--quiet', '--no-compile', requirement]);
@@ -14,7 +22,7 @@ export async function fromPip(name, requirement) {
   return join(venv, 'bin');
 }
 
-export async function fromNpm(name, version) {
+async function fromNpm(name, version) {
   const prefix = await cached(name, version, (folder) =>
     run('npm', ['install', '--prefix', folder, '--ignore-scripts', '--no-audit', '--no-fund', `${name}@${version}`]),
   );

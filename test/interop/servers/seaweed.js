@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { CreateBucketCommand, DeleteObjectCommand, PutObjectCommand, S3Client } from '@aws-sdk/client-s3';
 import { answers, freePorts, launch, scratchFolder } from './launch.js';
-import { fromConda } from './programs.js';
+import { PROGRAMS } from './programs.js';
 
 const ACCESS_KEY = 'made-up-access-key';
 const SECRET_KEY = 'made-up-secret-key';
@@ -16,7 +16,7 @@ const PORTS = ['master', 'volume', 'filer', 's3'].flatMap((part) => [`${part}.po
  * `properties` are those of the store; `restProperties` add the catalog's.
  */
 export async function startSeaweed() {
-  const weed = join(await fromConda('seaweedfs', '4.18'), 'weed');
+  const weed = join(await PROGRAMS.seaweed(), 'weed');
   const folder = scratchFolder('seaweed');
   const [restPort, ...numbers] = await freePorts(PORTS.length + 1);
   const port = Object.fromEntries(PORTS.map((name, index) => [name, numbers[index]]));
