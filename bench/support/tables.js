@@ -8,7 +8,11 @@ const opened = [];
 /** A new catalog object each time, so that nothing decoded survives from one repeat to the next. */
 export async function openCatalog(folder, properties) {
   const { loadCatalog } = await import('icecore');
-  const catalog = await loadCatalog('bench', { uri: `sqlite:///${folder}/catalog.db`, warehouse: folder, ...properties });
+  const catalog = await loadCatalog('bench', {
+    uri: `sqlite:///${folder}/catalog.db`,
+    warehouse: folder,
+    ...properties,
+  });
   opened.push(catalog);
   return catalog;
 }

@@ -62,6 +62,7 @@ export const COMMANDS: Record<string, Record<string, () => Promise<CommandModule
     rename: () => import('./commands/rename.js'),
     register: () => import('./commands/register.js'),
     drop: () => import('./commands/drop.js'),
+    view: () => import('./commands/view.js'),
   },
   'More:': {
     demo: () => import('./commands/demo.js'),

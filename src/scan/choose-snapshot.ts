@@ -1,6 +1,6 @@
 import { snapshotIdAsOf } from '../spec/intermediate-snapshots.js';
 import { type Snapshot, toSnapshotId } from '../spec/snapshot.js';
-import { headOf, requireSnapshot, type TableMetadata } from '../spec/table-metadata.js';
+import { headOf, requireSnapshot, type TableMetadata, whyNoPast } from '../spec/table-metadata.js';
 import { toEpochMillis } from '../spec/values.js';
 import { NoSuchSnapshotError, ValidationError } from '../support/errors.js';
 
@@ -39,5 +39,7 @@ export function requireSnapshotAsOf(metadata: TableMetadata, timeMs: number): Sn
     ? `Its retained history starts at ${new Date(first.timestampMs).toISOString()}.`
     : 'Its snapshot log is empty.';
   const hint = timeMs > 0 && timeMs < 1e11 ? ' A number is read as milliseconds, not seconds.' : '';
-  throw new NoSuchSnapshotError(`The table has no snapshot as of ${new Date(timeMs).toISOString()}. ${history}${hint}`);
+  throw new NoSuchSnapshotError(
+    `The table has no snapshot as of ${new Date(timeMs).toISOString()}. ${history}${hint}${whyNoPast(metadata)}`,
+  );
 }

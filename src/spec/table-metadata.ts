@@ -136,8 +136,14 @@ export function requireSnapshot(metadata: TableMetadata, id: bigint): Snapshot {
   const snapshot = findSnapshot(metadata, id);
   if (snapshot) return snapshot;
   throw new NoSuchSnapshotError(
-    `The table has no snapshot ${id}. It may have expired, or belong to another table; snapshots() lists those that remain.`,
+    `The table has no snapshot ${id}. It may have expired, or belong to another table; snapshots() lists those that remain.${whyNoPast(metadata)}`,
   );
+}
+
+/** A sentence for errors about the past, where the catalog is the reason. */
+export function whyNoPast({ properties }: TableMetadata): string {
+  const isNessie = Object.hasOwn(properties, 'nessie.commit.id');
+  return isNessie ? " Nessie shows one snapshot of a table: read the past through Nessie's own references." : '';
 }
 
 /** The snapshot that a branch or tag points to. Only `main`, before the first write, has none. */

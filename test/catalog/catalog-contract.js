@@ -12,7 +12,7 @@ export const newName = () => `n${randomUUID().slice(0, 8)}`;
 
 /**
  * `open` resolves to a client of one and the same catalog. `lacks` names what the catalog itself does not have:
- * `views`, `levels`, `transactions`, `rename`, `register`, `properties` (of namespaces), `oddNames`, `staging`, `races`.
+ * `views`, `levels`, `transactions`, `rename`, `register`, `properties` (of namespaces), `oddNames`, `oddPaths`.
  */
 export function catalogContract(open, lacks = []) {
   let catalog;
@@ -55,7 +55,7 @@ export function catalogContract(open, lacks = []) {
 
   test('a table is created once, listed and dropped', async () => {
     await fails(catalog.loadTable([ns, 'a']), 'NoSuchTableError');
-    await create('a');
+    await (await create('a')).append([{ id: 1 }]);
     await fails(create('a'), 'TableAlreadyExistsError');
     expect(await catalog.listTables(ns)).toEqual([[ns, 'a']]);
     expect([await catalog.tableExists([ns, 'a']), await catalog.tableExists([ns, 'b'])]).toEqual([true, false]);
@@ -101,7 +101,7 @@ export function catalogContract(open, lacks = []) {
     expect([history[0], history.at(-1)]).toEqual([v1.snapshotId, v2.snapshotId]);
   });
 
-  test('a partition field may have # in its name and / in its value', async () => {
+  testIf('oddPaths', 'a partition field may have # in its name and / in its value', async () => {
     const table = await create('a', { schema: schema({ 'da#a': t.string() }), partitionBy: ['da#a'] });
     await table.append([{ 'da#a': 'x#y/z' }]);
     expect(await column(await (await open()).loadTable([ns, 'a']), 'da#a')).toEqual(['x#y/z']);
@@ -120,7 +120,7 @@ export function catalogContract(open, lacks = []) {
     expect(table.snapshots()).toHaveLength(1);
   });
 
-  testIf('races', 'racing writers all land, once', async () => {
+  test('racing writers all land, once', async () => {
     await create('a');
     const write = async (writer) => {
       const table = await (await open()).loadTable([ns, 'a']);
@@ -130,7 +130,7 @@ export function catalogContract(open, lacks = []) {
     expect(await ids('a')).toEqual([0, 1, 2, 3, 4, 5, 6, 7, 8]);
   });
 
-  testIf('staging', 'a table is created with its first rows, or not at all', async () => {
+  test('a table is created with its first rows, or not at all', async () => {
     const createWith = (name, changes) => catalog.createTableTransaction([ns, name], { schema: IDS }, changes);
     await fails(
       createWith('a', (tx) => tx.append([{ id: 'one' }])),

@@ -57,7 +57,8 @@ describe('requests', () => {
 
   test('are repeated after a failure only if that is harmless', async () => {
     const server = await mock();
-    for (const fault of [{ status: 429 }, { status: 503 }, { drop: true }]) server.on('GET /v1/n', {}, { ...fault, times: 1 });
+    for (const fault of [{ status: 429 }, { status: 503 }, { drop: true }])
+      server.on('GET /v1/n', {}, { ...fault, times: 1 });
     server.on('GET /v1/namespaces', { namespaces: [['a']] });
     server.on('DELETE', {}, { status: 503 });
     const catalog = await open(server);
@@ -78,8 +79,12 @@ describe('authentication', () => {
     vi.setSystemTime(Date.now() + 3_590_000);
     onTestFinished(() => vi.useRealTimers());
     await catalog.createNamespace('a');
-    expect(server.seen().map(({ headers }) => headers.authorization)).toEqual([1, 2, 3].map((n) => `Bearer token-${n}`));
-    expect(String(issuer.seen()[0].body)).toBe('grant_type=client_credentials&client_id=id&client_secret=se%3Acret&scope=ALL');
+    expect(server.seen().map(({ headers }) => headers.authorization)).toEqual(
+      [1, 2, 3].map((n) => `Bearer token-${n}`),
+    );
+    expect(String(issuer.seen()[0].body)).toBe(
+      'grant_type=client_credentials&client_id=id&client_secret=se%3Acret&scope=ALL',
+    );
     expect([server, issuer].map((each) => each.seen()[0].headers['x-realm'])).toEqual(['realm', undefined]);
   });
 
@@ -93,7 +98,10 @@ describe('authentication', () => {
     });
     const { headers } = server.seen()[0];
     expect(headers.authorization).toMatch(/^AWS4-HMAC-SHA256 Credential=KEY\/\d{8}\/eu-west-1\/s3tables\//);
-    expect([headers['original-authorization'], headers['x-iceberg-access-delegation']]).toEqual(['Basic dTpw', undefined]);
+    expect([headers['original-authorization'], headers['x-iceberg-access-delegation']]).toEqual([
+      'Basic dTpw',
+      undefined,
+    ]);
   });
 
   test('a token follows neither a redirect nor a uri from the server', async () => {
@@ -143,7 +151,10 @@ describe('delegated access', () => {
     const [server, store] = [await mock(), await mock()];
     const vended = (id, lifeMs) => ({
       'storage-credentials': [
-        { prefix: 's3://bucket/t', config: { ...keys(id), 's3.session-token-expires-at-ms': `${Date.now() + lifeMs}` } },
+        {
+          prefix: 's3://bucket/t',
+          config: { ...keys(id), 's3.session-token-expires-at-ms': `${Date.now() + lifeMs}` },
+        },
       ],
     });
     store.on('GET', 'bytes');
@@ -158,7 +169,7 @@ describe('delegated access', () => {
     expect(keysUsed(store)).toEqual(['FIRST', 'SECOND']);
   });
 
-  test("credentials with no expiry are renewed by loading the table, whose own properties count for nothing", async () => {
+  test('credentials with no expiry are renewed by loading the table, whose own properties count for nothing', async () => {
     const [server, store, other] = [await mock(), await mock(), await mock()];
     const properties = { 's3.endpoint': other.url, 's3.proxy-uri': other.url };
     store.on('GET', '<Code>ExpiredToken</Code>', { status: 400, times: 1 });

@@ -50,3 +50,10 @@ test('a commit that is refused leaves no file', async () => {
   await fails(table.append([{ id: 1 }]), 'CatalogError');
   expect(filesIn(warehouse).filter((file) => /\.(parquet|avro)$/.test(file))).toEqual([]);
 });
+
+test("an error about the past says so when the catalog is Nessie's", async () => {
+  const { catalog } = await newCatalog();
+  const table = await catalog.createTable('db.a', { schema: IDS, properties: { 'nessie.commit.id': '2e1c' } });
+  for (const past of [{ snapshotId: 1n }, { asOf: new Date(0) }])
+    expect(() => table.scan(past)).toThrow('Nessie shows');
+});

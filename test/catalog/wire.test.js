@@ -10,7 +10,7 @@ const TERM = '"source-id":1,"transform":"identity"';
 test.each([
   '"assign-uuid","uuid":"u"',
   '"upgrade-format-version","format-version":3',
-  '"add-schema","schema":{"type":"struct","schema-id":1,"fields":[{"id":1,"name":"a","required":true,"type":"int"}]}',
+  '"add-schema","schema":{"type":"struct","schema-id":1,"identifier-field-ids":[],"fields":[{"id":1,"name":"a","required":true,"type":"int"}]}',
   '"set-current-schema","schema-id":-1',
   '"remove-schemas","schema-ids":[1]',
   `"add-spec","spec":{"spec-id":1,"fields":[{${TERM},"field-id":1000,"name":"a"}]}`,

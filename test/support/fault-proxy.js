@@ -15,6 +15,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
  * - `{ loseAnswer: true }` forwards, then closes the connection
  * - `{ shortBody: true }` closes the connection half-way through the answer's body
  * - `{ hang: true }` never answers
+ * - `{ through: (request, forward) => answer }` decides when and whether to forward
  * - `{ delayMs }` waits first; it combines with the others
  */
 export async function startFaultProxy(target) {
@@ -44,7 +45,8 @@ export async function startFaultProxy(target) {
     if (fault.delayMs) await sleep(fault.delayMs);
     if (fault.hang) return;
     if (fault.drop) return response.destroy();
-    const answer = fault.status && !fault.forward ? undefined : await forward(request);
+    const answer =
+      fault.status && !fault.forward ? undefined : await (fault.through?.(request, forward) ?? forward(request));
     if (fault.loseAnswer) return response.destroy();
     if (fault.status) return response.writeHead(fault.status, fault.headers).end(fault.body);
     if (!fault.shortBody) return response.writeHead(answer.status, answer.headers).end(answer.body);

@@ -56,9 +56,12 @@ export class RestCatalog implements CatalogBackend {
     return succeeds(this.#session.send(route, aboutTable('look for', table)), NoSuchTableError);
   }
 
-  createTable(table: TableName, definition: TableDefinition, location: string | undefined): Promise<TableState> {
+  async createTable(table: TableName, definition: TableDefinition, location: string | undefined): Promise<TableState> {
     const body = createTableToJson({ name: table.name, location, definition, isStaged: false });
-    return this.#create('tables', table, body);
+    const state = await this.#create('tables', table, body);
+    // Some servers answer with the table that already has the name.
+    if (state.metadata.snapshots.length > 0) throw tableExists(table);
+    return state;
   }
 
   stageTable(table: TableName, definition: TableDefinition, location: string | undefined): Promise<TableState> {

@@ -164,7 +164,8 @@ export class RestHttp {
 
   #redact(error: unknown, sent: readonly string[]): string {
     const { 'x-iceberg-access-delegation': _, ...headers } = this.#headers;
-    const values = [...sent, ...Object.values(headers), this.#properties['auth.basic.password'] ?? ''];
+    const { credential = '', 'auth.basic.password': password = '' } = this.#properties;
+    const values = [...sent, ...Object.values(headers), password, credential.slice(credential.indexOf(':') + 1)];
     const secrets = values.map((value, i) => [`secret.${i}`, value.replace(/^(Bearer|Basic) /, '')]);
     return describeFailure(error, { ...this.#properties, ...Object.fromEntries(secrets) });
   }
