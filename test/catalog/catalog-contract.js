@@ -55,7 +55,7 @@ export function catalogContract(open, lacks = []) {
 
   test('a table is created once, listed and dropped', async () => {
     await fails(catalog.loadTable([ns, 'a']), 'NoSuchTableError');
-    await (await create('a')).append([{ id: 1 }]);
+    await create('a');
     await fails(create('a'), 'TableAlreadyExistsError');
     expect(await catalog.listTables(ns)).toEqual([[ns, 'a']]);
     expect([await catalog.tableExists([ns, 'a']), await catalog.tableExists([ns, 'b'])]).toEqual([true, false]);

@@ -58,10 +58,9 @@ export class RestCatalog implements CatalogBackend {
 
   async createTable(table: TableName, definition: TableDefinition, location: string | undefined): Promise<TableState> {
     const body = createTableToJson({ name: table.name, location, definition, isStaged: false });
-    const state = await this.#create('tables', table, body);
-    // Some servers answer with the table that already has the name.
-    if (state.metadata.snapshots.length > 0) throw tableExists(table);
-    return state;
+    // Some servers accept a name that is taken. One that does not let us look still refuses it by itself.
+    if (await this.tableExists(table).catch(() => false)) throw tableExists(table);
+    return this.#create('tables', table, body);
   }
 
   stageTable(table: TableName, definition: TableDefinition, location: string | undefined): Promise<TableState> {
