@@ -133,7 +133,9 @@ def start():
 
 
 def run(spark):
-    frame = spark.sql(job["sql"])
+    if "namespace" in job:
+        spark.catalog.setCurrentDatabase(".".join("`" + part.replace("`", "``") + "`" for part in job["namespace"]))
+    frame = spark.sql(job["sql"], args=job.get("parameters"))
     frame = frame.toDF(*unique(frame.columns)) if frame.columns else frame
     schema, encode = translate(frame.schema, iter(range(1, 2**31)))
     emit("schema", schema=schema)

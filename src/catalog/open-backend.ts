@@ -7,6 +7,7 @@ import type { CatalogBackend } from './backend.js';
 import { PointerCatalog } from './pointer-catalog.js';
 import { openDatabase } from './sql/open-database.js';
 import { SqlPointerStore } from './sql/sql-pointer-store.js';
+import { sqlitePath } from './sql/sqlite.js';
 
 const DEFAULT_WAREHOUSE = 'warehouse';
 
@@ -35,12 +36,23 @@ export async function openBackend(name: string, properties: Properties): Promise
   }
 }
 
+function defaultUri(warehouse: string): string {
+  return `sqlite:///${localPath(warehouse)}/catalog.db`;
+}
+
+/** The path of the catalog's database, if that is a SQLite file. */
+export function sqliteFileOf(properties: Properties, warehouse: string): string | undefined {
+  const { uri = defaultUri(warehouse) } = properties;
+  const path = catalogType(properties) === 'sql' && /^(jdbc:)?sqlite/.test(uri) ? sqlitePath(uri) : undefined;
+  return path === ':memory:' ? undefined : path;
+}
+
 async function openSqlCatalog(name: string, properties: Properties): Promise<CatalogBackend> {
   const { uri, warehouse = DEFAULT_WAREHOUSE } = properties;
   if (uri === undefined && !isLocal(warehouse)) {
     throw new ValidationError(`The warehouse ${warehouse} is not local, so the catalog needs a uri of its own.`);
   }
-  const database = await openDatabase(uri ?? `sqlite:///${localPath(warehouse)}/catalog.db`, properties);
+  const database = await openDatabase(uri ?? defaultUri(warehouse), properties);
   const store = new SqlPointerStore(database, name, {
     mayCreate:
       booleanProperty(properties, 'init_catalog_tables') ??

@@ -42,6 +42,8 @@ export async function folderFor(
   chosen: string | undefined,
 ): Promise<string> {
   const { location: home } = await store.loadNamespaceProperties(namespace);
+  // Java spells a local URI with one slash, and expects it back that way.
+  if (chosen && /^file:(\/[^/.][^/]*)+$/.test(chosen)) return chosen;
   return absoluteLocation(
     chosen ?? joinLocation(home ?? joinLocation(warehouse(), folderName(namespace.join('.'))), folderName(name)),
   );

@@ -1,12 +1,13 @@
 // The catalog as clients get it: confined to its warehouse, with the commits to one table taken in turn.
+import { existsSync } from 'node:fs';
 import { backendOf, type Catalog } from '../catalog/catalog.js';
 import { tableExists } from '../catalog/catalog-errors.js';
 import { dotted, type TableName } from '../catalog/identifiers.js';
 import { propertiesOf } from '../catalog/load-catalog.js';
 import { PointerCatalog } from '../catalog/pointer-catalog.js';
-import { sqlitePath } from '../catalog/sql/sqlite.js';
+import { sqliteFileOf } from '../catalog/open-backend.js';
 import type { TableState } from '../manifests/model.js';
-import { localPath } from '../storage/locations.js';
+import { isLocal, localPath } from '../storage/locations.js';
 import { NoSuchTableError, UnsupportedFeatureError } from '../support/errors.js';
 import { foldersOf, Warehouse } from './warehouse.js';
 
@@ -27,12 +28,14 @@ export class ServedCatalog {
     }
     this.catalog = catalog;
     this.backend = backend;
-    const { uri = `sqlite:///${localPath(backend.warehouse)}/catalog.db` } = propertiesOf(catalog);
-    this.warehouse = new Warehouse(backend.warehouse, /^(jdbc:)?sqlite/.test(uri) ? sqlitePath(uri) : undefined);
+    this.warehouse = new Warehouse(backend.warehouse, sqliteFileOf(propertiesOf(catalog), backend.warehouse));
   }
 
   async loadTable(table: TableName): Promise<TableState> {
-    return this.remember(await this.backend.loadTable(table, this.#recent.get(dotted(table))));
+    const known = this.#recent.get(dotted(table));
+    // Memory must not hide that the file is gone. Only on a local disk is it cheap to ask.
+    const isGone = known && isLocal(known.metadataLocation) && !existsSync(localPath(known.metadataLocation));
+    return this.remember(await this.backend.loadTable(table, isGone ? undefined : known));
   }
 
   findTable(table: TableName): Promise<TableState | undefined> {

@@ -29,7 +29,11 @@ export async function compactOnSpark(
   const call = callArguments(sqlName([name, ...toNamespace(identifier)]), table.schema(), options);
   const earlier = new Set(table.snapshots().map((snapshot) => snapshot.snapshotId));
 
-  const result = await querySpark(catalog, `CALL ${sqlName([name])}.system.rewrite_data_files(${call})`, spark);
+  const result = await querySpark(
+    catalog,
+    { sql: `CALL ${sqlName([name])}.system.rewrite_data_files(${call})` },
+    spark,
+  );
   const [counts] = await new RowReader<Record<string, number | bigint | undefined>>(result).toArray();
   const count = (column: string) => Number(counts[`${column}_count`] ?? 0);
   await table.refresh();

@@ -2,9 +2,8 @@
 import { backendOf, type Catalog } from '../catalog/catalog.js';
 import { propertiesOf } from '../catalog/load-catalog.js';
 import { PointerCatalog } from '../catalog/pointer-catalog.js';
-import { sqlitePath } from '../catalog/sql/sqlite.js';
+import { catalogType, sqliteFileOf } from '../catalog/open-backend.js';
 import type { Properties } from '../storage/file-io.js';
-import { localPath } from '../storage/locations.js';
 import { ValidationError } from '../support/errors.js';
 
 export interface Connection {
@@ -17,11 +16,11 @@ export interface Connection {
 export function connectionOf(catalog: Catalog): Connection {
   const [{ name }, given, backend] = [catalog, propertiesOf(catalog), backendOf(catalog)];
   if (!(backend instanceof PointerCatalog)) return { name, kind: 'rest', properties: { ...given, type: 'rest' } };
-  if (given.type?.toLowerCase() === 'glue') return { name, kind: 'glue', properties: { ...given, type: 'glue' } };
+  if (catalogType(given) === 'glue') return { name, kind: 'glue', properties: { ...given, type: 'glue' } };
   const properties = { ...given, type: 'sql', warehouse: backend.warehouse };
   if (/^(jdbc:)?postgres/.test(given.uri ?? '')) return { name, kind: 'postgresql', properties };
-  const path = sqlitePath(given.uri ?? `sqlite:///${localPath(backend.warehouse)}/catalog.db`);
-  if (path === ':memory:') throw new ValidationError('No other program can open a catalog in memory. Give it a file.');
+  const path = sqliteFileOf(given, backend.warehouse);
+  if (path === undefined) throw new ValidationError('No other program can open a catalog in memory. Give it a file.');
   return { name, kind: 'sqlite', properties: { ...properties, uri: `sqlite:///${path}` } };
 }
 

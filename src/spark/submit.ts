@@ -32,8 +32,15 @@ export interface SparkOptions {
   readonly onProgress?: (progress: SparkProgress) => void;
 }
 
-export interface SparkJob {
+export interface SparkStatement {
   readonly sql: string;
+  /** Bound to the statement's `:name` markers. */
+  readonly parameters?: Readonly<Record<string, string>>;
+  /** For table names that have none. */
+  readonly namespace?: readonly string[];
+}
+
+interface SparkJob extends SparkStatement {
   readonly settings: Readonly<Record<string, string>>;
   readonly classes: readonly JavaClass[];
 }

@@ -1,6 +1,5 @@
 // Every change to a view's metadata is one of these, as in the REST catalog's spec.
 import { CommitFailedError, ValidationError } from '../support/errors.js';
-import { stringifyJson } from '../support/json.js';
 import { reuseOrAdd } from './apply-updates.js';
 import { Schema } from './schema.js';
 import { schemaToJson } from './schema-json.js';
@@ -103,8 +102,9 @@ function changesOf(metadata: ViewMetadata, update: ViewUpdate, lastAdded: LastAd
     case 'add-view-version': {
       const { schemaId } = viewSchema(metadata, resolve('schema', update.viewVersion.schemaId));
       const dialects = dialectsOf(update.viewVersion);
-      if (new Set(dialects).size < dialects.length) {
-        throw new ValidationError(`A view has one query for each dialect, not ${stringifyJson(dialects)}.`);
+      const twice = dialects.find((dialect, index) => dialects.indexOf(dialect) < index);
+      if (twice !== undefined) {
+        throw new ValidationError(`Invalid view version: Cannot add multiple queries for dialect ${twice}`);
       }
       const withId = (versionId: number): ViewVersion => ({ ...update.viewVersion, schemaId, versionId });
       const timeless = (version: ViewVersion) => viewVersionToJson({ ...version, timestampMs: 0 });

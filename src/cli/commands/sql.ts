@@ -1,17 +1,19 @@
 import type { Command } from 'commander';
+import type { SparkOptions } from '../../spark/submit.js';
 import type { Table } from '../../table/table.js';
 import type { Context } from '../context.js';
 import { examples, parsePairs, parseRelocation, type ReadFlags, UsageError } from '../options.js';
+import { runsOnSpark, type SparkFlags, sparkOptions } from '../spark-flags.js';
 import type { RunStatement } from '../sql-prompt.js';
 
-interface Flags extends ReadFlags {
+interface Flags extends ReadFlags, SparkFlags {
   readonly namespace?: string;
   readonly param?: Record<string, string>;
   readonly table?: Record<string, string>;
 }
 
 export function define(command: Command, context: Context): void {
-  command
+  runsOnSpark(command, 'duckdb')
     .description('query tables and their history with SQL')
     .argument('[statements]', 'separated by semicolons; without them, a prompt opens, or stdin is read')
     .option('--namespace <name>', 'for table names that have none')
@@ -28,12 +30,34 @@ export function define(command: Command, context: Context): void {
       ),
     )
     .action(async (statements: string | undefined, flags: Flags) => {
+      const spark = sparkOptions(context, flags);
+      if (spark) return runOnSpark(context, statements, flags, spark);
       const run = await duckdbRunner(context, flags);
       const { promptForSql, runScript } = await import('../sql-prompt.js');
       if (statements === undefined && process.stdin.isTTY) return promptForSql(context, run);
       const { text } = await import('node:stream/consumers');
       await runScript(context, statements ?? (await text(process.stdin)), run);
     });
+}
+
+async function runOnSpark(
+  context: Context,
+  given: string | undefined,
+  flags: Flags,
+  spark: SparkOptions,
+): Promise<void> {
+  if (flags.table ?? flags.relocate)
+    throw new UsageError("Spark reads only the catalog's tables, not those of --table.");
+  const { text } = await import('node:stream/consumers');
+  const sql = given ?? (process.stdin.isTTY ? '' : await text(process.stdin));
+  if (sql.trim() === '') throw new UsageError('Spark takes one statement, as an argument or on stdin.');
+  const { querySpark } = await import('../../spark/query.js');
+  const statement = { sql, parameters: flags.param, namespace: flags.namespace?.split('.') };
+  const result = await querySpark(await context.catalog(), statement, spark);
+  if (result.fields.length > 0) return context.printRows(result);
+  // A statement that changes something has no columns, and its end is all there is to wait for.
+  for await (const _ of result.batches());
+  context.notice('Done.');
 }
 
 async function duckdbRunner(context: Context, flags: Flags): Promise<RunStatement> {

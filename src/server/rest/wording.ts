@@ -1,7 +1,7 @@
 // Errors about names, in the words of the spec's examples: engines show them to people, and some match on them.
 import { dotted, type Namespace, type TableName } from '../../catalog/identifiers.js';
 import { errorToModel } from '../../catalog/rest/wire-errors.js';
-import { IcebergError } from '../../support/errors.js';
+import { IcebergError, messageOf } from '../../support/errors.js';
 import { HttpError } from '../http-errors.js';
 import type { ServedCatalog } from '../served-catalog.js';
 
@@ -40,6 +40,9 @@ export async function about<T>(
     return await aboutNamespace((to ?? name).namespace, work);
   } catch (error) {
     const code = codeOf(error);
+    if (code === 'VALIDATION' && messageOf(error).startsWith('Invalid view version')) {
+      throw new HttpError(400, 'IllegalArgumentException', messageOf(error));
+    }
     if (code === 'NO_SUCH_TABLE' || code === 'NO_SUCH_VIEW') throw missing(kind, name);
     if (code !== 'TABLE_ALREADY_EXISTS' && code !== 'VIEW_ALREADY_EXISTS') throw error;
     const holder = (await backend.views.viewExists(to ?? name)) ? 'View' : 'Table';

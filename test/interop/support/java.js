@@ -1,5 +1,7 @@
 // Java, and the jars that let Spark use Iceberg tables in a SQLite catalog.
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { cached, condaEnvironment, run } from './install.js';
 
 const ARTIFACTS = ['org.apache.iceberg:iceberg-spark-runtime-4.1_2.13:1.12.0', 'org.xerial:sqlite-jdbc:3.54.1.0'];
@@ -12,22 +14,29 @@ export async function javaHome() {
   return join(await condaEnvironment('java', ['openjdk=17']), 'lib/jvm');
 }
 
+async function maven(args) {
+  const options = { env: { ...process.env, JAVA_HOME: await javaHome() } };
+  const program = await run('mvn', ['--version'], options).then(
+    () => 'mvn',
+    async () => join(await condaEnvironment('maven', ['maven']), 'bin/mvn'),
+  );
+  await run(program, ['-q', '-B', ...args], options);
+}
+
 /** Copies a jar, named `group:artifact:version`, with Maven, and gives its path. */
 export async function mavenJar(coordinates) {
   const [, artifact, version] = coordinates.split(':');
-  const folder = await cached(artifact, coordinates, async (folder) => {
-    const options = { env: { ...process.env, JAVA_HOME: await javaHome() } };
-    const maven = await run('mvn', ['--version'], options).then(
-      () => 'mvn',
-      async () => join(await condaEnvironment('maven', ['maven']), 'bin/mvn'),
-    );
-    await run(
-      maven,
-      ['-q', '-B', 'dependency:copy', `-Dartifact=${coordinates}`, `-DoutputDirectory=${folder}`],
-      options,
-    );
-  });
+  const folder = await cached(artifact, coordinates, (folder) =>
+    maven(['dependency:copy', `-Dartifact=${coordinates}`, `-DoutputDirectory=${folder}`]),
+  );
   return join(folder, `${artifact}-${version}.jar`);
+}
+
+/** Copies all that a POM depends on, and gives the folder. */
+export function mavenDependencies(name, pom) {
+  return cached(name, readFileSync(pom, 'utf8'), (folder) =>
+    maven(['-f', fileURLToPath(pom), 'dependency:copy-dependencies', `-DoutputDirectory=${folder}`]),
+  );
 }
 
 export async function sparkJars() {
