@@ -52,14 +52,22 @@ test('no acknowledged commit is lost when the server is killed', async () => {
   const expected = acknowledged.map(({ id }) => id).sort((a, b) => a - b);
   expect(stored.filter((id) => !unanswered.includes(id))).toEqual(expected);
   expect(new Set(stored).size).toBe(stored.length);
-  expect(table.snapshots().map(({ snapshotId }) => snapshotId)).toEqual(expect.arrayContaining(acknowledged.map(({ snapshotId }) => snapshotId)));
+  expect(table.snapshots().map(({ snapshotId }) => snapshotId)).toEqual(
+    expect.arrayContaining(acknowledged.map(({ snapshotId }) => snapshotId)),
+  );
   expect(unanswered.length).toBeLessThanOrEqual(CLIENTS);
   expect((await table.verify()).problems).toEqual([]);
 
-  const commitsIn = (log) => log.split('\n').filter((line) => line.endsWith('}')).map((line) => JSON.parse(line)).filter(({ method }) => method === 'POST');
+  const commitsIn = (log) =>
+    log
+      .split('\n')
+      .filter((line) => line.endsWith('}'))
+      .map((line) => JSON.parse(line))
+      .filter(({ method }) => method === 'POST');
   const [before, after] = logs.map(commitsIn);
   expect(after.some(({ status }) => status === 200)).toBe(true);
-  const durations = (wanted) => [...before, ...after].filter(({ status }) => status === wanted).map(({ durationMs }) => durationMs);
+  const durations = (wanted) =>
+    [...before, ...after].filter(({ status }) => status === wanted).map(({ durationMs }) => durationMs);
   console.log(
     [
       `Appends acknowledged, with retries and the outage: ${describeLatencies(acknowledged.map(({ latency }) => latency))}`,

@@ -18,7 +18,9 @@ async function served() {
 }
 
 async function attachSpark(settings) {
-  const properties = [...settings.matchAll(/^spark\.sql\.catalog\.test\.([^=]+)=(.*)$/gm)].map((match) => match.slice(1));
+  const properties = [...settings.matchAll(/^spark\.sql\.catalog\.test\.([^=]+)=(.*)$/gm)].map((match) =>
+    match.slice(1),
+  );
   const variables = { properties: { ...Object.fromEntries(properties), 'cache-enabled': 'false' } };
   await spark.run('spark_session.attach(spark, "test", properties)', variables);
 }
@@ -50,10 +52,19 @@ test('PyIceberg creates, evolves, writes and time-travels', async () => {
     table.delete("id = 1")
     table = catalog.load_table("shop.north.my items")
     [table.scan(snapshot_id=then).to_arrow().to_pylist(), sorted(table.scan().to_arrow()["id"].to_pylist())]`);
-  expect(seen).toEqual([[{ id: 1, name: 'a' }, { id: 2, name: 'b' }], [2, 3]]);
+  expect(seen).toEqual([
+    [
+      { id: 1, name: 'a' },
+      { id: 2, name: 'b' },
+    ],
+    [2, 3],
+  ]);
 
   const table = await catalog.loadTable('shop.north.my items');
-  expect([await column(table, 'title'), await column(table, 'name', { ref: 'first' })]).toEqual([['b', 'c'], ['a', 'b']]);
+  expect([await column(table, 'title'), await column(table, 'name', { ref: 'first' })]).toEqual([
+    ['b', 'c'],
+    ['a', 'b'],
+  ]);
   expect((await table.verify({ deep: true })).problems).toEqual([]);
 });
 
@@ -75,7 +86,10 @@ test('Spark creates, evolves, writes and time-travels', async () => {
   expect(await spark.sql('SELECT * FROM test.db.v')).toEqual([{ title: 'c' }]);
   expect(await spark.sql("SELECT max(name) AS name FROM test.db.t VERSION AS OF 'first'")).toEqual([{ name: 'b' }]);
   const table = await catalog.loadTable('db.t');
-  expect([await column(table, 'title'), await column(table, 'id', { ref: 'first' })]).toEqual([['b', 'c'], [1, 2]]);
+  expect([await column(table, 'title'), await column(table, 'id', { ref: 'first' })]).toEqual([
+    ['b', 'c'],
+    [1, 2],
+  ]);
   expect((await table.verify({ deep: true })).problems).toEqual([]);
   await spark.run('spark.sql("DROP TABLE test.db.t PURGE").count()');
   expect(filesIn(warehouse).filter((file) => file.endsWith('.parquet'))).toEqual([]);
@@ -83,13 +97,19 @@ test('Spark creates, evolves, writes and time-travels', async () => {
 
 test("Spark's VERSION AS OF gives the margin at the earlier cost, through the server and without it", async () => {
   const { catalog, url, connect } = await served();
-  const lines = readFileSync(new URL('../../assets/orders.csv', import.meta.url), 'utf8').trim().split('\n');
+  const lines = readFileSync(new URL('../../assets/orders.csv', import.meta.url), 'utf8')
+    .trim()
+    .split('\n');
   const orders = await catalog.createTable('db.orders', {
     schema: schema({ product_id: t.string(), quantity: t.int(), unit_price: t.double() }),
   });
   const cells = lines.slice(1).map((line) => line.split(','));
-  await orders.append(cells.map(([, , product_id, quantity, price]) => ({ product_id, quantity: +quantity, unit_price: +price })));
-  const products = await catalog.createTable('db.products', { schema: schema({ product_id: t.string(), unit_cost: t.double() }) });
+  await orders.append(
+    cells.map(([, , product_id, quantity, price]) => ({ product_id, quantity: +quantity, unit_price: +price })),
+  );
+  const products = await catalog.createTable('db.products', {
+    schema: schema({ product_id: t.string(), unit_cost: t.double() }),
+  });
   const then = await products.append([{ product_id: 'P002', unit_cost: 0.6 }]);
   await products.overwrite([{ product_id: 'P002', unit_cost: 0.68 }]);
 

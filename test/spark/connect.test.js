@@ -6,18 +6,33 @@ import { javaCatalog } from '../../dist/spark/java-catalog.js';
 import { icecore } from '../support/cli.js';
 import { temporaryFolder } from '../support/warehouse.js';
 
-const STORE = { warehouse: 's3://lake/w', 's3.endpoint': 'http://127.0.0.1:9000', 's3.access-key-id': 'hunter1', 's3.secret-access-key': 'hunter2' };
-const REST = { name: 'lake', kind: 'rest', properties: { type: 'rest', uri: 'https://lake.example', credential: 'me:hunter3', ...STORE } };
+const STORE = {
+  warehouse: 's3://lake/w',
+  's3.endpoint': 'http://127.0.0.1:9000',
+  's3.access-key-id': 'hunter1',
+  's3.secret-access-key': 'hunter2',
+};
+const REST = {
+  name: 'lake',
+  kind: 'rest',
+  properties: { type: 'rest', uri: 'https://lake.example', credential: 'me:hunter3', ...STORE },
+};
 const POSTGRESQL = {
   name: 'lake',
   kind: 'postgresql',
-  properties: { type: 'sql', uri: 'postgresql+psycopg2://me:hunter%404@db.example:5433/lake?sslmode=require', ...STORE },
+  properties: {
+    type: 'sql',
+    uri: 'postgresql+psycopg2://me:hunter%404@db.example:5433/lake?sslmode=require',
+    ...STORE,
+  },
 };
 
 test('relative paths come out absolute', async () => {
   const cwd = realpathSync(temporaryFolder());
   const { stdout } = await icecore(['connect', 'pyiceberg', '--uri', 'sqlite:///c.db', '--warehouse', 'w'], { cwd });
-  expect(parse(stdout)).toEqual({ catalog: { default: { type: 'sql', uri: `sqlite:///${cwd}/c.db`, warehouse: `file://${cwd}/w` } } });
+  expect(parse(stdout)).toEqual({
+    catalog: { default: { type: 'sql', uri: `sqlite:///${cwd}/c.db`, warehouse: `file://${cwd}/w` } },
+  });
 });
 
 test('DuckDB goes through the server, whose token is shown only when asked for', async () => {

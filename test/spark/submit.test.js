@@ -41,7 +41,10 @@ test('the statement and the secrets go in a private file, which is removed', asy
 
 test.each([
   ["emit({ event: 'error', message: 'bad key hunter2' });", 'Spark failed: bad key ***'],
-  [`${ONE_ROW} console.error('died with hunter2'); process.exitCode = 3;`, '(status 3) before the job did:\ndied with ***'],
+  [
+    `${ONE_ROW} console.error('died with hunter2'); process.exitCode = 3;`,
+    '(status 3) before the job did:\ndied with ***',
+  ],
   [ONE_ROW, '(status 0) before the job did'],
   [`console.error('Cannot run program "python3"');`, 'Install Python 3'],
 ])('a failure is reported, without secrets (case %#)', async (script, message) => {

@@ -2,8 +2,9 @@ import { type Command, InvalidArgumentError } from 'commander';
 import type { Context } from '../context.js';
 import { describeRewrite, type JobFlags, jobOptions, runsJob } from '../maintenance.js';
 import { changesTable, examples, given, parseCount, parseList } from '../options.js';
+import { runsOnSpark, type SparkFlags, sparkOptions } from '../spark-flags.js';
 
-interface Flags extends JobFlags {
+interface Flags extends JobFlags, SparkFlags {
   readonly filter?: string;
   readonly branch?: string;
   readonly sortBy?: string[];
@@ -21,7 +22,7 @@ function parseSize(text: string): number {
 }
 
 export function define(command: Command, context: Context): void {
-  runsJob(changesTable(command))
+  runsOnSpark(runsJob(changesTable(command)), 'icecore')
     .description('join small files, apply deletes, and sort')
     .option('--filter <filter>', 'only the files that may hold a matching row')
     .option('--branch <name>', 'compact this branch (default: main)')
@@ -36,9 +37,12 @@ export function define(command: Command, context: Context): void {
     .option('--min-input-files <n>', 'the fewest small files in a partition that are joined (default: 2)', parseCount)
     .option('--partial-progress', 'commit in up to ten steps')
     .addHelpText('after', examples('compact shop.orders', 'compact shop.orders --z-order-by store_id,order_ts'))
-    .action(async (name: string, { filter, ...flags }: Flags) => {
-      const { maintenance } = await context.loadTable(name);
-      const report = await maintenance.compact(given({ ...flags, rowFilter: filter, ...jobOptions(context, flags) }));
+    .action(async (name: string, { filter, engine, master, jars, sparkConf, ...flags }: Flags) => {
+      const spark = sparkOptions(context, { engine, master, jars, sparkConf });
+      const options = given({ ...flags, rowFilter: filter, ...jobOptions(context, flags) });
+      const report = spark
+        ? await (await import('../../spark/compact.js')).compactOnSpark(await context.catalog(), name, options, spark)
+        : await (await context.loadTable(name)).maintenance.compact(options);
       await context.printResult(report, describeRewrite(report, 'data file'));
     });
 }
