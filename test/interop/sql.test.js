@@ -1,0 +1,82 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { loadCatalog, openTable, stringifyRow } from 'icecore';
+import { sql } from 'icecore/sql';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { planFiles } from '../../dist/scan/plan-files.js';
+import { readTasks } from '../../dist/scan/read-tasks.js';
+import { resolveScan } from '../../dist/scan/scan-request.js';
+import { sqlFields } from '../../dist/sql/duckdb/column-types.js';
+import { isReadDirectly, readByFieldId } from '../../dist/sql/plan/direct-files.js';
+import { pathBelow } from '../../dist/storage/locations.js';
+import { openFileIO } from '../../dist/storage/open-file-io.js';
+import { handleOf } from '../../dist/table/handles.js';
+import { RowReader } from '../../dist/table/row-reader.js';
+import { temporaryFolder } from '../support/warehouse.js';
+import { startSeaweed } from './servers/seaweed.js';
+
+const SHARED = fileURLToPath(new URL('../../../shared/', import.meta.url));
+const cases = JSON.parse(readFileSync(join(SHARED, 'corpus/cases.json'), 'utf8'));
+const linesOf = async (reader) => (await reader.toArray()).map((row) => stringifyRow(row)).sort();
+
+describe.each(cases)('$name', ({ table: name, metadata, recordedLocation: from, snapshotId, rowCount }) => {
+  const to = join(SHARED, 'corpus', name);
+  const open = () => openTable(join(to, metadata), { relocate: { from, to } });
+  const choice = snapshotId ? { snapshotId } : {};
+  const timestamps = 'string';
+
+  test('SELECT * equals scan', async () => {
+    const table = await open();
+    const text = `SELECT * FROM t ${snapshotId ? `VERSION AS OF ${snapshotId}` : ''}`;
+    const found = await linesOf(await sql(text, { tables: { t: table }, timestamps }));
+    expect(found).toHaveLength(rowCount);
+    expect(found).toEqual(await linesOf(table.scan({ ...choice, timestamps })));
+  });
+
+  // A relocated table never reaches DuckDB's own reader, so here it gets the files' real paths.
+  test('DuckDB reads exactly the files that are left to it', async () => {
+    const { table: moved, snapshot, schema, fields } = resolveScan(handleOf(await open()).state, choice);
+    const table = { ...moved, io: openFileIO({}) };
+    const direct = [];
+    for (const task of await planFiles(moved, snapshot)) {
+      const local = { ...task, file: { ...task.file, filePath: to + pathBelow(from, task.file.filePath) } };
+      if (await isReadDirectly(table, local, fields)) direct.push(local);
+    }
+    const shown = sqlFields(fields, new Map());
+    async function* batches() {
+      for await (const { batch } of readTasks(table, direct, { schema, fields })) yield batch;
+    }
+    const found =
+      direct.length > 0 ? await linesOf(await sql(`FROM ${readByFieldId(direct, shown)}`, { timestamps })) : [];
+    expect(found).toEqual(await linesOf(new RowReader({ fields: shown, timestamps, batches })));
+  });
+});
+
+test("the lessons' orders on S3 give 10.8 then and 9.36 now", async () => {
+  const { properties, warehouse, stop } = await startSeaweed();
+  onTestFinished(stop);
+  const catalog = await loadCatalog('lake', {
+    ...properties,
+    warehouse,
+    uri: `sqlite:///${temporaryFolder()}/catalog.db`,
+  });
+  onTestFinished(() => catalog.close());
+  await catalog.createNamespace('kiosko');
+  const run = async (text, ...params) => (await sql(text, { catalog, params })).toArray();
+  await run(
+    'CREATE TABLE kiosko.orders PARTITIONED BY (day(order_ts)) AS FROM read_csv(?)',
+    join(SHARED, 'kiosko/orders.csv'),
+  );
+  const [first] = await run(
+    "CREATE TABLE kiosko.dim_product AS SELECT 'P002' AS product_id, 0.60::DOUBLE AS unit_cost",
+  );
+  await run("INSERT OVERWRITE kiosko.dim_product VALUES ('P002', 0.68)");
+  const margin =
+    'SELECT round(sum(quantity * (unit_price - unit_cost)), 2) AS margin FROM kiosko.orders NATURAL JOIN kiosko.dim_product';
+  expect(await run(`${margin} VERSION AS OF ?`, first.snapshot_id)).toEqual([{ margin: 10.8 }]);
+  expect(await run(margin)).toEqual([{ margin: 9.36 }]);
+  expect(await run("EXPLAIN FROM kiosko.orders WHERE order_ts < '2026-08-04'")).toMatchObject([
+    { direct_files: 0, converted_files: 1 },
+  ]);
+});
