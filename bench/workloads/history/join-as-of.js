@@ -8,7 +8,7 @@ const costOf = (product, day) => product + Math.floor((day + (product % 10)) / 1
 const productOf = (order) => (order * 7919) % PRODUCTS;
 const timeOf = (order, orders) => START + Math.floor((order / orders) * COMMITS * DAY);
 
-async function build({ input, folder }) {
+async function buildFacts({ input, folder }) {
   const { schema, t } = await import('icecore');
   const columns = {
     order_id: t.string(),
@@ -34,6 +34,11 @@ async function build({ input, folder }) {
     }
   }
   await (await newTable(folder, schema(columns))).append(orders());
+}
+
+async function build({ input, folder }) {
+  const { schema, t } = await import('icecore');
+  await buildFacts({ input, folder });
   const products = await (await openCatalog(folder)).createTable('bench.products', {
     schema: schema({ product_id: t.string(), category: t.string(), unit_cost: t.double() }),
   });
@@ -70,7 +75,7 @@ export default {
       },
     },
     plain: {
-      build,
+      build: buildFacts,
       async repeat({ folder, time }) {
         const orders = await loadTable(folder);
         return (await time(() => orders.scan().toArray())).length;
