@@ -2,6 +2,7 @@ import { t } from 'icecore';
 import { expect, test } from 'vitest';
 import { seeded } from '../support/random.js';
 import { newTable } from '../support/warehouse.js';
+import { MAINTENANCE } from './maintenance.js';
 import { EVOLUTIONS, TableModel, typeOf, WRITES } from './table-model.js';
 
 const SEEDS = Number(process.env.ICECORE_MODEL_SEEDS ?? 2);
@@ -42,10 +43,15 @@ test.each(CASES)('a v%i %s table agrees with a plain model (seed %i)', async (fo
   const columns = { id: t.int(), ...Object.fromEntries(model.columns.map((column) => [column.name, typeOf(column)])) };
   const { table, reload } = await newTable(columns, { formatVersion, properties });
   const rowIds = new Map();
+  // Expiry shortens the history that is checked at the end, so only every other seed has it.
+  const isMaintained = (seed + formatVersion) % 2 === 0;
 
   for (let step = 0; step < 40; step++) {
     const before = table.currentSnapshot()?.snapshotId;
-    if (random.chance(0.25)) await random.pick(Object.values(EVOLUTIONS))(table, model);
+    if (isMaintained && random.chance(0.25)) {
+      await random.pick(Object.values(MAINTENANCE))(table, model);
+      expect((await table.verify()).problems, `step ${step}`).toEqual([]);
+    } else if (random.chance(0.25)) await random.pick(Object.values(EVOLUTIONS))(table, model);
     else if (random.chance(0.85)) await write(table, model);
     else {
       await table.transaction(async (transaction) => {
@@ -62,9 +68,12 @@ test.each(CASES)('a v%i %s table agrees with a plain model (seed %i)', async (fo
   }
 
   const fresh = await reload();
-  expect(model.commits.size).toBeGreaterThan(5);
+  expect(model.commits.size).toBeGreaterThan(isMaintained ? 0 : 5);
+  expect((await fresh.verify({ deep: true })).problems).toEqual([]);
   for (const [snapshotId, { rows, at }] of model.commits) {
     expect(await read(fresh, { snapshotId })).toStrictEqual(rows);
-    expect(fresh.snapshotAsOfTimestamp(at).snapshotId).toBe(snapshotId);
+    // Time travel ends at the newest gap in the history.
+    if (isMaintained && at < fresh.history()[0].timestampMs) expect(fresh.snapshotAsOfTimestamp(at)).toBeUndefined();
+    else expect(fresh.snapshotAsOfTimestamp(at).snapshotId).toBe(snapshotId);
   }
 });
