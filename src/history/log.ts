@@ -29,7 +29,7 @@ export function logOf(metadata: TableMetadata, ref: string | undefined): LogEntr
   return Array.from(commitsOf(metadata, headOf(metadata, ref)), (commit) => withJson(entryOf(metadata, commit)));
 }
 
-function entryOf(metadata: TableMetadata, commit: Commit): LogEntry {
+export function entryOf(metadata: TableMetadata, commit: Commit): LogEntry {
   const { snapshot, steps } = commit;
   const total = (key: string) => steps.reduce((sum, step) => sum + (Number(step.summary[key]) || 0), 0);
   return {

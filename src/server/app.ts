@@ -1,5 +1,6 @@
 import { Hono } from 'hono';
 import type { Catalog } from '../catalog/catalog.js';
+import { explorerRoutes } from './explorer/routes.js';
 import { checkAccess, checkSite, limitBody, logRequests, setSafeHeaders } from './guards.js';
 import { errorResponse, HttpError } from './http-errors.js';
 import { type HandlerOptions, toSettings } from './options.js';
@@ -25,6 +26,7 @@ export function createHandler(catalog: Catalog, options: HandlerOptions = {}): (
 
   // Everything mounted from here on is behind the guards.
   app.route('/', restRoutes(served));
+  app.route('/', explorerRoutes(served));
 
   app.notFound(({ req }) =>
     errorResponse(new HttpError(404, 'NotFoundException', `There is no route ${req.method} ${req.path}.`)),

@@ -1,0 +1,60 @@
+import { go, href, hrefAfresh, pick } from './address.js';
+import { get } from './api.js';
+import { h } from './dom.js';
+import { plural, time } from './format.js';
+import { badge, commitLink, empty, failure, form, grid, keyPicker, pager, td, textBox, value } from './parts.js';
+
+const KEY = ['ns', 'table', 'key'];
+const QUERY = [...KEY, 'ref', 'at', 'value', 'depth', 'offset'];
+
+export async function versionsView({ address, table, signal }) {
+  const { key } = await get('versions', pick(address, KEY), signal);
+  const values = address.getAll('value');
+  const boxes = key.names.map((name, index) =>
+    textBox(`value-${index}`, name, { class: 'mono', placeholder: name, value: values[index] }),
+  );
+  const controls = form(
+    () => go(hrefAfresh({ value: boxes.map((box) => box.value) })),
+    keyPicker(table.fields, key.ids),
+    boxes,
+    boxes.length > 0 && h('button', { id: 'show' }, 'Show'),
+  );
+  if (boxes.length === 0) return [controls, empty('Choose the columns that tell one row from another.')];
+  if (values.length === 0) return [controls, empty('Give a key, to see each state of its row and when it held.')];
+  const page = await get('versions', pick(address, QUERY), signal).catch((error) => ({ error }));
+  if (page.error) return [controls, failure(page.error)];
+
+  const { columns, items, start } = page;
+  const note = start && startNote(start, table);
+  if (page.total === 0) return [controls, note, empty('No row has had this key.')];
+  const heads = [
+    { name: 'Valid from', type: 'UTC' },
+    { name: 'Valid to', type: 'UTC' },
+    ...columns,
+    { name: 'Commit' },
+  ];
+  const rows = items.map((version) => rowOf(version, columns));
+  return [controls, note, grid('Versions', heads, rows), pager(page, 'offset')];
+}
+
+function startNote({ isExpired, searched }, { snapshots }) {
+  if (isExpired) return h('p.notice', {}, 'Earlier history has expired, so the first version may be older than it.');
+  const further = h('a', { href: href({ depth: snapshots, offset: undefined }) }, 'Search the whole history');
+  return h('p.notice', {}, `Only the last ${plural(searched, 'commit')} were searched. `, further);
+}
+
+function rowOf({ cells, changed, validFrom, validTo, snapshotId }, columns) {
+  const instant = (text) => h('time', { title: text }, time(text));
+  const cell = (text, index) =>
+    changed.includes(index)
+      ? h('td.changed', { class: columns[index].isNumeric && 'number' }, h('ins', {}, value(text)))
+      : td(value(text), columns[index].isNumeric);
+  return h(
+    'tr',
+    {},
+    td(validFrom ? instant(validFrom) : h('span.absent', {}, 'earlier')),
+    td(validTo ? instant(validTo) : badge('ok', 'current')),
+    cells.map(cell),
+    td(commitLink(snapshotId)),
+  );
+}
