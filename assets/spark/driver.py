@@ -101,7 +101,7 @@ def report_progress(context, finished):
             "completedTasks": sum(info.numCompletedTasks for info in known),
             "totalTasks": sum(info.numTasks for info in known),
             # The list includes the driver, which does the work itself on a local master.
-            "executors": max(1, len(tracker._jtracker.getExecutorInfos()) - 1),
+            "executors": max(1, len(context._jsc.sc().statusTracker().getExecutorInfos()) - 1),
         }
         if state != last:
             emit("progress", **state)

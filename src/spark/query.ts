@@ -20,13 +20,23 @@ export async function querySpark(
   const ours = Object.entries({ ...DEFAULTS, ...sparkSettings(java) });
   const settings = Object.fromEntries(ours.map(([key, value]) => [key, options.conf?.[key] ?? value]));
   const events = submit({ ...statement, settings, classes: java.classes }, options);
-  const { value: first } = await events.next();
-  if (first?.event !== 'schema') throw new SparkError('Spark ended without a result.');
-  const { fields } = schemaFromJson(first.schema);
+  const fields = await fieldsOf(events);
   return {
     fields,
     async *batches() {
       for await (const event of events) if (event.event === 'rows') yield toBatch(event.rows, fields);
     },
   };
+}
+
+async function fieldsOf(events: ReturnType<typeof submit>): Promise<BatchSource['fields']> {
+  try {
+    const { value: first } = await events.next();
+    if (first?.event !== 'schema') throw new SparkError('Spark ended without a result.');
+    return schemaFromJson(first.schema).fields;
+  } catch (error) {
+    // Spark would otherwise wait for ever for its rows to be read.
+    await events.return(undefined);
+    throw error;
+  }
 }

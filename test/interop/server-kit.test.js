@@ -4,14 +4,14 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { startServer } from '../support/serve.js';
 import { run } from './support/install.js';
-import { javaHome, mavenDependencies } from './support/java.js';
+import { javaHome, restKitJars } from './support/java.js';
 
 const SUITES = ['RESTCompatibilityKitCatalogTests', 'RESTCompatibilityKitViewCatalogTests'];
 /** The kit asks for locations under /tmp, so that is the warehouse, and these are its namespaces' folders. */
 const FOLDERS = ['a', 'newdb', 'ns', 'ns1', 'ns2', 'ns_1', 'ns_2', 'other_ns'].map((name) => join('/tmp', name));
 
 test('the compatibility kit passes', async () => {
-  const jars = await mavenDependencies('rest-kit', new URL('support/rest-kit.pom.xml', import.meta.url));
+  const jars = await restKitJars();
   const scratch = mkdtempSync('/tmp/icecore-kit-');
   const made = [scratch, ...FOLDERS.filter((folder) => !existsSync(folder))];
   const server = await startServer(['--warehouse', '/tmp', '--uri', 'sqlite:///catalog.db', '--quiet'], {

@@ -52,6 +52,11 @@ test.each([
   expect([status, stderr]).toEqual([1, expect.stringContaining(message)]);
 });
 
+test('a statement without columns is waited for', async () => {
+  const script = "emit({ event: 'schema', schema: { type: 'struct', fields: [] } }); emit({ event: 'done' });";
+  expect(await icecore(QUERY, sparkThat(script).options)).toMatchObject({ status: 0, stdout: '', stderr: 'Done.\n' });
+});
+
 test('Ctrl-C ends Spark too', async () => {
   const { options, seen } = sparkThat('setTimeout(() => {}, 60_000);');
   const { child, ended } = start(QUERY, options);

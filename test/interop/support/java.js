@@ -32,10 +32,11 @@ export async function mavenJar(coordinates) {
   return join(folder, `${artifact}-${version}.jar`);
 }
 
-/** Copies all that a POM depends on, and gives the folder. */
-export function mavenDependencies(name, pom) {
-  return cached(name, readFileSync(pom, 'utf8'), (folder) =>
-    maven(['-f', fileURLToPath(pom), 'dependency:copy-dependencies', `-DoutputDirectory=${folder}`]),
+/** The folder with the class path of Iceberg's REST compatibility kit. */
+export function restKitJars() {
+  const pom = fileURLToPath(new URL('rest-kit.pom.xml', import.meta.url));
+  return cached('rest-kit', readFileSync(pom, 'utf8'), (folder) =>
+    maven(['-f', pom, 'dependency:copy-dependencies', `-DoutputDirectory=${folder}`]),
   );
 }
 
