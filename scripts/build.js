@@ -1,9 +1,10 @@
 // Compiles src/ to dist/.
 import { spawnSync } from 'node:child_process';
-import { chmodSync, existsSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import wabt from 'wabt';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 const tsc = join(dirname(createRequire(import.meta.url).resolve('typescript/package.json')), 'bin/tsc');
@@ -12,4 +13,13 @@ rmSync(join(root, 'dist'), { recursive: true, force: true });
 const { status } = spawnSync(process.execPath, [tsc], { cwd: root, stdio: ['ignore', 2, 2] });
 if (status !== 0) process.exit(status ?? 1);
 if (existsSync(join(root, 'dist/cli/main.js'))) chmodSync(join(root, 'dist/cli/main.js'), 0o755);
+
+const kernels = 'formats/parquet/decode/kernels';
+const { buffer } = (await wabt())
+  .parseWat('kernels.wat', readFileSync(join(root, `src/${kernels}.wat`), 'utf8'))
+  .toBinary({});
+writeFileSync(
+  join(root, `dist/${kernels}-binary.js`),
+  `export const KERNELS = '${Buffer.from(buffer).toString('base64')}';\n`,
+);
 writeFileSync(join(root, 'dist/.built'), '');

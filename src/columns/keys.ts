@@ -2,10 +2,11 @@
 import { type IcebergType, isFloatingPoint } from '../spec/types.js';
 import { allocate, copyRange, viewOf } from '../support/bytes.js';
 import { elementOf, VARIANT_PARTS } from './layout.js';
-import { checkedOffset } from './select.js';
+import { checkedOffset, concat, take } from './select.js';
 import {
   type BytesVector,
   bytesVector,
+  bytesVectorOf,
   type FixedVector,
   fixedVector,
   floats,
@@ -30,6 +31,16 @@ const [NULL_FIRST, PRESENT, NULL_LAST] = [0, 1, 2];
 /** Needs at least one column. Null equals null, and NaN equals NaN and sorts last. */
 export function encodeKeys(columns: readonly KeyColumn[], sameness: Sameness = 'equal'): BytesVector {
   return joinKeys(columns.map((column) => encodeColumn(column, sameness)));
+}
+
+/** Keys that are only ever tested for equality. A lone string column is its own, with null spelled as no text is. */
+export function equalityKeys(columns: readonly KeyColumn[], sameness: Sameness = 'equal'): BytesVector {
+  const [{ vector, type }] = columns;
+  if (columns.length > 1 || type.kind !== 'string') return encodeKeys(columns, sameness);
+  if (vector.validity === null) return vector as BytesVector;
+  const indices = new Int32Array(vector.length);
+  for (let i = 0; i < indices.length; i++) indices[i] = isValid(vector.validity, i) ? i : vector.length;
+  return take(concat([{ ...vector, validity: null }, bytesVectorOf([Uint8Array.of(0xff)])]), indices) as BytesVector;
 }
 
 /** Each row's keys, end to end. */

@@ -122,11 +122,13 @@ function takeWordPairs(from: Int32Array, indices: Int32Array, to: Int32Array): v
 
 function takeBytes(vector: BytesVector, indices: Int32Array, offsets: Int32Array): Uint8Array {
   const data = allocate(offsets[indices.length]);
-  const [from, to, starts] = [viewOf(vector.data), viewOf(data), vector.offsets];
-  for (let i = 0; i < indices.length; i++) {
-    copyRange(from, starts[indices[i]], offsets[i + 1] - offsets[i], to, offsets[i]);
-  }
+  copySlots(viewOf(vector.data), vector.offsets, indices, viewOf(data), offsets);
   return data;
+}
+
+function copySlots(from: DataView, starts: Int32Array, indices: Int32Array, to: DataView, offsets: Int32Array): void {
+  for (let i = 0; i < indices.length; i++)
+    copyRange(from, starts[indices[i]], offsets[i + 1] - offsets[i], to, offsets[i]);
 }
 
 /** Always copies, so the result shares nothing with its parts and can be transferred. */

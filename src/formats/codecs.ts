@@ -1,14 +1,21 @@
 import zlib from 'node:zlib';
 import { bytesOf, viewOf } from '../support/bytes.js';
 import { CorruptFileError, messageOf, UnsupportedFeatureError } from '../support/errors.js';
+import { deflateZstd, inflateSmallBlock, inflateZstd } from './reused-streams.js';
 
 /** `lz4` is Parquet's old, Hadoop-framed form; `deflate` is Avro's, with no header. */
 export type CodecName = 'uncompressed' | 'snappy' | 'gzip' | 'deflate' | 'brotli' | 'zstd' | 'lz4' | 'lz4_raw';
 
-export interface Codec {
+interface PlainCodec {
   compress(bytes: Uint8Array, level?: number): Uint8Array;
   /** Gives exactly `size` bytes, where that is known, or a `CorruptFileError`. */
   decompress(bytes: Uint8Array, size?: number): Uint8Array;
+}
+
+/** The `Briefly` forms are quicker, but their result is good only until the next call of either. */
+export interface Codec extends PlainCodec {
+  compressBriefly(bytes: Uint8Array, level?: number): Uint8Array;
+  decompressBriefly(bytes: Uint8Array, size: number): Uint8Array;
 }
 
 /** The most that one page or block may inflate to. */
@@ -25,8 +32,8 @@ export function loadCodec(name: CodecName): Promise<Codec> {
   return codec;
 }
 
-function checked(name: CodecName, codec: Codec): Codec {
-  return {
+function checked(name: CodecName, codec: PlainCodec): Codec {
+  const plain: PlainCodec = {
     compress: (bytes, level) => bytesOf(codec.compress(bytes, level)),
     decompress(bytes, size) {
       if (size === 0) return new Uint8Array(0);
@@ -43,6 +50,12 @@ function checked(name: CodecName, codec: Codec): Codec {
       return bytesOf(inflated);
     },
   };
+  if (name !== 'zstd') return { ...plain, compressBriefly: plain.compress, decompressBriefly: plain.decompress };
+  return {
+    ...plain,
+    compressBriefly: (bytes, level = 1) => deflateZstd(bytes, level) ?? plain.compress(bytes, level),
+    decompressBriefly: (bytes, size) => inflateZstd(bytes, size) ?? plain.decompress(bytes, size),
+  };
 }
 
 /** One output chunk with a byte to spare lets zlib finish in a single call, with no copy. */
@@ -51,7 +64,7 @@ function sized(size: number | undefined): { chunkSize?: number; maxOutputLength:
   return { chunkSize: Math.max(size + 1, 64), maxOutputLength: size };
 }
 
-async function open(name: CodecName): Promise<Codec> {
+async function open(name: CodecName): Promise<PlainCodec> {
   switch (name) {
     case 'uncompressed':
       return { compress: (bytes) => bytes, decompress: (bytes) => bytes };
@@ -63,7 +76,7 @@ async function open(name: CodecName): Promise<Codec> {
     case 'deflate':
       return {
         compress: (bytes, level) => zlib.deflateRawSync(bytes, { level }),
-        decompress: (bytes, size) => zlib.inflateRawSync(bytes, sized(size)),
+        decompress: (bytes, size) => inflateSmallBlock(bytes) ?? zlib.inflateRawSync(bytes, sized(size)),
       };
     case 'brotli':
       return {
@@ -80,7 +93,7 @@ async function open(name: CodecName): Promise<Codec> {
   }
 }
 
-function nativeZstd(): Codec {
+function nativeZstd(): PlainCodec {
   return {
     compress: (bytes, level = 1) =>
       zlib.zstdCompressSync(bytes, {
@@ -92,7 +105,7 @@ function nativeZstd(): Codec {
   };
 }
 
-async function portableZstd(): Promise<Codec> {
+async function portableZstd(): Promise<PlainCodec> {
   const zstd = await import('@bokuweb/zstd-wasm');
   await zstd.init();
   return {
@@ -110,7 +123,7 @@ async function portableZstd(): Promise<Codec> {
   };
 }
 
-async function snappy(): Promise<Codec> {
+async function snappy(): Promise<PlainCodec> {
   const { snappyCompressor, snappyUncompressor } = await import('hysnappy');
   let compress: ReturnType<typeof snappyCompressor> | undefined;
   const uncompress = snappyUncompressor();
@@ -132,7 +145,7 @@ async function snappy(): Promise<Codec> {
   };
 }
 
-async function lz4(name: 'lz4' | 'lz4_raw'): Promise<Codec> {
+async function lz4(name: 'lz4' | 'lz4_raw'): Promise<PlainCodec> {
   const { decompressLz4, decompressLz4Raw } = await import('hyparquet-compressors');
   return {
     compress() {

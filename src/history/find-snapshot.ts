@@ -7,7 +7,7 @@ import { TRUE } from '../expressions/expression.js';
 import type { RowFilter } from '../expressions/operators.js';
 import { fileIdentity, type ManifestEntry, type ManifestFile, type TableState } from '../manifests/model.js';
 import { DeleteIndex } from '../scan/delete-index.js';
-import { DeleteLoader, type Deletes, keysOfColumns } from '../scan/delete-loader.js';
+import { DeleteLoader, type Deletes, matchKeysOf } from '../scan/delete-loader.js';
 import { mergeFields } from '../scan/projection.js';
 import { readTasks } from '../scan/read-tasks.js';
 import { checkChoice } from '../scan/scan-request.js';
@@ -102,7 +102,7 @@ function hasLiveRow(batches: readonly Batch[], fields: readonly NestedField[], d
   return batches.some((batch) => {
     const words = int32s(batch.columns[0] as FixedVector);
     const found = equalities.flatMap(({ columns, keys }) => {
-      const rowKeys = keysOfColumns(batch, fields, columns);
+      const rowKeys = matchKeysOf(batch, fields, columns);
       return keys.map((deleted) => deleted.find(rowKeys));
     });
     for (let row = 0; row < batch.length; row++) {

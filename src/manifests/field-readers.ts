@@ -6,17 +6,13 @@ import {
   asDatum,
   asNumber,
   asString,
-  forEachItem,
   mismatch,
-  type Reader,
   type ReaderFor,
   recordReader,
-  skipper,
   type WantedField,
 } from '../formats/avro/decode.js';
 import type { NestedField } from '../spec/types.js';
-import { ByteReader } from '../support/byte-reader.js';
-import type { ColumnMetric } from './model.js';
+import { StoredMetric } from './stored-metric.js';
 
 const PARTITION_FIELD_ID = 102;
 
@@ -41,50 +37,17 @@ function readerFor({ id, name, type }: NestedField): ReaderFor {
       return arrayOf(readerFor(type.element));
     case 'map':
       return (avro) => {
-        const entry = recordReader(
-          avro.kind === 'array' ? avro.items : mismatch(avro, 'a list of pairs'),
-          wantedFields([type.key, type.value]),
-        );
-        const skip = skipper(avro);
-        return (reader) => {
-          const start = reader.position;
-          skip(reader);
-          return new StoredMetric(reader.bytes, start, entry);
-        };
+        const pair = avro.kind === 'array' ? avro.items : mismatch(avro, 'a list of pairs');
+        const holdsBytes = type.value.type.kind === 'binary';
+        const kinds = pair.kind === 'record' ? pair.fields.map((field) => field.type.kind).join() : '';
+        if (kinds === `int,${holdsBytes ? 'bytes' : 'long'}`)
+          return (reader) => StoredMetric.skipOver(reader, holdsBytes);
+        const read = arrayOf((item) => recordReader(item, wantedFields([type.key, type.value])))(avro);
+        return (reader) => new Map(read(reader).filter((entry) => entry?.[1] !== undefined) as [number, unknown][]);
       };
     case 'long':
       return name.endsWith('_id') ? asBigInt : asNumber;
     default:
       return { int: asNumber, string: asString, boolean: asBoolean }[type.kind as string] ?? asBytes;
-  }
-}
-
-/** Stays in its Avro form until asked: planning looks at few columns of few files. */
-class StoredMetric<Value> implements ColumnMetric<Value> {
-  readonly #bytes: Uint8Array;
-  readonly #start: number;
-  readonly #entry: Reader<unknown[]>;
-
-  constructor(bytes: Uint8Array, start: number, entry: Reader<unknown[]>) {
-    this.#bytes = bytes;
-    this.#start = start;
-    this.#entry = entry;
-  }
-
-  get(fieldId: number): Value | undefined {
-    return this.#entries().find(([id]) => id === fieldId)?.[1];
-  }
-
-  [Symbol.iterator](): Iterator<[number, Value]> {
-    return this.#entries().values();
-  }
-
-  #entries(): [number, Value][] {
-    const entries: [number, Value][] = [];
-    forEachItem(new ByteReader(this.#bytes, this.#start), (reader) => {
-      const entry = this.#entry(reader);
-      if (entry[1] !== undefined) entries.push(entry as [number, Value]);
-    });
-    return entries;
   }
 }

@@ -8,7 +8,7 @@ import { concatBatches } from '../columns/select.js';
 import { sortedIndices } from '../columns/sort.js';
 import { type Batch, nullCount, type Vector } from '../columns/vector.js';
 import { allOf, anyOf, type Expression, FALSE, membership, type Predicate } from '../expressions/expression.js';
-import { keysOfColumns } from '../scan/delete-loader.js';
+import { matchKeysOf } from '../scan/delete-loader.js';
 import type { Datum } from '../spec/datum.js';
 import type { AnySchema } from '../spec/schema.js';
 import { isFloatingPoint, type NestedField } from '../spec/types.js';
@@ -30,7 +30,7 @@ export class MergeSource {
     this.schema = schema;
     this.rows = batches.length > 0 ? concatBatches(batches) : emptyBatch(schema.fields);
     this.#key = key;
-    const ids = this.#index.add(keysOfColumns(this.rows, schema.fields, key));
+    const ids = this.#index.add(matchKeysOf(this.rows, schema.fields, key));
     const second = ids.findIndex((id, row) => id !== row);
     if (second >= 0) {
       throw new InvalidDataError(
@@ -51,7 +51,7 @@ export class MergeSource {
 
   /** For each of a table's rows, the source row with its key, or -1. Null matches null. */
   match(rows: Batch): Int32Array {
-    return this.#index.find(keysOfColumns(rows, this.schema.fields, this.#key));
+    return this.#index.find(matchKeysOf(rows, this.schema.fields, this.#key));
   }
 
   /** Passes at least every row that has one of the keys. */

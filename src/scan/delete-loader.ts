@@ -1,6 +1,6 @@
 import { datumAt, longAt } from '../columns/datums.js';
 import { KeyTable } from '../columns/key-table.js';
-import { encodeKeys } from '../columns/keys.js';
+import { encodeKeys, equalityKeys } from '../columns/keys.js';
 import { columnById } from '../columns/layout.js';
 import { type Batch, type BytesVector, type FixedVector, int32s } from '../columns/vector.js';
 import { type DataFile, isDeletionVector, type ManifestEntry, type TableState } from '../manifests/model.js';
@@ -55,6 +55,15 @@ export async function readDeletionVector({ io }: TableState, file: DataFile): Pr
   const { decodeDeletionVector } = await import('../formats/puffin/deletion-vector.js');
   const range = { offset: file.contentOffset ?? 0, length: file.contentSizeInBytes ?? 0 };
   return decodeDeletionVector(await io.read(file.filePath, range), file.recordCount);
+}
+
+/** Cheaper than `keysOfColumns`, but good only for look-ups. */
+export function matchKeysOf(
+  batch: Batch,
+  fields: readonly NestedField[],
+  columns: readonly NestedField[],
+): BytesVector {
+  return equalityKeys(columns.map(({ id, type }) => ({ vector: columnById(batch, fields, id), type })));
 }
 
 /** Reads each delete file once, however many data files it applies to. */
@@ -138,7 +147,7 @@ export class DeleteLoader {
     const fields = this.fieldsFor([entry]);
     const columns = this.#equalityPaths(entry).map((path) => path[path.length - 1]);
     const keys = new KeyTable();
-    for await (const batch of this.#batches(entry, fields)) keys.add(keysOfColumns(batch, fields, columns));
+    for await (const batch of this.#batches(entry, fields)) keys.add(matchKeysOf(batch, fields, columns));
     return keys;
   }
 

@@ -1,6 +1,8 @@
 // The one read path: file tasks to batches, with deletes and filters applied and positions kept.
+
+import { compactBatch } from '../columns/compact.js';
 import { evolveBatch } from '../columns/evolve.js';
-import { filterBatch, sliceBatch } from '../columns/select.js';
+import { sliceBatch } from '../columns/select.js';
 import { type Batch, fixedVector } from '../columns/vector.js';
 import { evaluate } from '../expressions/evaluate.js';
 import { fieldIdsOf, TRUE } from '../expressions/expression.js';
@@ -10,7 +12,7 @@ import type { AnySchema } from '../spec/schema.js';
 import type { NestedField } from '../spec/types.js';
 import { mapAhead, pacer, settleAll } from '../support/concurrency.js';
 import { inFile, throwIfAborted } from '../support/errors.js';
-import { DeleteLoader, type Deletes, keysOfColumns, NO_POSITIONS, unionOfPositions } from './delete-loader.js';
+import { DeleteLoader, type Deletes, matchKeysOf, NO_POSITIONS, unionOfPositions } from './delete-loader.js';
 import { readColumns } from './file-columns.js';
 import { type OpenFile, openFile, type Piece } from './open-file.js';
 import type { FileTask } from './plan-files.js';
@@ -154,7 +156,7 @@ async function readPiece(
   const mask = matches ?? live;
   if (batch.length === 0 || (mask && !mask.includes(1))) return undefined;
   const projected = evolveBatch(batch, fields, returned);
-  return mask ? filterBatch(projected, mask) : projected;
+  return mask ? compactBatch(projected, mask) : projected;
 }
 
 /** A mask of the rows that no delete removes; `undefined` where that is plainly all of them. */
@@ -175,7 +177,7 @@ function liveRows(
   for (let i = first; i < positions.length && positions[i] < position + batch.length; i++)
     live[positions[i] - position] = 0;
   for (const { columns, keys } of equalities) {
-    const rowKeys = keysOfColumns(batch, fields, columns);
+    const rowKeys = matchKeysOf(batch, fields, columns);
     for (const deleted of keys) {
       const ids = deleted.find(rowKeys);
       for (let i = 0; i < ids.length; i++) live[i] &= ids[i] >>> 31;

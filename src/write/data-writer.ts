@@ -1,6 +1,6 @@
 // Batches to the data files of their partitions, sorted if the table says so, in bounded memory.
 import { joinKeys } from '../columns/keys.js';
-import { concatBatches, sliceBatch, takeBatch } from '../columns/select.js';
+import { concatBatches, sliceBatch, splitBatch, take } from '../columns/select.js';
 import { groupRows } from '../columns/sort.js';
 import { type Batch, type BytesVector, byteSize, bytesVector } from '../columns/vector.js';
 import type { DataFile, TableState } from '../manifests/model.js';
@@ -9,6 +9,7 @@ import { currentSchema, defaultSortOrder, defaultSpec } from '../spec/table-meta
 import { integerProperty } from '../spec/table-properties.js';
 import type { NestedField } from '../spec/types.js';
 import { viewOf } from '../support/bytes.js';
+import { pacer } from '../support/concurrency.js';
 import { throwIfAborted } from '../support/errors.js';
 import type { ExternalSorter } from './external-sort.js';
 import { FileSink, type Lane, type WriteProgress } from './file-sink.js';
@@ -62,6 +63,7 @@ class DataWriter {
   readonly #signal: AbortSignal | undefined;
   readonly #lanes = new Map<number, BufferedLane>();
   #unsplit = { batches: [] as Batch[], rows: 0, bytes: 0 };
+  readonly #pace = pacer();
   #bufferedBytes = 0;
   #sorter: ExternalSorter | undefined;
 
@@ -130,16 +132,26 @@ class DataWriter {
     const { batches } = this.#unsplit;
     if (batches.length === 0) return;
     this.#unsplit = { batches: [], rows: 0, bytes: 0 };
-    const batch = concatBatches(batches);
+    for (const batch of splitBatch(concatBatches(batches), SPLIT_AT.rows * 1.25)) {
+      await this.#deal(batch);
+      await this.#pace();
+    }
+  }
+
+  async #deal(batch: Batch): Promise<void> {
     const ids = this.#partitioner.assign(batch);
     if (this.#sortKeys) return this.#sortLater(batch, joinKeys([idKeys(ids), this.#sortKeys(batch)]));
     const known = this.#partitioner.partitions.length;
     const direct = Math.min(known, OPEN_PARTITIONS);
     const { order, starts } = groupRows(known > direct ? ids.map((id) => Math.min(id, direct)) : ids, direct + 1);
-    for (let id = 0; id <= direct; id++) {
-      const rows = order.subarray(starts[id], starts[id + 1]);
+    const groups = Array.from({ length: direct + 1 }, (_, id) => order.subarray(starts[id], starts[id + 1]));
+    // Column by column, so that each stays in the processor's cache while it is dealt out.
+    const dealt = batch.columns.map((column) =>
+      groups.map((rows) => (rows.length % batch.length === 0 ? column : take(column, rows))),
+    );
+    for (const [id, rows] of groups.entries()) {
       if (rows.length === 0) continue;
-      const part = rows.length === batch.length ? batch : takeBatch(batch, rows);
+      const part = { length: rows.length, columns: dealt.map((parts) => parts[id]) };
       await (id < direct ? this.#buffer(id, part) : this.#sortLater(part, idKeys(rows.map((row) => ids[row]))));
     }
   }

@@ -1,10 +1,9 @@
 import { datumAt } from '../columns/datums.js';
 import { KeyTable } from '../columns/key-table.js';
-import { encodeKeys, type KeyColumn } from '../columns/keys.js';
+import { encodeKeys, equalityKeys, type KeyColumn } from '../columns/keys.js';
 import { columnById, nullVector } from '../columns/layout.js';
-import { concat, take } from '../columns/select.js';
 import { transformVector } from '../columns/transform-vector.js';
-import { type Batch, type BytesVector, bytesVectorOf, isValid } from '../columns/vector.js';
+import type { Batch, BytesVector } from '../columns/vector.js';
 import type { PartitionSpec, PartitionTuple } from '../spec/partition-spec.js';
 import type { AnySchema } from '../spec/schema.js';
 import type { SortOrder } from '../spec/sort-order.js';
@@ -48,9 +47,7 @@ export class Partitioner {
   assign(batch: Batch): Int32Array {
     if (this.#spec.fields.length === 0) return new Int32Array(batch.length);
     const columns = this.#spec.fields.map((field) => termColumn(field, batch, this.#schema));
-    const [{ vector }] = columns;
-    const isOwnKey = this.#isPlain && vector.validity === null;
-    const ids = this.#keys.add(isOwnKey ? (vector as BytesVector) : this.#keysOf(columns));
+    const ids = this.#keys.add(equalityKeys(columns, 'same'));
     for (let row = 0; this.partitions.length < this.#keys.size; row++) {
       if (ids[row] !== this.partitions.length) continue;
       const datums = columns.map((column) => datumAt(column.vector, column.type, row));
@@ -58,22 +55,4 @@ export class Partitioner {
     }
     return ids;
   }
-
-  /** One string column is its own key, once null is spelled as no UTF-8 text is. */
-  get #isPlain(): boolean {
-    const [{ sourceId, transform }, ...others] = this.#spec.fields;
-    return (
-      others.length === 0 && transform.kind === 'identity' && this.#schema.findField(sourceId)?.type.kind === 'string'
-    );
-  }
-
-  #keysOf(columns: readonly KeyColumn[]): BytesVector {
-    return this.#isPlain ? withNullsSpelled(columns[0].vector as BytesVector) : encodeKeys(columns, 'same');
-  }
-}
-
-function withNullsSpelled(vector: BytesVector): BytesVector {
-  const indices = new Int32Array(vector.length);
-  for (let i = 0; i < indices.length; i++) indices[i] = isValid(vector.validity, i) ? i : vector.length;
-  return take(concat([{ ...vector, validity: null }, bytesVectorOf([Uint8Array.of(0xff)])]), indices) as BytesVector;
 }

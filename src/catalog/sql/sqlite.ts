@@ -79,7 +79,8 @@ export class SqliteDatabase implements SqlDatabase {
 
   execute(statements: readonly SqlStatement[]): Promise<boolean> {
     return this.#whenUnlocked((connection) => {
-      connection.exec('BEGIN EXCLUSIVE');
+      // Below EXTRA, a power cut just after a commit can bring its journal back, and so undo it.
+      connection.exec('PRAGMA synchronous = EXTRA; BEGIN EXCLUSIVE');
       let isCommitting = false;
       try {
         const run = ({ sql, parameters = [], mustChange }: SqlStatement) =>

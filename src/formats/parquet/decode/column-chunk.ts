@@ -6,9 +6,9 @@ import { type Codec, MAX_BLOCK_SIZE } from '../../codecs.js';
 import type { Leaf, LeafField } from '../file-schema.js';
 import { ENCODING, PAGE, PAGE_HEADER, type PageHeader, PHYSICAL } from '../metadata.js';
 import { readStruct } from '../thrift.js';
-import { readHybrid, scratchFor } from './bit-packing.js';
 import { BytesValues } from './bytes-values.js';
 import { FixedValues } from './fixed-values.js';
+import { freshKernels, type Kernels } from './kernels.js';
 import { type LeafLevels, LevelCollector, slotsOf } from './levels.js';
 import type { Values } from './values.js';
 
@@ -37,18 +37,25 @@ export function decodePages(
   if (total !== (entries ?? total) || total > mostEntries || total * (field.leaf.width ?? 4) > 2 * MAX_BLOCK_SIZE) {
     throw new CorruptFileError(`its pages hold ${total} values, where the footer says ${entries ?? mostEntries}`);
   }
-  const values = valuesFor(field.leaf, total);
-  const definitions = new LevelCollector(field.definitionLevel, total);
-  const repetitions = new LevelCollector(field.repetitionLevel, total);
-  let dictionary: Vector | undefined;
+  const kernels = freshKernels();
+  const values = valuesFor(kernels, field.leaf, total);
+  const definitions = new LevelCollector(kernels, field.definitionLevel, total);
+  const repetitions = new LevelCollector(kernels, field.repetitionLevel, total);
+  let dictionarySize = 0;
   for (const page of pages) {
     const { header, body } = page;
     if (header.crc !== undefined && crc32(body) !== header.crc >>> 0)
       throw new CorruptFileError('a page fails its checksum');
-    if (header.type === PAGE.dictionary) dictionary = readDictionary(page, field.leaf, codec);
-    else if (header.type === PAGE.data || header.type === PAGE.dataV2) {
+    const { top } = kernels;
+    if (header.type === PAGE.dictionary) {
+      const dictionary = readDictionary(kernels, page, field.leaf, codec);
+      kernels.top = 0;
+      values.setDictionary(dictionary);
+      dictionarySize = dictionary.length;
+    } else if (header.type === PAGE.data || header.type === PAGE.dataV2) {
       const { reader, encoding, count } = readLevels(page, field, codec, repetitions, definitions);
-      if (count > 0) readValues(reader, encoding, count, values, dictionary);
+      if (count > 0) readValues(kernels, reader, encoding, count, values, dictionarySize);
+      kernels.top = top;
     }
   }
   const levels = {
@@ -61,8 +68,8 @@ export function decodePages(
   return { ...levels, vector: values.finish(length, validity) };
 }
 
-function valuesFor({ physical, width }: Leaf, capacity: number): Values {
-  return width === undefined ? new BytesValues(capacity) : new FixedValues(physical, width, capacity);
+function valuesFor(kernels: Kernels, { physical, width }: Leaf, capacity: number): Values {
+  return width === undefined ? new BytesValues(kernels, capacity) : new FixedValues(kernels, physical, width, capacity);
 }
 
 /** Stops at the expected count, as some writers leave other bytes at the end of a chunk. */
@@ -80,12 +87,12 @@ function splitPages(bytes: Uint8Array, expected: number = Number.POSITIVE_INFINI
   return pages;
 }
 
-function readDictionary({ header, body }: Page, leaf: Leaf, codec: Codec): Vector {
-  const reader = new ByteReader(codec.decompress(body, header.uncompressedSize));
+function readDictionary(kernels: Kernels, { header, body }: Page, leaf: Leaf, codec: Codec): Vector {
+  const reader = new ByteReader(codec.decompressBriefly(body, header.uncompressedSize));
   const count = header.dictionaryPage?.numValues ?? -1;
   const leastBytes = leaf.physical === PHYSICAL.boolean ? count / 8 : count * (leaf.width ?? 4);
   if (count < 0 || leastBytes > reader.remaining) throw new CorruptFileError('a dictionary page has a bad count');
-  const values = valuesFor(leaf, count);
+  const values = valuesFor(kernels, leaf, count);
   if (count > 0) values.read(reader, ENCODING.plain, count);
   return values.finish(count, null);
 }
@@ -100,7 +107,7 @@ function readLevels(
 ): { reader: ByteReader; encoding: number; count: number } {
   const v1 = header.type === PAGE.data ? header.dataPage : undefined;
   if (v1) {
-    const reader = new ByteReader(codec.decompress(body, header.uncompressedSize));
+    const reader = new ByteReader(codec.decompressBriefly(body, header.uncompressedSize));
     const read = (collector: LevelCollector, encoding: number) => {
       if (encoding !== ENCODING.rle && encoding !== ENCODING.bitPacked)
         throw new CorruptFileError('its levels have no known encoding');
@@ -127,26 +134,25 @@ function readLevels(
   const size = header.uncompressedSize - stored.position;
   const rest = stored.raw(stored.remaining);
   return {
-    reader: new ByteReader(v2.isCompressed === false ? rest : codec.decompress(rest, size)),
+    reader: new ByteReader(v2.isCompressed === false ? rest : codec.decompressBriefly(rest, size)),
     encoding: v2.encoding,
     count,
   };
 }
 
 function readValues(
+  kernels: Kernels,
   reader: ByteReader,
   encoding: number,
   count: number,
   values: Values,
-  dictionary: Vector | undefined,
+  dictionarySize: number,
 ): void {
-  const isIndexed = encoding === ENCODING.rleDictionary || encoding === ENCODING.plainDictionary;
-  if (!isIndexed) {
+  if (encoding !== ENCODING.rleDictionary && encoding !== ENCODING.plainDictionary) {
     values.read(reader, encoding, count);
     return;
   }
-  if (!dictionary) throw new CorruptFileError('a page needs a dictionary, and its column has none');
-  const indices = scratchFor(count);
-  readHybrid(reader, reader.byte(), indices, count);
-  values.gather(dictionary, indices, count);
+  if (dictionarySize === 0) throw new CorruptFileError('a page needs a dictionary, and its column has none');
+  const width = reader.byte();
+  values.gather(kernels.hybrid(reader.raw(reader.remaining), width, count, dictionarySize - 1), count);
 }

@@ -1,21 +1,24 @@
 import { type FixedVector, fixedVector, type Vector } from '../../../columns/vector.js';
 import type { ByteReader } from '../../../support/byte-reader.js';
-import { allocate, bytesOf, copyRange, viewOf } from '../../../support/bytes.js';
+import { allocate, bytesOf } from '../../../support/bytes.js';
 import { CorruptFileError } from '../../../support/errors.js';
 import { ENCODING, PHYSICAL } from '../metadata.js';
-import { readHybrid, scratchFor } from './bit-packing.js';
 import { BytesValues } from './bytes-values.js';
 import { readDeltas } from './delta.js';
-import { badIndex, unknownEncoding, type Values } from './values.js';
+import type { Kernels } from './kernels.js';
+import { unknownEncoding, type Values } from './values.js';
 
 /** Collects a chunk's values of one width. */
 export class FixedValues implements Values {
   readonly #physical: number;
   readonly #width: number;
   readonly #data: Uint8Array;
+  readonly #kernels: Kernels;
   #count = 0;
+  #dictionary = 0;
 
-  constructor(physical: number, width: number, capacity: number) {
+  constructor(kernels: Kernels, physical: number, width: number, capacity: number) {
+    this.#kernels = kernels;
     this.#physical = physical;
     this.#width = width;
     this.#data = allocate(capacity * width);
@@ -25,7 +28,7 @@ export class FixedValues implements Values {
     const width = this.#width;
     const out = this.#data.subarray(this.#count * width, (this.#count + count) * width);
     this.#count += count;
-    if (this.#physical === PHYSICAL.boolean) readBooleans(reader, encoding, out);
+    if (this.#physical === PHYSICAL.boolean) readBooleans(this.#kernels, reader, encoding, out);
     else if (encoding === ENCODING.plain) out.set(reader.raw(out.length));
     else if (
       encoding === ENCODING.deltaBinaryPacked &&
@@ -37,7 +40,7 @@ export class FixedValues implements Values {
       for (let byte = 0; byte < width; byte++)
         for (let i = 0; i < count; i++) out[i * width + byte] = streams[byte * count + i];
     } else if (encoding === ENCODING.deltaByteArray && this.#physical === PHYSICAL.fixedLenByteArray) {
-      const values = new BytesValues(count);
+      const values = new BytesValues(this.#kernels, count);
       values.read(reader, encoding, count);
       const { data } = values.finish(count, null);
       if (data.length !== out.length) throw new CorruptFileError('a page has values of the wrong length');
@@ -45,20 +48,16 @@ export class FixedValues implements Values {
     } else unknownEncoding(encoding);
   }
 
-  gather(dictionary: Vector, indices: Int32Array, count: number): void {
-    const { width, data, length: size } = dictionary as FixedVector;
-    const at = this.#count * width;
+  setDictionary(dictionary: Vector): void {
+    this.#dictionary = this.#kernels.put((dictionary as FixedVector).data);
+  }
+
+  gather(indices: number, count: number): void {
+    const [kernels, width] = [this.#kernels, this.#width];
+    const out = kernels.reserve(count * width);
+    kernels.run.gatherFixed(this.#dictionary, width, indices, indices + count * 4, out);
+    this.#data.set(kernels.bytes(out, count * width), this.#count * width);
     this.#count += count;
-    if (width === 4 || width === 8) {
-      const to = new Int32Array(this.#data.buffer, at, (count * width) / 4);
-      (width === 4 ? gatherWords : gatherWordPairs)(new Int32Array(data.buffer), size, indices, count, to);
-      return;
-    }
-    const [from, to] = [viewOf(data), viewOf(this.#data)];
-    for (let i = 0; i < count; i++) {
-      if (indices[i] >>> 0 >= size) badIndex();
-      copyRange(from, indices[i] * width, width, to, at + i * width);
-    }
   }
 
   finish(length: number, validity: Uint8Array | null): FixedVector {
@@ -71,33 +70,14 @@ export class FixedValues implements Values {
   }
 }
 
-function readBooleans(reader: ByteReader, encoding: number, out: Uint8Array): void {
+function readBooleans(kernels: Kernels, reader: ByteReader, encoding: number, out: Uint8Array): void {
   if (encoding === ENCODING.plain) {
     const bits = reader.raw(Math.ceil(out.length / 8));
     for (let i = 0; i < out.length; i++) out[i] = (bits[i >>> 3] >>> (i & 7)) & 1;
   } else if (encoding === ENCODING.rle) {
-    const values = scratchFor(out.length);
     reader.advance(4);
-    readHybrid(reader, 1, values, out.length);
-    out.set(values.subarray(0, out.length));
+    out.set(kernels.words(kernels.hybrid(reader.raw(reader.remaining), 1, out.length, 1), out.length));
   } else unknownEncoding(encoding);
-}
-
-function gatherWords(from: Int32Array, size: number, indices: Int32Array, count: number, to: Int32Array): void {
-  for (let i = 0; i < count; i++) {
-    const index = indices[i];
-    if (index >>> 0 >= size) badIndex();
-    to[i] = from[index];
-  }
-}
-
-function gatherWordPairs(from: Int32Array, size: number, indices: Int32Array, count: number, to: Int32Array): void {
-  for (let i = 0; i < count; i++) {
-    const index = indices[i];
-    if (index >>> 0 >= size) badIndex();
-    to[i * 2] = from[index * 2];
-    to[i * 2 + 1] = from[index * 2 + 1];
-  }
 }
 
 /** Moves the first `count` values out to their slots, from the back, and zeroes the null slots. */

@@ -2,7 +2,8 @@ import type { ByteReader } from '../../../support/byte-reader.js';
 import { CorruptFileError } from '../../../support/errors.js';
 import type { Levels } from '../file-schema.js';
 import { ENCODING } from '../metadata.js';
-import { bitWidthOf, readHybrid, readLegacyPacked, scratchFor } from './bit-packing.js';
+import { bitWidthOf, readLegacyPacked } from './bit-packing.js';
+import type { Kernels } from './kernels.js';
 
 /** A leaf's levels, one per entry. `definitions` is `null` where all are the greatest, `repetitions` outside lists. */
 export interface LeafLevels {
@@ -14,11 +15,13 @@ export interface LeafLevels {
 /** Collects one kind of level over a chunk's pages, and stores none while all are the greatest. */
 export class LevelCollector {
   levels: Uint8Array | null = null;
+  readonly #kernels: Kernels;
   readonly #greatest: number;
   readonly #capacity: number;
   #count = 0;
 
-  constructor(greatest: number, capacity: number) {
+  constructor(kernels: Kernels, greatest: number, capacity: number) {
+    this.#kernels = kernels;
     this.#greatest = greatest;
     this.#capacity = capacity;
   }
@@ -29,8 +32,11 @@ export class LevelCollector {
     const at = this.#count;
     this.#count += count;
     if (count === 0 || (encoding === ENCODING.rle && isOneRun(reader, count, greatest))) return count;
-    const page = scratchFor(count);
-    (encoding === ENCODING.bitPacked ? readLegacyPacked : readHybrid)(reader, bitWidthOf(greatest), page, count);
+    const [kernels, width] = [this.#kernels, bitWidthOf(greatest)];
+    const page =
+      encoding === ENCODING.bitPacked
+        ? readLegacyPacked(reader, width, count)
+        : kernels.words(kernels.hybrid(reader.raw(reader.remaining), width, count, greatest), count);
     const levels = this.stored();
     let found = 0;
     for (let i = 0; i < count; i++) {

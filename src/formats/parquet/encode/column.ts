@@ -7,7 +7,7 @@ import { isFloatingPoint, isOrdered, type NestedField } from '../../../spec/type
 import { ByteWriter } from '../../../support/byte-writer.js';
 import { type Codec, type CodecName, loadCodec } from '../../codecs.js';
 import { buildBloomFilter } from '../bloom-filter.js';
-import { bitWidthOf, scratchFor } from '../decode/bit-packing.js';
+import { bitWidthOf } from '../decode/bit-packing.js';
 import type { LeafField } from '../file-schema.js';
 import {
   type ColumnIndex,
@@ -72,7 +72,7 @@ function encodeChunk(leaf: ShreddedLeaf, field: LeafField, codec: Codec, options
   const page = new ByteWriter();
   let savedBytes = 0;
   const flushPage = (header: Pick<PageHeader, 'type' | 'dataPage' | 'dictionaryPage'>) => {
-    const body = codec.compress(page.finish(), options.level);
+    const body = codec.compressBriefly(page.finish(), options.level);
     writeStruct(chunk, PAGE_HEADER, {
       ...header,
       uncompressedSize: page.length,
@@ -131,7 +131,7 @@ function writeLevels(page: ByteWriter, levels: Uint8Array | null, greatest: numb
   const start = page.length;
   page.int32(0);
   if (levels) {
-    const wide = scratchFor(count);
+    const wide = new Int32Array(count);
     wide.set(levels.subarray(span.firstEntry, span.endEntry));
     writeHybrid(page, wide, 0, count, bitWidthOf(greatest));
   } else writeRun(page, greatest, count, bitWidthOf(greatest));

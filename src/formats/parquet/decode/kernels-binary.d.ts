@@ -1,0 +1,2 @@
+/** `kernels.wat`, compiled by the build, in base64. */
+export declare const KERNELS: string;

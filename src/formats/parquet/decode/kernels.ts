@@ -1,0 +1,89 @@
+// The WebAssembly kernels of this thread, and their memory: a stack on which one chunk's dictionary and one page lie.
+import { bytesOf } from '../../../support/bytes.js';
+import { CorruptFileError } from '../../../support/errors.js';
+import { KERNELS } from './kernels-binary.js';
+
+interface Exports {
+  readonly memory: { readonly buffer: ArrayBuffer; grow(pages: number): void };
+  hybrid(at: number, end: number, width: number, out: number, count: number): number;
+  greatest(at: number, end: number): number;
+  gatherFixed(dictionary: number, width: number, at: number, end: number, out: number): void;
+  sumLengths(starts: number, at: number, end: number): number;
+  gatherBytes(starts: number, data: number, at: number, end: number, out: number, offset: number): void;
+  plainBytes(from: number, left: number, at: number, end: number, out: number, offset: number): number;
+}
+
+declare const WebAssembly: {
+  Module: new (bytes: Uint8Array) => object;
+  Instance: new (module: object) => { exports: Exports };
+};
+
+const SLACK = 32;
+const PAGE = 2 ** 16;
+/** Its memory cannot shrink, so an instance that a huge page has swollen is replaced. */
+const MOST_KEPT = 64 * 2 ** 20;
+
+let module: object | undefined;
+let current: Kernels | undefined;
+
+/** With an empty stack. Decoding a chunk is synchronous, so nothing else uses it until that is done. */
+export function freshKernels(): Kernels {
+  if (!current || current.size > MOST_KEPT) current = new Kernels();
+  current.top = 0;
+  return current;
+}
+
+export class Kernels {
+  readonly run: Exports;
+  /** Where free memory starts. Set it back to release what was added since. */
+  top = 0;
+  #bytes: Uint8Array;
+
+  constructor() {
+    module ??= new WebAssembly.Module(Buffer.from(KERNELS, 'base64'));
+    this.run = new WebAssembly.Instance(module).exports;
+    this.#bytes = new Uint8Array(this.run.memory.buffer);
+  }
+
+  get size(): number {
+    return this.#bytes.length;
+  }
+
+  /** Returns the address of `length` bytes. Views that were made before it may be detached. */
+  reserve(length: number): number {
+    const address = this.top;
+    this.top += Math.ceil(length / 16) * 16 + SLACK;
+    if (this.top >= 2 ** 31) throw new CorruptFileError('a page decodes to 2 GiB or more');
+    if (this.top > this.size) {
+      this.run.memory.grow(Math.ceil((this.top - this.size) / PAGE));
+      this.#bytes = new Uint8Array(this.run.memory.buffer);
+    }
+    return address;
+  }
+
+  put(values: ArrayBufferView): number {
+    const address = this.reserve(values.byteLength);
+    this.#bytes.set(bytesOf(values), address);
+    return address;
+  }
+
+  bytes(address: number, length: number): Uint8Array {
+    return this.#bytes.subarray(address, address + length);
+  }
+
+  words(address: number, count: number): Int32Array {
+    return new Int32Array(this.#bytes.buffer, address, count);
+  }
+
+  /** Decodes `count` values of the RLE and bit-packing hybrid, none above `greatest`, and returns their address. */
+  hybrid(encoded: Uint8Array, width: number, count: number, greatest: number): number {
+    if (width > 32 || count >= 2 ** 28) throw new CorruptFileError(`a page has ${count} values of ${width} bits`);
+    const [start, out] = [this.put(encoded), this.reserve(count * 4)];
+    if (this.run.hybrid(start, start + encoded.length, width, out, count) < 0)
+      throw new CorruptFileError('a page ends too early');
+    if (this.run.greatest(out, out + count * 4) >>> 0 > greatest) {
+      throw new CorruptFileError('a page has an index or a level that its column cannot have');
+    }
+    return out;
+  }
+}
