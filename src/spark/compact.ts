@@ -41,7 +41,7 @@ export async function compactOnSpark(
     .snapshots()
     .filter(
       ({ snapshotId, operation, summary }) =>
-        !earlier.has(snapshotId) && operation === 'replace' && 'spark.app.id' in summary,
+        !earlier.has(snapshotId) && operation === 'replace' && summary['engine-name'] === 'spark',
     );
   const total = (key: string) => snapshots.reduce((sum, { summary }) => sum + Number(summary[key] ?? 0), 0);
   return {
