@@ -35,7 +35,7 @@ test('the compatibility kit passes', async () => {
       .filter((line) => /\[[AS]\]|[■↷]/.test(line))
       .join('\n'),
   );
-  // The kit itself leaves out the tests whose assumptions do not hold for a REST catalog.
+  // The kit itself leaves out the tests of features that a REST catalog need not have.
   expect(counts).toMatchObject({ found: 157, successful: 145, aborted: 11, skipped: 1, failed: 0 });
   expect((await server.stop()).stderr).toBe('');
 });
