@@ -17,10 +17,14 @@ export async function anatomyView({ address, signal }) {
     badge(number > 0 ? kind : 'none', `${count(number)} ${kind}`),
   );
   const chosenId = [chosen, address.get('manifest'), address.get('file')].filter((part) => part !== null).join('-');
-  return [h('div.bar', {}, h('span.label', {}, 'Files at this commit'), tally), diagram(anatomy, chosenId), details];
+  return [
+    h('div.bar', {}, h('span.label', {}, 'Files at this commit'), tally),
+    diagram(anatomy, address.get('table'), chosenId),
+    details,
+  ];
 }
 
-function diagram({ catalog, metadata, snapshot, manifests, files }, chosenId) {
+function diagram({ metadata, snapshot, manifests, files }, tableName, chosenId) {
   // Positions hold only within one commit, so each link names it.
   const place = { at: snapshot?.snapshotId, node: undefined, manifest: undefined, file: undefined };
   const closed = { open: undefined, files: undefined };
@@ -46,7 +50,8 @@ function diagram({ catalog, metadata, snapshot, manifests, files }, chosenId) {
   const fileNode = ({ index, manifest, change, file }) => {
     const target = { node: 'file', manifest, file: index };
     const holds = plural(file.records, file.content === 'data' ? 'row' : 'delete');
-    const name = fileName(file.location);
+    // A partition says more than a generated name.
+    const name = file.partition || fileName(file.location);
     return node(`file-${manifest}-${index}`, `manifest-${manifest}`, change, target, name, holds, bytes(file.bytes));
   };
   const single = (id, parent, title, about) => node(id, parent, undefined, { node: id, ...closed }, title, about);
@@ -56,7 +61,7 @@ function diagram({ catalog, metadata, snapshot, manifests, files }, chosenId) {
   const links = h(
     'ol',
     {},
-    link('Catalog', single('catalog', undefined, catalog.identifier, 'one pointer')),
+    link('Catalog', single('catalog', undefined, tableName, 'one pointer')),
     link(
       'Metadata file',
       single('metadata', 'catalog', fileName(metadata.location), plural(metadata.snapshots, 'snapshot')),
@@ -71,10 +76,10 @@ function diagram({ catalog, metadata, snapshot, manifests, files }, chosenId) {
   return box;
 }
 
-/** Generated names differ at both ends, so it is the middle that gives way. */
+/** A name that does not fit keeps its start and its ending, such as `-m0.avro`. */
 function middleCut(name) {
-  const characters = [...name];
-  return [h('span', {}, characters.slice(0, -11).join('')), h('span', {}, characters.slice(-11).join(''))];
+  const [, start, ending] = /^(.*?)((?:-m\d+)?\.\w{1,8}|)$/s.exec(name);
+  return [h('span', {}, start), h('span', {}, ending)];
 }
 
 function wiresIn(box) {

@@ -13,8 +13,8 @@ export async function diffView({ address, table, signal }) {
   const controls = h(
     'div.bar',
     {},
-    h('label.label', { for: 'from' }, 'From'),
-    pointForm(address, 'from', 'The commit before; or give an id, ref or time', setFrom, address.get('from')),
+    h('label.label', { for: 'from' }, 'Compare with'),
+    pointForm(address, 'from', 'The commit before, or an id, ref or time', setFrom, address.get('from')),
     keyPicker(table.fields, page.key?.ids ?? keyIn(address)),
   );
   if (page.error) return [controls, failure(page.error)];

@@ -30,7 +30,8 @@ function fill(element, ...content) {
   const scrolled = element.querySelector('.scroller')?.scrollTop ?? 0;
   element.replaceChildren(...present(content));
   element.querySelector('.scroller')?.scrollTo(0, scrolled);
-  if (focused) (document.getElementById(focused.id) ?? view).focus({ preventScroll: true });
+  if (focused)
+    (document.getElementById(focused.id) ?? element.querySelector('#chosen') ?? view).focus({ preventScroll: true });
 }
 
 function commitLine(commit) {
@@ -65,13 +66,17 @@ async function showTable(address, signal) {
   ]);
   side.hidden = false;
   fill(side, timeline(address, table, commits, name));
-  revealChosen(side);
+  // A reader who has scrolled the list keeps that place until the commit or the page changes.
+  const place = `${pick(address, ['ns', 'table', 'ref'])} ${commits.offset} ${commits.chosen?.snapshotId}`;
+  if (place !== side.dataset.place) revealChosen(side);
+  side.dataset.place = place;
   fill(heading, h('h1', {}, address.get('table')), commitLine(commits.chosen), tabs(name));
   return VIEWS.get(name)({ address, table, signal }).catch(failure);
 }
 
 function clearTable() {
   side.hidden = true;
+  delete side.dataset.place;
   heading.replaceChildren();
 }
 

@@ -103,7 +103,7 @@ export function pager(page, name, others = {}, label = h('span', {}, range(page)
 export function keyPicker(fields, ids) {
   const withKey = (next) => hrefAfresh({ key: next.join(','), value: undefined });
   const chip = (id) => {
-    const name = fields.find((field) => field.id === id)?.name;
+    const name = fields.find((field) => field.id === id)?.name ?? `field ${id}`;
     const address = withKey(ids.filter((other) => other !== id));
     return h('a.chip', { href: address, 'aria-label': `Take ${name} out of the key` }, h('bdi', {}, name), ' ×');
   };

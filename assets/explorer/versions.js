@@ -2,13 +2,14 @@ import { go, href, hrefAfresh, pick } from './address.js';
 import { get } from './api.js';
 import { h } from './dom.js';
 import { plural, time } from './format.js';
-import { badge, commitLink, empty, failure, form, grid, keyPicker, pager, td, textBox, value } from './parts.js';
+import { badge, commitLink, empty, failure, form, grid, keyIn, keyPicker, pager, td, textBox, value } from './parts.js';
 
 const KEY = ['ns', 'table', 'key'];
 const QUERY = [...KEY, 'ref', 'at', 'value', 'depth', 'offset'];
 
 export async function versionsView({ address, table, signal }) {
-  const { key } = await get('versions', pick(address, KEY), signal);
+  const { key, error } = await get('versions', pick(address, KEY), signal).catch((error) => ({ error }));
+  if (error) return [keyPicker(table.fields, keyIn(address)), failure(error)];
   const values = address.getAll('value');
   const boxes = key.names.map((name, index) =>
     textBox(`value-${index}`, name, { class: 'mono', placeholder: name, value: values[index] }),

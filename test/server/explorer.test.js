@@ -182,7 +182,9 @@ describe('the anatomy', () => {
   test('shows the files that a full overwrite removed, though its last snapshot does not list them', async () => {
     const { get, table } = await withProducts();
     await table.overwrite([{ product_id: 'P004', category: 'toys', unit_cost: 1 }]);
-    expect((await get('anatomy')).counts).toEqual({ added: 1, removed: 2, shared: 0 });
+    const { counts, manifests } = await get('anatomy');
+    expect(counts).toEqual({ added: 1, removed: 2, shared: 0 });
+    expect(manifests.items.at(-1).change).toBe('interim');
   });
 
   test('pages manifests and files', async () => {
