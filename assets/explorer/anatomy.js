@@ -16,9 +16,12 @@ export async function anatomyView({ address, signal }) {
   const tally = Object.entries(anatomy.counts).map(([kind, number]) =>
     badge(number > 0 ? kind : 'none', `${count(number)} ${kind}`),
   );
+  const showAll =
+    address.has('open') &&
+    h('a', { href: href({ open: undefined, files: undefined }) }, "Show the other manifests' files too");
   const chosenId = [chosen, address.get('manifest'), address.get('file')].filter((part) => part !== null).join('-');
   return [
-    h('div.bar', {}, h('span.label', {}, 'Files at this commit'), tally),
+    h('div.bar', {}, h('span.label', {}, 'Files'), tally, showAll),
     diagram(anatomy, address.get('table'), chosenId),
     details,
   ];
@@ -72,8 +75,17 @@ function diagram({ metadata, snapshot, manifests, files }, tableName, chosenId) 
   );
   const wires = svg('svg', { 'aria-hidden': 'true' });
   const box = h('div.diagram', {}, wires, links);
-  new ResizeObserver(() => wires.replaceChildren(...wiresIn(box))).observe(box);
+  new ResizeObserver(() => {
+    wires.replaceChildren(...wiresIn(box));
+    if (box.contains(document.activeElement)) revealDetails(box);
+  }).observe(box);
   return box;
+}
+
+/** In a small window, what a click opened would otherwise lie out of sight below the diagram. */
+function revealDetails(box) {
+  const hidden = box.getBoundingClientRect().bottom + 160 - innerHeight;
+  if (hidden > 0 && document.activeElement.matches('.node')) scrollBy(0, hidden);
 }
 
 /** A name that does not fit keeps its start and its ending, such as `-m0.avro`. */

@@ -14,7 +14,7 @@ export async function diffView({ address, table, signal }) {
     'div.bar',
     {},
     h('label.label', { for: 'from' }, 'Compare with'),
-    pointForm(address, 'from', 'The commit before, or an id, ref or time', setFrom, address.get('from')),
+    pointForm(address, 'from', 'The commit before (or id, ref, time)', setFrom, address.get('from')),
     keyPicker(table.fields, page.key?.ids ?? keyIn(address)),
   );
   if (page.error) return [controls, failure(page.error)];

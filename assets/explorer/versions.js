@@ -28,12 +28,7 @@ export async function versionsView({ address, table, signal }) {
   const { columns, items, start } = page;
   const note = start && startNote(start, table);
   if (page.total === 0) return [controls, note, empty('No row has had this key.')];
-  const heads = [
-    { name: 'Valid from', type: 'UTC' },
-    { name: 'Valid to', type: 'UTC' },
-    ...columns,
-    { name: 'Commit' },
-  ];
+  const heads = [{ name: 'Valid from', type: 'UTC, and the commit' }, { name: 'Valid to', type: 'UTC' }, ...columns];
   const rows = items.map((version) => rowOf(version, columns));
   return [controls, note, grid('Versions', heads, rows), pager(page, 'offset')];
 }
@@ -53,9 +48,8 @@ function rowOf({ cells, changed, validFrom, validTo, snapshotId }, columns) {
   return h(
     'tr',
     {},
-    td(validFrom ? instant(validFrom) : h('span.absent', {}, 'earlier')),
+    td([validFrom ? instant(validFrom) : h('span.absent', {}, 'earlier'), h('div', {}, commitLink(snapshotId))]),
     td(validTo ? instant(validTo) : badge('ok', 'current')),
     cells.map(cell),
-    td(commitLink(snapshotId)),
   );
 }

@@ -16,7 +16,7 @@ async function explore(catalog, hash, { server: serverOptions, ...browserOptions
   const server = await serve(catalog, { port: 0, ...serverOptions });
   const page = await browser.newPage(browserOptions);
   const [problems, requests] = [[], []];
-  page.setDefaultTimeout(60_000);
+  page.setDefaultTimeout(20_000);
   page.on('pageerror', (error) => problems.push(error.message));
   page.on('dialog', (dialog) => problems.push(dialog.message()));
   page.on('console', (message) => /Content Security|Trusted/.test(message.text()) && problems.push(message.text()));
@@ -79,17 +79,15 @@ test('a reader goes from the list of tables to past rows, a diff, a key and a fi
     ['removed', 'P009'],
   ]);
   await click('tr[data-kind=changed] a');
-  expect((await rows()).map((row) => [row[4], row[6]])).toEqual([
-    ['0.6', first],
-    ['0.68', third],
-  ]);
+  expect((await rows()).map((row) => row[4])).toEqual(['0.6', '0.68']);
+  expect(await texts('tbody a')).toEqual([first, third]);
 
   await click('#tab-anatomy');
   expect(await texts('#view > .bar .badge')).toEqual(['1 added', '1 removed', '2 shared']);
   for (const [node, title] of [
     ['#node-catalog', 'Catalog row'],
     ['#node-metadata', 'Metadata file'],
-    ['#node-manifest-0', 'Manifest added'],
+    ['#node-manifest-1', 'Manifest added'],
     ['.node[data-kind=removed]', 'Data file removed'],
   ]) {
     await click(node);

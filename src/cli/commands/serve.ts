@@ -20,7 +20,7 @@ Tokens come from the environment, several separated by commas:
 
 export function define(command: Command, context: Context): void {
   command
-    .description('serve this catalog to other engines, over the Iceberg REST protocol')
+    .description('serve this catalog over the Iceberg REST protocol, with a page to explore it')
     .option('--host <address>', 'where to listen (default: 127.0.0.1); any but a loopback address needs a token')
     .option('--port <number>', 'the port (default: 8181); 0 takes any free one', parseCount)
     .option('--read-only', 'refuse every change')

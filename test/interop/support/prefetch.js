@@ -1,11 +1,13 @@
 // Does the suite's slow downloads ahead of it. Needs neither node_modules nor a build.
 import { PROGRAMS } from '../servers/programs.js';
+import { chromiumPath } from './chromium.js';
 import { pythonEnvironment } from './install.js';
 import { restKitJars, sparkJars } from './java.js';
 
-async function servers() {
+async function programs() {
   for (const install of Object.values(PROGRAMS)) await install();
+  await chromiumPath();
 }
 
-await Promise.all([servers(), pythonEnvironment('python', new URL('requirements.txt', import.meta.url)), sparkJars()]);
+await Promise.all([programs(), pythonEnvironment('python', new URL('requirements.txt', import.meta.url)), sparkJars()]);
 await restKitJars();
