@@ -14,7 +14,7 @@ const { status } = spawnSync(process.execPath, [tsc], { cwd: root, stdio: ['igno
 if (status !== 0) process.exit(status ?? 1);
 if (existsSync(join(root, 'dist/cli/main.js'))) chmodSync(join(root, 'dist/cli/main.js'), 0o755);
 
-const kernels = 'formats/parquet/decode/kernels';
+const kernels = 'columns/kernels';
 const { buffer } = (await wabt())
   .parseWat('kernels.wat', readFileSync(join(root, `src/${kernels}.wat`), 'utf8'))
   .toBinary({});

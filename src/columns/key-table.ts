@@ -24,25 +24,17 @@ export class KeyTable {
 
   addInto({ offsets, data }: BytesVector, from: number, to: number, ids: Int32Array): void {
     const view = viewOf(data);
-    for (let i = from; i < to; i++) {
-      const start = offsets[i];
-      const length = offsets[i + 1] - start;
-      const hash = hashRange(view, start, length);
-      const slot = this.#probe(view, start, length, hash);
-      const id = this.#slots[slot + 1] - 1;
-      ids[i] = id >= 0 ? id : this.#insert(view, start, length, hash, slot);
+    for (let i = from; ; i++) {
+      i = lookUp(view, offsets, i, to, ids, this.#slots, this.#bytes.view, this.#offsets, true);
+      if (i >= to) return;
+      ids[i] = this.#insert(view, offsets[i], offsets[i + 1] - offsets[i]);
     }
   }
 
   /** The id of each key, or -1. */
-  find({ offsets, data, length: count }: BytesVector): Int32Array {
-    const ids = new Int32Array(count);
-    const view = viewOf(data);
-    for (let i = 0; i < count; i++) {
-      const start = offsets[i];
-      const length = offsets[i + 1] - start;
-      ids[i] = this.#slots[this.#probe(view, start, length, hashRange(view, start, length)) + 1] - 1;
-    }
+  find({ offsets, data, length }: BytesVector): Int32Array {
+    const ids = new Int32Array(length);
+    lookUp(viewOf(data), offsets, 0, length, ids, this.#slots, this.#bytes.view, this.#offsets, false);
     return ids;
   }
 
@@ -51,19 +43,7 @@ export class KeyTable {
     return bytesVector(this.#offsets.subarray(0, this.size + 1), this.#bytes.finish());
   }
 
-  #probe(view: DataView, start: number, length: number, hash: number): number {
-    const slots = this.#slots;
-    const offsets = this.#offsets;
-    const mask = slots.length - 2;
-    for (let slot = (hash << 1) & mask; ; slot = (slot + 2) & mask) {
-      const id = slots[slot + 1] - 1;
-      if (id < 0) return slot;
-      if (slots[slot] !== hash || offsets[id + 1] - offsets[id] !== length) continue;
-      if (sameRange(view, start, this.#bytes.view, offsets[id], length)) return slot;
-    }
-  }
-
-  #insert(view: DataView, start: number, length: number, hash: number, slot: number): number {
+  #insert(view: DataView, start: number, length: number): number {
     const id = this.size++;
     if (this.size === this.#offsets.length) {
       const grown = new Int32Array(this.size * 2);
@@ -75,25 +55,58 @@ export class KeyTable {
     copyRange(view, start, length, bytes.view, bytes.length);
     bytes.length = checkedOffset(bytes.length + length);
     this.#offsets[id + 1] = bytes.length;
-    this.#slots[slot] = hash;
-    this.#slots[slot + 1] = id + 1;
-    if (this.size * 4 > this.#slots.length) this.#grow();
+    place(this.#slots, hashRange(view, start, length), id + 1);
+    // A small table is kept sparse, so that a key which is absent is mostly told so by its first slot.
+    if (this.size * (this.size < 2 ** 15 ? 12 : 4) > this.#slots.length) this.#grow();
     return id;
   }
 
   #grow(): void {
     const old = this.#slots;
-    const slots = new Int32Array(old.length * (old.length < 2 ** 20 ? 4 : 2));
-    const mask = slots.length - 2;
-    for (let at = 0; at < old.length; at += 2) {
-      if (old[at + 1] === 0) continue;
-      let slot = (old[at] << 1) & mask;
-      while (slots[slot + 1] !== 0) slot = (slot + 2) & mask;
-      slots[slot] = old[at];
-      slots[slot + 1] = old[at + 1];
-    }
-    this.#slots = slots;
+    this.#slots = new Int32Array(old.length * (old.length < 2 ** 18 ? 4 : 2));
+    for (let at = 0; at < old.length; at += 2) if (old[at + 1] !== 0) place(this.#slots, old[at], old[at + 1]);
   }
+}
+
+function place(slots: Int32Array, hash: number, idPlusOne: number): void {
+  const mask = slots.length - 2;
+  let slot = (hash << 1) & mask;
+  while (slots[slot + 1] !== 0) slot = (slot + 2) & mask;
+  slots[slot] = hash;
+  slots[slot + 1] = idPlusOne;
+}
+
+/** Fills in the ids of keys `from` to `to`, and returns where it stopped: at the end, or if asked at the first new key. */
+function lookUp(
+  view: DataView,
+  offsets: Int32Array,
+  from: number,
+  to: number,
+  ids: Int32Array,
+  slots: Int32Array,
+  known: DataView,
+  knownOffsets: Int32Array,
+  stopsAtNew: boolean,
+): number {
+  const mask = slots.length - 2;
+  for (let i = from; i < to; i++) {
+    const start = offsets[i];
+    const length = offsets[i + 1] - start;
+    const hash = hashRange(view, start, length);
+    let slot = (hash << 1) & mask;
+    let id = slots[slot + 1] - 1;
+    while (id >= 0) {
+      // Up to four bytes, no two keys of one length share a hash.
+      if (slots[slot] === hash && knownOffsets[id + 1] - knownOffsets[id] === length) {
+        if (length <= 4 || sameRange(view, start, known, knownOffsets[id], length)) break;
+      }
+      slot = (slot + 2) & mask;
+      id = slots[slot + 1] - 1;
+    }
+    if (id < 0 && stopsAtNew) return i;
+    ids[i] = id;
+  }
+  return to;
 }
 
 export function hashRange(view: DataView, start: number, length: number): number {
@@ -112,11 +125,8 @@ export function hashRange(view: DataView, start: number, length: number): number
   return hash ^ (hash >>> 13);
 }
 
+/** For ranges of at least four bytes. */
 function sameRange(a: DataView, aStart: number, b: DataView, bStart: number, length: number): boolean {
-  if (length < 4) {
-    for (let i = 0; i < length; i++) if (a.getUint8(aStart + i) !== b.getUint8(bStart + i)) return false;
-    return true;
-  }
   const last = length - 4;
   for (let i = 0; i < last; i += 4) if (a.getInt32(aStart + i, true) !== b.getInt32(bStart + i, true)) return false;
   return a.getInt32(aStart + last, true) === b.getInt32(bStart + last, true);

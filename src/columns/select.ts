@@ -1,6 +1,7 @@
 // New vectors from parts of others: slice, take and concatenate.
-import { allocate, concatBytes, copyRange, viewOf } from '../support/bytes.js';
+import { allocate, concatBytes, copyOf, copyRange, viewOf } from '../support/bytes.js';
 import { UnsupportedFeatureError } from '../support/errors.js';
+import { freshKernels } from './kernels.js';
 import {
   type Batch,
   type BytesVector,
@@ -68,6 +69,9 @@ export function slice(vector: Vector, start: number, end: number): Vector {
 export function take(vector: Vector, indices: Int32Array): Vector {
   const source = vector.validity;
   const validity = source && validityOf(indices.length, (i) => isValid(source, indices[i]));
+  if ((vector.kind === 'fixed' || vector.kind === 'bytes') && repaysCopying(vector, indices)) {
+    return { ...gather(vector, indices), validity };
+  }
   if (vector.kind === 'fixed') return fixedVector(vector.width, indices.length, takeFixed(vector, indices), validity);
   if (vector.kind === 'struct') {
     return structVector(
@@ -83,6 +87,31 @@ export function take(vector: Vector, indices: Int32Array): Vector {
     for (let from = vector.offsets[indices[i]]; at < offsets[i + 1]; ) elements[at++] = from++;
   }
   return listVector(offsets, take(vector.elements, elements), validity);
+}
+
+/** The kernels are several times quicker for each row, but the whole vector must first be copied to them. */
+function repaysCopying({ data, length }: FixedVector | BytesVector, indices: Int32Array): boolean {
+  const estimate = (data.length / length) * indices.length;
+  return indices.length >= 512 && indices.length * 8 >= length && data.length + estimate + indices.length * 4 < 2 ** 24;
+}
+
+function gather(vector: FixedVector | BytesVector, indices: Int32Array): FixedVector | BytesVector {
+  const kernels = freshKernels();
+  const count = indices.length;
+  const [data, first] = [kernels.put(vector.data), kernels.put(indices)];
+  const end = first + count * 4;
+  if (vector.kind === 'fixed') {
+    const out = kernels.reserve(count * vector.width);
+    kernels.run.gatherFixed(data, vector.width, first, end, out);
+    return fixedVector(vector.width, count, copyOf(kernels.bytes(out, count * vector.width)));
+  }
+  const starts = kernels.put(vector.offsets);
+  const size = checkedOffset(kernels.run.sumLengths(starts, first, end));
+  const out = kernels.reserve(size);
+  kernels.run.gatherBytes(starts, data, first, end, out, 0);
+  const offsets = new Int32Array(count + 1);
+  offsets.set(kernels.words(first, count), 1);
+  return bytesVector(offsets, copyOf(kernels.bytes(out, size)));
 }
 
 function takeOffsets(source: Int32Array, indices: Int32Array): Int32Array {

@@ -69,23 +69,17 @@ export function compareBytes(a: Uint8Array, b: Uint8Array): number {
   return compareRanges(a, 0, a.length, b, 0, b.length);
 }
 
-/** Copies a short range in words: `set` and `subarray` cost more than the copy below about 64 bytes. */
-export function copyShort(from: DataView, start: number, length: number, to: DataView, at: number): void {
-  if (length >= 4) {
+/** Copies a short range in words: `set` and `subarray` cost more than the copy below about 100 bytes. */
+export function copyRange(from: DataView, start: number, length: number, to: DataView, at: number): void {
+  if (length < 4) for (let i = 0; i < length; i++) to.setUint8(at + i, from.getUint8(start + i));
+  else if (length > 96) copyLong(from, start, length, to, at);
+  else {
     const last = length - 4;
     for (let i = 0; i < last; i += 4) to.setInt32(at + i, from.getInt32(start + i, true), true);
     to.setInt32(at + last, from.getInt32(start + last, true), true);
-  } else {
-    for (let i = 0; i < length; i++) to.setUint8(at + i, from.getUint8(start + i));
   }
 }
 
-/** Copies a range of any length by the cheaper way. */
-export function copyRange(from: DataView, start: number, length: number, to: DataView, at: number): void {
-  if (length <= 96) copyShort(from, start, length, to, at);
-  else {
-    new Uint8Array(to.buffer, to.byteOffset + at, length).set(
-      new Uint8Array(from.buffer, from.byteOffset + start, length),
-    );
-  }
+function copyLong(from: DataView, start: number, length: number, to: DataView, at: number): void {
+  bytesOf(to).set(new Uint8Array(from.buffer, from.byteOffset + start, length), at);
 }

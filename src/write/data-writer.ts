@@ -1,6 +1,6 @@
 // Batches to the data files of their partitions, sorted if the table says so, in bounded memory.
 import { joinKeys } from '../columns/keys.js';
-import { concatBatches, sliceBatch, splitBatch, take } from '../columns/select.js';
+import { concat, concatBatches, sliceBatch, splitBatch, takeBatch } from '../columns/select.js';
 import { groupRows } from '../columns/sort.js';
 import { type Batch, type BytesVector, byteSize, bytesVector } from '../columns/vector.js';
 import type { DataFile, TableState } from '../manifests/model.js';
@@ -30,7 +30,7 @@ export interface DataWriterOptions {
 const OPEN_PARTITIONS = 100;
 const BUFFERED_BYTES = 64 * 2 ** 20;
 /** Small batches are joined before they are split up by partition. */
-const SPLIT_AT = { rows: 2 ** 16, bytes: 8 * 2 ** 20 };
+const SPLIT_AT = { rows: 2 ** 17, bytes: 8 * 2 ** 20 };
 
 interface BufferedLane extends Lane {
   batches: Batch[];
@@ -144,14 +144,16 @@ class DataWriter {
     const known = this.#partitioner.partitions.length;
     const direct = Math.min(known, OPEN_PARTITIONS);
     const { order, starts } = groupRows(known > direct ? ids.map((id) => Math.min(id, direct)) : ids, direct + 1);
-    const groups = Array.from({ length: direct + 1 }, (_, id) => order.subarray(starts[id], starts[id + 1]));
-    // Column by column, so that each stays in the processor's cache while it is dealt out.
-    const dealt = batch.columns.map((column) =>
-      groups.map((rows) => (rows.length % batch.length === 0 ? column : take(column, rows))),
-    );
-    for (const [id, rows] of groups.entries()) {
+    const grouped = takeBatch(batch, order);
+    for (let id = 0; id <= direct; id++) {
+      const rows = order.subarray(starts[id], starts[id + 1]);
       if (rows.length === 0) continue;
-      const part = { length: rows.length, columns: dealt.map((parts) => parts[id]) };
+      const { length, columns } = sliceBatch(grouped, starts[id], starts[id + 1]);
+      // A slice would keep the rows of every other partition in memory for as long as it waits.
+      const part =
+        length * 2 > batch.length
+          ? { length, columns }
+          : { length, columns: columns.map((column) => concat([column])) };
       await (id < direct ? this.#buffer(id, part) : this.#sortLater(part, idKeys(rows.map((row) => ids[row]))));
     }
   }

@@ -1,3 +1,4 @@
+import type { Kernels } from '../../../columns/kernels.js';
 import { checkedOffset } from '../../../columns/select.js';
 import { type BytesVector, bytesVector, type Vector } from '../../../columns/vector.js';
 import type { ByteReader } from '../../../support/byte-reader.js';
@@ -6,7 +7,6 @@ import { allocate, copyRange } from '../../../support/bytes.js';
 import { CorruptFileError } from '../../../support/errors.js';
 import { ENCODING } from '../metadata.js';
 import { readDeltas } from './delta.js';
-import type { Kernels } from './kernels.js';
 import { unknownEncoding, type Values } from './values.js';
 
 /** Collects a chunk's byte arrays. */

@@ -1,4 +1,5 @@
 import { crc32 } from 'node:zlib';
+import { freshKernels, type Kernels } from '../../../columns/kernels.js';
 import type { Vector } from '../../../columns/vector.js';
 import { ByteReader } from '../../../support/byte-reader.js';
 import { CorruptFileError } from '../../../support/errors.js';
@@ -8,7 +9,6 @@ import { ENCODING, PAGE, PAGE_HEADER, type PageHeader, PHYSICAL } from '../metad
 import { readStruct } from '../thrift.js';
 import { BytesValues } from './bytes-values.js';
 import { FixedValues } from './fixed-values.js';
-import { freshKernels, type Kernels } from './kernels.js';
 import { type LeafLevels, LevelCollector, slotsOf } from './levels.js';
 import type { Values } from './values.js';
 

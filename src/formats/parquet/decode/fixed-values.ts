@@ -1,3 +1,4 @@
+import type { Kernels } from '../../../columns/kernels.js';
 import { type FixedVector, fixedVector, type Vector } from '../../../columns/vector.js';
 import type { ByteReader } from '../../../support/byte-reader.js';
 import { allocate, bytesOf } from '../../../support/bytes.js';
@@ -5,7 +6,6 @@ import { CorruptFileError } from '../../../support/errors.js';
 import { ENCODING, PHYSICAL } from '../metadata.js';
 import { BytesValues } from './bytes-values.js';
 import { readDeltas } from './delta.js';
-import type { Kernels } from './kernels.js';
 import { unknownEncoding, type Values } from './values.js';
 
 /** Collects a chunk's values of one width. */

@@ -1,9 +1,9 @@
+import type { Kernels } from '../../../columns/kernels.js';
 import type { ByteReader } from '../../../support/byte-reader.js';
 import { CorruptFileError } from '../../../support/errors.js';
 import type { Levels } from '../file-schema.js';
 import { ENCODING } from '../metadata.js';
 import { bitWidthOf, readLegacyPacked } from './bit-packing.js';
-import type { Kernels } from './kernels.js';
 
 /** A leaf's levels, one per entry. `definitions` is `null` where all are the greatest, `repetitions` outside lists. */
 export interface LeafLevels {

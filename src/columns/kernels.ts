@@ -1,6 +1,6 @@
-// The WebAssembly kernels of this thread, and their memory: a stack on which one chunk's dictionary and one page lie.
-import { bytesOf } from '../../../support/bytes.js';
-import { CorruptFileError } from '../../../support/errors.js';
+// The WebAssembly kernels of this thread, and their memory: a stack that holds their inputs and outputs.
+import { bytesOf } from '../support/bytes.js';
+import { CorruptFileError } from '../support/errors.js';
 import { KERNELS } from './kernels-binary.js';
 
 interface Exports {
@@ -26,7 +26,7 @@ const MOST_KEPT = 64 * 2 ** 20;
 let module: object | undefined;
 let current: Kernels | undefined;
 
-/** With an empty stack. Decoding a chunk is synchronous, so nothing else uses it until that is done. */
+/** With an empty stack. Use it synchronously, and call nothing meanwhile that uses it too. */
 export function freshKernels(): Kernels {
   if (!current || current.size > MOST_KEPT) current = new Kernels();
   current.top = 0;

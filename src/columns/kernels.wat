@@ -1,4 +1,4 @@
-;; The innermost loops of Parquet decoding. The build compiles this file into kernels-binary.js.
+;; The innermost loops of decoding pages and gathering rows. The build compiles this file into kernels-binary.js.
 ;; Every region that a kernel reads or writes is followed by at least 16 spare bytes, so that it can move whole words.
 (module
   (memory (export "memory") 16)

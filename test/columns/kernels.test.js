@@ -1,0 +1,80 @@
+import { expect, test } from 'vitest';
+import { compactBatch } from '../../dist/columns/compact.js';
+import { fromValues } from '../../dist/columns/from-values.js';
+import { freshKernels } from '../../dist/columns/kernels.js';
+import { KeyTable } from '../../dist/columns/key-table.js';
+import { rowsPlace } from '../../dist/columns/place.js';
+import { take } from '../../dist/columns/select.js';
+import { sortedIndices } from '../../dist/columns/sort.js';
+import { toValues } from '../../dist/columns/to-values.js';
+import { bytesVectorOf } from '../../dist/columns/vector.js';
+import { writeHybrid } from '../../dist/formats/parquet/encode/bit-packing.js';
+import { ByteWriter } from '../../dist/support/byte-writer.js';
+import { seeded } from '../support/random.js';
+
+const random = seeded(7);
+const COLUMNS = [
+  [{ kind: 'boolean' }, () => random.chance(0.5)],
+  [{ kind: 'double' }, () => random.int(1e9) / 7],
+  [{ kind: 'fixed', length: 19 }, () => Uint8Array.from(random.array(19, () => random.int(256)))],
+  [{ kind: 'string' }, () => String(random.int(1e6)).repeat(random.int(4) ** 3)],
+];
+const vectorOf = (type, values) => fromValues(values, { id: 1, name: 'x', required: false, type }, rowsPlace('t'));
+const valuesOf = (make) => random.array(3000, () => (random.chance(0.1) ? null : make()));
+
+test.each(COLUMNS)('taking few or many rows of %j is indexing', (type, make) => {
+  const values = valuesOf(make);
+  for (const count of [10, 4000]) {
+    const indices = Int32Array.from(random.array(count, () => random.int(values.length)));
+    expect(toValues(take(vectorOf(type, values), indices), type)).toEqual(
+      Array.from(indices, (index) => values[index]),
+    );
+  }
+});
+
+test.each(COLUMNS)('compacting %j is filtering', (type, make) => {
+  const values = valuesOf(make);
+  for (const share of [0.99, 0.5]) {
+    const mask = Uint8Array.from(values, () => Number(random.chance(share)));
+    const { columns } = compactBatch({ length: values.length, columns: [vectorOf(type, values)] }, mask);
+    expect(toValues(columns[0], type)).toEqual(values.filter((_, index) => mask[index]));
+  }
+});
+
+test('packed runs of every width are read bit for bit, and a short or too large one is refused', () => {
+  for (let width = 0; width <= 32; width++) {
+    const values = random.array(40, () => random.int(2 ** width));
+    const packed = values.reduceRight((bits, value) => (bits << BigInt(width)) | BigInt(value), 0n);
+    const bytes = Uint8Array.of(
+      11,
+      ...random.array(5 * width, (index) => Number((packed >> BigInt(index * 8)) & 255n)),
+    );
+    const kernels = freshKernels();
+    expect(Array.from(kernels.words(kernels.hybrid(bytes, width, 37, 2 ** 32), 37), (value) => value >>> 0)).toEqual(
+      values.slice(0, 37),
+    );
+    expect(() => kernels.hybrid(bytes, width, 41, 2 ** 32)).toThrow(/ends too early/);
+    expect(() => kernels.hybrid(bytes, width, 40, Math.max(...values) - 1)).toThrow(/cannot have/);
+  }
+});
+
+test.each([1, 3, 8, 13, 24])('runs and packed values of %i bits survive being written', (width) => {
+  const runs = random.array(200, () => Array(random.pick([1, 1, 3, 9, 50])).fill(random.int(2 ** width)));
+  const [values, writer, kernels] = [Int32Array.from(runs.flat()), new ByteWriter(), freshKernels()];
+  writeHybrid(writer, values, 0, values.length, width);
+  expect(kernels.words(kernels.hybrid(writer.finish(), width, values.length, 2 ** width), values.length)).toEqual(
+    values,
+  );
+});
+
+test('the key table numbers keys as a Map does, and the radix sort orders them as Buffer.compare does', () => {
+  const keys = random.array(20_000, () => Buffer.from(random.array(random.int(11), () => random.pick([0, 1, 255]))));
+  const [table, ids] = [new KeyTable(), new Map()];
+  for (const key of keys.slice(0, 10_000)) if (!ids.has(key.join())) ids.set(key.join(), ids.size);
+  const expected = keys.map((key) => ids.get(key.join()) ?? -1);
+  expect([...table.add(bytesVectorOf(keys.slice(0, 10_000)))]).toEqual(expected.slice(0, 10_000));
+  expect([...table.find(bytesVectorOf(keys))]).toEqual(expected);
+  expect([...sortedIndices(bytesVectorOf(keys))]).toEqual(
+    [...keys.keys()].sort((a, b) => Buffer.compare(keys[a], keys[b])),
+  );
+});
