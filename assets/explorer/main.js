@@ -60,10 +60,9 @@ function tabs(name) {
 
 async function showTable(address, signal) {
   const name = VIEWS.has(address.get('view')) ? address.get('view') : 'overview';
-  const [table, commits] = await Promise.all([
-    get('table', pick(address, ['ns', 'table']), signal),
-    get('commits', pick(address, ['ns', 'table', 'ref', 'at', 'page']), signal),
-  ]);
+  // In turn, so that the server parses a new metadata file once.
+  const table = await get('table', pick(address, ['ns', 'table']), signal);
+  const commits = await get('commits', pick(address, ['ns', 'table', 'ref', 'at', 'page']), signal);
   side.hidden = false;
   fill(side, timeline(address, table, commits, name));
   // A reader who has scrolled the list keeps that place until the commit or the page changes.
