@@ -1,21 +1,28 @@
-import { type FileHandle, mkdir, open, readdir, readFile, stat, unlink } from 'node:fs/promises';
+import fs from 'node:fs';
+import { mkdir, readdir, stat, unlink } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { allocate, bytesOf } from '../support/bytes.js';
+import { allocate } from '../support/bytes.js';
 import { mapConcurrently, settleAll } from '../support/concurrency.js';
 import { CorruptFileError, IcebergError, messageOf, NoSuchFileError, StorageError } from '../support/errors.js';
 import type { ByteRange, FileInfo, FileIO, OutputFile } from './file-io.js';
 import { joinLocation, localPath } from './locations.js';
 
+/** A system call on Node's thread pool. Plain descriptors cost a third of what a `FileHandle` does. */
+function call<T = void>(start: (done: (error: Error | null, result?: T) => void) => void): Promise<T> {
+  return new Promise((resolve, reject) => start((error, result) => (error ? reject(error) : resolve(result as T))));
+}
+
+const open = (path: string, flags: string) => call<number>((done) => fs.open(path, flags, done));
+
 /** The local disk. A write resolves once the file and its name have been synced. */
 export class LocalFileIO implements FileIO {
   read(location: string, range?: ByteRange): Promise<Uint8Array> {
     return attempt('read', location, async () => {
-      if (!range) return bytesOf(await readFile(localPath(location)));
-      const handle = await open(localPath(location), 'r');
+      const descriptor = await open(localPath(location), 'r');
       try {
-        return await readRange(handle, range, location);
+        return await readRange(descriptor, range ?? { offset: 0, length: fs.fstatSync(descriptor).size }, location);
       } finally {
-        await handle.close();
+        fs.closeSync(descriptor);
       }
     });
   }
@@ -41,16 +48,22 @@ export class LocalFileIO implements FileIO {
 
   async create(location: string): Promise<OutputFile> {
     const path = localPath(location);
-    const handle = await attempt('create', location, () => openNew(path));
+    let descriptor = await attempt('create', location, () => openNew(path));
+    // The number may soon be another file's, so it is closed exactly once.
+    const release = () => {
+      const last = descriptor;
+      descriptor = -1;
+      if (last >= 0) fs.closeSync(last);
+    };
     return {
-      write: (parts) => attempt('write', location, () => writeAll(handle, parts)),
+      write: (parts) => attempt('write', location, () => writeAll(descriptor, parts)),
       close: () =>
         attempt('write', location, async () => {
-          await settleAll([handle.sync(), syncFolder(dirname(path))]);
-          await handle.close();
+          await settleAll([call((done) => fs.fsync(descriptor, done)), syncFolder(dirname(path))]);
+          release();
         }),
       async abort() {
-        await handle.close().catch(() => {});
+        await Promise.allSettled([Promise.resolve().then(release)]);
         await unlink(path).catch(() => {});
       },
     };
@@ -78,29 +91,31 @@ export class LocalFileIO implements FileIO {
   }
 }
 
-async function readRange(handle: FileHandle, { offset, length }: ByteRange, location: string): Promise<Uint8Array> {
+async function readRange(descriptor: number, { offset, length }: ByteRange, location: string): Promise<Uint8Array> {
   const tooShort = () => new CorruptFileError(`${location} ends before byte ${offset + length}.`);
   // A damaged length must not become a huge allocation.
-  if (offset < 0 || length < 0 || (length > 2 ** 26 && offset + length > (await handle.stat()).size)) throw tooShort();
+  if (offset < 0 || length < 0 || (length > 2 ** 26 && offset + length > fs.fstatSync(descriptor).size))
+    throw tooShort();
   const bytes = allocate(length);
   for (let filled = 0; filled < length; ) {
-    const { bytesRead } = await handle.read(bytes, filled, Math.min(length - filled, 2 ** 30), offset + filled);
+    const count = Math.min(length - filled, 2 ** 30);
+    const bytesRead = await call<number>((done) => fs.read(descriptor, bytes, filled, count, offset + filled, done));
     if (bytesRead === 0) throw tooShort();
     filled += bytesRead;
   }
   return bytes;
 }
 
-async function writeAll(handle: FileHandle, parts: readonly Uint8Array[]): Promise<void> {
+async function writeAll(descriptor: number, parts: readonly Uint8Array[]): Promise<void> {
   const expected = parts.reduce((sum, part) => sum + part.length, 0);
   if (expected === 0) return;
-  const { bytesWritten } = await handle.writev(parts as Uint8Array[]);
+  const bytesWritten = await call<number>((done) => fs.writev(descriptor, parts, done));
   if (bytesWritten !== expected) throw new Error(`only ${bytesWritten} of ${expected} bytes fit; the disk may be full`);
 }
 
-async function openNew(path: string): Promise<FileHandle> {
-  const handle = await open(path, 'wx').catch(unlessMissing);
-  if (handle) return handle;
+async function openNew(path: string): Promise<number> {
+  const descriptor = await open(path, 'wx').catch(unlessMissing);
+  if (descriptor !== undefined) return descriptor;
   const first = await mkdir(dirname(path), { recursive: true });
   // A new folder is durable only once its parent is synced.
   for (let folder = dirname(path); first && folder.length >= first.length; folder = dirname(folder)) {
@@ -111,14 +126,14 @@ async function openNew(path: string): Promise<FileHandle> {
 
 async function syncFolder(path: string): Promise<void> {
   if (process.platform === 'win32') return;
-  const handle = await open(path, 'r');
+  const descriptor = fs.openSync(path, 'r');
   try {
-    await handle.sync();
+    await call((done) => fs.fsync(descriptor, done));
   } catch (error) {
     // Some network and container file systems cannot sync a folder.
     if (codeOf(error) !== 'EINVAL' && codeOf(error) !== 'ENOTSUP') throw error;
   } finally {
-    await handle.close();
+    fs.closeSync(descriptor);
   }
 }
 
