@@ -12,11 +12,11 @@ import { repeat, setLong, vectorOfDatums } from './datums.js';
 import { nullVector } from './layout.js';
 import { childPlace, elementsPlace, NULL_IN_REQUIRED, type Place, refuseAt, rowsPlace } from './place.js';
 import { rowSplitter } from './row-shapes.js';
-import { checkedOffset } from './select.js';
 import {
   type Batch,
   bytesVector,
   bytesVectorOf,
+  checkedOffset,
   fixedVector,
   isValid,
   listVector,

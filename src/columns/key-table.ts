@@ -1,7 +1,6 @@
 import { ByteWriter } from '../support/byte-writer.js';
 import { copyRange, viewOf } from '../support/bytes.js';
-import { checkedOffset } from './select.js';
-import { type BytesVector, bytesVector } from './vector.js';
+import { type BytesVector, bytesVector, checkedOffset } from './vector.js';
 
 /** Numbers distinct byte strings from 0, in the order first seen, without a JavaScript value for any of them. */
 export class KeyTable {

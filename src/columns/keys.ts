@@ -2,11 +2,12 @@
 import { type IcebergType, isFloatingPoint } from '../spec/types.js';
 import { allocate, copyRange, viewOf } from '../support/bytes.js';
 import { elementOf, VARIANT_PARTS } from './layout.js';
-import { checkedOffset, concat, take } from './select.js';
+import { concat, take } from './select.js';
 import {
   type BytesVector,
   bytesVector,
   bytesVectorOf,
+  checkedOffset,
   type FixedVector,
   fixedVector,
   floats,

@@ -1,11 +1,11 @@
 // New vectors from parts of others: slice, take and concatenate.
-import { allocate, concatBytes, copyOf, copyRange, viewOf } from '../support/bytes.js';
-import { UnsupportedFeatureError } from '../support/errors.js';
-import { freshKernels } from './kernels.js';
+import { allocate, concatBytes, copyRange, viewOf } from '../support/bytes.js';
+import { gather, repaysCopying } from './gather.js';
 import {
   type Batch,
   type BytesVector,
   bytesVector,
+  checkedOffset,
   type FixedVector,
   fixedVector,
   isValid,
@@ -16,11 +16,6 @@ import {
   type Vector,
   validityOf,
 } from './vector.js';
-
-export function checkedOffset(total: number): number {
-  if (total < 2 ** 31) return total;
-  throw new UnsupportedFeatureError('One column of one batch cannot hold 2 GiB or more. Use smaller batches.');
-}
 
 /** The bits from `start` on; a view where that is possible. */
 export function sliceBits(bits: Uint8Array | null, start: number, length: number): Uint8Array | null {
@@ -67,10 +62,9 @@ export function slice(vector: Vector, start: number, end: number): Vector {
 
 /** The slots at `indices`, in that order. */
 export function take(vector: Vector, indices: Int32Array): Vector {
-  const source = vector.validity;
-  const validity = source && validityOf(indices.length, (i) => isValid(source, indices[i]));
-  if ((vector.kind === 'fixed' || vector.kind === 'bytes') && repaysCopying(vector, indices)) {
-    return { ...gather(vector, indices), validity };
+  const validity = takeValidity(vector, indices);
+  if ((vector.kind === 'fixed' || vector.kind === 'bytes') && repaysCopying(vector, indices.length)) {
+    return { ...gather(vector, [indices])[0], validity };
   }
   if (vector.kind === 'fixed') return fixedVector(vector.width, indices.length, takeFixed(vector, indices), validity);
   if (vector.kind === 'struct') {
@@ -89,29 +83,17 @@ export function take(vector: Vector, indices: Int32Array): Vector {
   return listVector(offsets, take(vector.elements, elements), validity);
 }
 
-/** The kernels are several times quicker for each row, but the whole vector must first be copied to them. */
-function repaysCopying({ data, length }: FixedVector | BytesVector, indices: Int32Array): boolean {
-  const estimate = (data.length / length) * indices.length;
-  return indices.length >= 512 && indices.length * 8 >= length && data.length + estimate + indices.length * 4 < 2 ** 24;
+/** `take` for each group of indices. The results share no memory, so each can be let go on its own. */
+export function takeGroups(vector: Vector, groups: readonly Int32Array[]): Vector[] {
+  const count = groups.reduce((sum, indices) => sum + indices.length, 0);
+  if ((vector.kind !== 'fixed' && vector.kind !== 'bytes') || !repaysCopying(vector, count)) {
+    return groups.map((indices) => take(vector, indices));
+  }
+  return gather(vector, groups).map((taken, index) => ({ ...taken, validity: takeValidity(vector, groups[index]) }));
 }
 
-function gather(vector: FixedVector | BytesVector, indices: Int32Array): FixedVector | BytesVector {
-  const kernels = freshKernels();
-  const count = indices.length;
-  const [data, first] = [kernels.put(vector.data), kernels.put(indices)];
-  const end = first + count * 4;
-  if (vector.kind === 'fixed') {
-    const out = kernels.reserve(count * vector.width);
-    kernels.run.gatherFixed(data, vector.width, first, end, out);
-    return fixedVector(vector.width, count, copyOf(kernels.bytes(out, count * vector.width)));
-  }
-  const starts = kernels.put(vector.offsets);
-  const size = checkedOffset(kernels.run.sumLengths(starts, first, end));
-  const out = kernels.reserve(size);
-  kernels.run.gatherBytes(starts, data, first, end, out, 0);
-  const offsets = new Int32Array(count + 1);
-  offsets.set(kernels.words(first, count), 1);
-  return bytesVector(offsets, copyOf(kernels.bytes(out, size)));
+function takeValidity({ validity }: Vector, indices: Int32Array): Uint8Array | null {
+  return validity && validityOf(indices.length, (i) => isValid(validity, indices[i]));
 }
 
 function takeOffsets(source: Int32Array, indices: Int32Array): Int32Array {

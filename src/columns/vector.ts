@@ -1,4 +1,5 @@
 import { allocate, bytesOf, NO_BYTES } from '../support/bytes.js';
+import { UnsupportedFeatureError } from '../support/errors.js';
 
 /**
  * A column in Arrow's memory layout, as plain data that a worker can transfer. It does not know its Iceberg type.
@@ -85,6 +86,11 @@ export function bytesVectorOf(values: readonly (Uint8Array | null)[]): BytesVect
     data,
     validityOf(values.length, (i) => values[i] !== null),
   );
+}
+
+export function checkedOffset(total: number): number {
+  if (total < 2 ** 31) return total;
+  throw new UnsupportedFeatureError('One column of one batch cannot hold 2 GiB or more. Use smaller batches.');
 }
 
 export function isValid(validity: Uint8Array | null, index: number): boolean {

@@ -1,6 +1,6 @@
 // Batches to the data files of their partitions, sorted if the table says so, in bounded memory.
 import { joinKeys } from '../columns/keys.js';
-import { concat, concatBatches, sliceBatch, splitBatch, takeBatch } from '../columns/select.js';
+import { concatBatches, sliceBatch, splitBatch, takeGroups } from '../columns/select.js';
 import { groupRows } from '../columns/sort.js';
 import { type Batch, type BytesVector, byteSize, bytesVector } from '../columns/vector.js';
 import type { DataFile, TableState } from '../manifests/model.js';
@@ -144,16 +144,12 @@ class DataWriter {
     const known = this.#partitioner.partitions.length;
     const direct = Math.min(known, OPEN_PARTITIONS);
     const { order, starts } = groupRows(known > direct ? ids.map((id) => Math.min(id, direct)) : ids, direct + 1);
-    const grouped = takeBatch(batch, order);
-    for (let id = 0; id <= direct; id++) {
-      const rows = order.subarray(starts[id], starts[id + 1]);
+    const groups = Array.from({ length: direct + 1 }, (_, id) => order.subarray(starts[id], starts[id + 1]));
+    const isWhole = groups.some((rows) => rows.length === batch.length);
+    const dealt = isWhole ? [] : batch.columns.map((column) => takeGroups(column, groups));
+    for (const [id, rows] of groups.entries()) {
       if (rows.length === 0) continue;
-      const { length, columns } = sliceBatch(grouped, starts[id], starts[id + 1]);
-      // A slice would keep the rows of every other partition in memory for as long as it waits.
-      const part =
-        length * 2 > batch.length
-          ? { length, columns }
-          : { length, columns: columns.map((column) => concat([column])) };
+      const part = isWhole ? batch : { length: rows.length, columns: dealt.map((parts) => parts[id]) };
       await (id < direct ? this.#buffer(id, part) : this.#sortLater(part, idKeys(rows.map((row) => ids[row]))));
     }
   }

@@ -2,10 +2,11 @@
 import type { DuckDBDataChunk } from '@duckdb/node-api';
 import type * as Native from '@duckdb/node-bindings';
 import { elementOf, nullVector, VARIANT_PARTS, widthOf } from '../../columns/layout.js';
-import { checkedOffset, take } from '../../columns/select.js';
+import { take } from '../../columns/select.js';
 import {
   type Batch,
   bytesVector,
+  checkedOffset,
   fixedVector,
   isValid,
   listVector,

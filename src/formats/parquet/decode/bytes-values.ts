@@ -1,6 +1,5 @@
 import type { Kernels } from '../../../columns/kernels.js';
-import { checkedOffset } from '../../../columns/select.js';
-import { type BytesVector, bytesVector, type Vector } from '../../../columns/vector.js';
+import { type BytesVector, bytesVector, checkedOffset, type Vector } from '../../../columns/vector.js';
 import type { ByteReader } from '../../../support/byte-reader.js';
 import { ByteWriter } from '../../../support/byte-writer.js';
 import { allocate, copyRange } from '../../../support/bytes.js';
