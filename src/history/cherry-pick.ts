@@ -2,16 +2,17 @@
 import type { Draft } from '../commit/draft.js';
 import { branchHead, newSnapshotId, produceSnapshot } from '../commit/snapshot-producer.js';
 import { isComputedSummaryKey } from '../commit/summary.js';
-import { fileIdentity, type ManifestEntry } from '../manifests/model.js';
+import { fileIdentity, isDeletionVector, type ManifestEntry } from '../manifests/model.js';
 import { referencedDataFile } from '../scan/delete-index.js';
 import { planFiles } from '../scan/plan-files.js';
 import { IDEMPOTENCY_KEY, INTERMEDIATE, type Snapshot, toSnapshotId } from '../spec/snapshot.js';
-import { ancestorsOf, findSnapshot, MAIN_BRANCH, requireSnapshot } from '../spec/table-metadata.js';
+import { ancestorsOf, findSnapshot, MAIN_BRANCH, requireSnapshot, type TableMetadata } from '../spec/table-metadata.js';
 import { CommitConflictError, NoSuchSnapshotError, ValidationError } from '../support/errors.js';
 import { describeValue } from '../support/options.js';
-import { commitOf } from './commits.js';
+import { type Commit, commitOf } from './commits.js';
 import { changedFiles, type FileChanges, haveSameDeletes } from './file-changes.js';
 import { LiveFiles } from './live-files.js';
+import { keyOnBothSides } from './picked-keys.js';
 import { moveBranch } from './refs.js';
 
 // The summary keys that other engines use for the same purpose.
@@ -47,6 +48,7 @@ export async function cherryPick(draft: Draft, id: bigint | string, branch: stri
   const files = new LiveFiles(draft);
   for (const step of commit.steps) {
     const changes = await changedFiles(files, findSnapshot(draft.metadata, step.parentSnapshotId), step);
+    checkPortable(draft, changes, commit.snapshot);
     await produceSnapshot(draft, {
       branch,
       snapshotId: newSnapshotId(),
@@ -57,13 +59,50 @@ export async function cherryPick(draft: Draft, id: bigint | string, branch: stri
       properties: copiedSummary(step),
     });
   }
+  await checkKeys(draft, files, commit, branch);
 }
 
-function checkNotApplied({ metadata }: Draft, { snapshotId, summary }: Snapshot, branch: string): void {
-  const origins = [`${snapshotId}`, summary[SOURCE_ID] ?? `${snapshotId}`];
-  const wapId = summary[WAP_ID];
+/** Copied files get a new sequence number, and become part of a snapshot in today's format version. */
+function checkPortable({ metadata }: Draft, { added, addedDeletes }: FileChanges, picked: Snapshot): void {
+  const escapes = added.some((task) => task.deletes.some(({ file }) => file.content === 'equality-deletes'));
+  const isOutdated =
+    metadata.formatVersion >= 3 &&
+    addedDeletes.some(({ file }) => file.content === 'position-deletes' && !isDeletionVector(file));
+  if (!escapes && !isOutdated) return;
+  const reason = escapes
+    ? 'the files that it rewrote would escape an equality delete'
+    : 'it adds position delete files, which format version 3 forbids';
+  throw new ValidationError(`Snapshot ${picked.snapshotId} cannot be cherry-picked: ${reason}. Make the change again.`);
+}
+
+/** Judges the branch as it is with the commit applied. */
+async function checkKeys(draft: Draft, files: LiveFiles, commit: Commit, branch: string): Promise<void> {
+  const key = await keyOnBothSides(draft, commit, async () => {
+    const own = await changedFiles(files, commit.base, commit.snapshot);
+    const beyond = await changedFiles(files, commit.snapshot, branchHead(draft.metadata, branch));
+    // The copies have other sequence numbers, and so are among the differences too.
+    const paths = new Set(own.added.map(({ file }) => file.filePath));
+    return { picked: own.added, gained: beyond.added.filter(({ file }) => !paths.has(file.filePath)) };
+  });
+  if (key === undefined) return;
+  throw new CommitConflictError(
+    `Snapshot ${commit.snapshot.snapshotId} cannot be applied to "${branch}": both have written a row with ${key}. Make the change again on "${branch}".`,
+  );
+}
+
+/** The id of the snapshot that this one is a copy of, however often it was picked; or else its own. */
+function originOf(metadata: TableMetadata, snapshot: Snapshot): string {
+  const id = snapshot.summary[SOURCE_ID];
+  if (id === undefined) return `${snapshot.snapshotId}`;
+  const source = /^-?\d+$/.test(id) ? findSnapshot(metadata, BigInt(id)) : undefined;
+  return source && source.timestampMs < snapshot.timestampMs ? originOf(metadata, source) : id;
+}
+
+function checkNotApplied({ metadata }: Draft, picked: Snapshot, branch: string): void {
+  const { snapshotId, summary } = picked;
+  const [origin, wapId] = [originOf(metadata, picked), summary[WAP_ID]];
   for (const ancestor of ancestorsOf(metadata, branchHead(metadata, branch))) {
-    const isSame = origins.includes(`${ancestor.snapshotId}`) || origins.includes(ancestor.summary[SOURCE_ID]);
+    const isSame = originOf(metadata, ancestor) === origin;
     if (isSame || (wapId && [ancestor.summary[WAP_ID], ancestor.summary[PUBLISHED_WAP_ID]].includes(wapId))) {
       throw new ValidationError(
         `Snapshot ${snapshotId} is already published on "${branch}", as snapshot ${ancestor.snapshotId}.`,

@@ -17,7 +17,7 @@ import { DeleteIndex } from '../scan/delete-index.js';
 import type { FileTask } from '../scan/plan-files.js';
 import { residualOfFile } from '../scan/prune-files.js';
 import type { AnySchema } from '../spec/schema.js';
-import { EFFECTIVE_AT, INTERMEDIATE, type Snapshot } from '../spec/snapshot.js';
+import { EFFECTIVE_AT, INTERMEDIATE, MERGE_KEY, type Snapshot } from '../spec/snapshot.js';
 import { mapAhead, mapConcurrently } from '../support/concurrency.js';
 import { throwIfAborted } from '../support/errors.js';
 import type { MaintenanceOptions } from './options.js';
@@ -152,7 +152,9 @@ export function freeTextOf({ summary }: Snapshot): string[] {
   return Object.entries(summary)
     .filter(
       ([key]) =>
-        !isComputedSummaryKey(key) && !ABOUT_THE_WRITE.test(key) && key !== INTERMEDIATE && key !== EFFECTIVE_AT,
+        !isComputedSummaryKey(key) &&
+        !ABOUT_THE_WRITE.test(key) &&
+        ![INTERMEDIATE, EFFECTIVE_AT, MERGE_KEY].includes(key),
     )
     .map(([key, value]) => (key.startsWith('partitions.') ? key.slice('partitions.'.length) : value));
 }

@@ -4,6 +4,7 @@ import type { Batch } from '../columns/vector.js';
 import { TRUE } from '../expressions/expression.js';
 import type { TableState } from '../manifests/model.js';
 import type { UntypedRow } from '../spec/schema.js';
+import { MERGE_KEY } from '../spec/snapshot.js';
 import { currentSchema } from '../spec/table-metadata.js';
 import { collect } from '../support/concurrency.js';
 import { ValidationError } from '../support/errors.js';
@@ -78,6 +79,7 @@ export async function mergeChange(
   );
   return {
     kind: 'merge',
+    summary: { [MERGE_KEY]: key.map(({ id }) => id).join() },
     matcher(current) {
       source = source.under(table.name, current);
       return hashJoin(table.name, source, rules);

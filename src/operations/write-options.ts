@@ -1,7 +1,7 @@
 import { branchHead, type SnapshotTarget } from '../commit/snapshot-producer.js';
 import { isComputedSummaryKey } from '../commit/summary.js';
 import { PreciseDate } from '../spec/precise-date.js';
-import { EFFECTIVE_AT, IDEMPOTENCY_KEY, INTERMEDIATE } from '../spec/snapshot.js';
+import { EFFECTIVE_AT, IDEMPOTENCY_KEY, INTERMEDIATE, MERGE_KEY } from '../spec/snapshot.js';
 import type { TableMetadata } from '../spec/table-metadata.js';
 import { booleanProperty, type PropertyValues, toProperties } from '../spec/table-properties.js';
 import { parseTimestamp } from '../spec/temporal.js';
@@ -45,7 +45,7 @@ export function targetOf(
   branchHead(metadata, branch);
   const properties = toProperties('snapshotProperties', snapshotProperties);
   const reserved = Object.keys(properties).find(
-    (key) => isComputedSummaryKey(key) || [INTERMEDIATE, IDEMPOTENCY_KEY, EFFECTIVE_AT].includes(key),
+    (key) => isComputedSummaryKey(key) || [INTERMEDIATE, IDEMPOTENCY_KEY, EFFECTIVE_AT, MERGE_KEY].includes(key),
   );
   if (reserved) throw new ValidationError(`"${reserved}" in snapshotProperties is a key that icecore sets itself.`);
   if (effectiveAt !== undefined) properties[EFFECTIVE_AT] = effectiveTime(effectiveAt);

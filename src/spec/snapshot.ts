@@ -9,6 +9,8 @@ export type SnapshotOperation = 'append' | 'replace' | 'overwrite' | 'delete';
 export const INTERMEDIATE = 'icecore.intermediate';
 export const EFFECTIVE_AT = 'icecore.effective-at';
 export const IDEMPOTENCY_KEY = 'icecore.idempotency-key';
+/** The field ids by which an upsert or merge matched rows. */
+export const MERGE_KEY = 'icecore.merge-key';
 
 export type SnapshotFields = Omit<Snapshot, 'operation' | 'toJSON'>;
 

@@ -103,7 +103,8 @@ export function rowChangeOperation(
   change: RowChange,
   options: WriteOptions,
 ): Operation<RowChangeResult> {
-  const [snapshotId, target] = [newSnapshotId(), targetOf(table.metadata, options)];
+  const [snapshotId, asked] = [newSnapshotId(), targetOf(table.metadata, options)];
+  const target = { ...asked, properties: { ...asked.properties, ...change.summary } };
   const planner = new RowPlanner(change, options);
   return {
     async apply(draft) {

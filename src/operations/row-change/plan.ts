@@ -42,6 +42,8 @@ export interface Verdict {
 export interface RowChange {
   /** Chooses the table's `write.<kind>.*` properties. */
   readonly kind: 'delete' | 'update' | 'merge';
+  /** Added to the snapshot's summary. */
+  readonly summary?: Readonly<Record<string, string>>;
   readonly isCopyOnWrite?: boolean;
   /** Spares the reading that an exact count of deleted rows can take. */
   readonly isUncounted?: boolean;
@@ -63,7 +65,7 @@ export interface RowPlan {
 }
 
 /** A data file goes with the delete files that are about it alone. */
-export function withOwnDeletes(task: FileTask): ManifestEntry[] {
+function withOwnDeletes(task: FileTask): ManifestEntry[] {
   return [task, ...ownDeletes(task)];
 }
 
