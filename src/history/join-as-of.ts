@@ -2,8 +2,9 @@
 import { evolveBatch } from '../columns/evolve.js';
 import { encodeKeys } from '../columns/keys.js';
 import { columnById, nullVector } from '../columns/layout.js';
-import { concatBatches, splitBatch, takeBatch } from '../columns/select.js';
-import { ROWS_PER_PIECE, toRows } from '../columns/to-values.js';
+import { rowMaker } from '../columns/row-shapes.js';
+import { concatBatches, splitBatch, take, takeBatch } from '../columns/select.js';
+import { ROWS_PER_PIECE, toRows, toValues } from '../columns/to-values.js';
 import { type Batch, isValid, structVector, type Vector, validityOf } from '../columns/vector.js';
 import { keyColumns } from '../operations/key-columns.js';
 import { fieldAlong, mergeFields } from '../scan/projection.js';
@@ -112,38 +113,59 @@ export async function* joinedBatches(
   }
 }
 
-/** A version becomes an object when a fact first needs it, and all of its facts share that object. */
+/** The types whose values are JavaScript primitives, which rows can share unnoticed. */
+const SHAREABLE = new Set<IcebergType['kind']>([
+  'boolean',
+  'int',
+  'long',
+  'float',
+  'double',
+  'decimal',
+  'string',
+  'uuid',
+  'date',
+  'time',
+]);
+
+/** Each fact gets a dimension row of its own, but a version's primitive values are made only once. */
 export async function* joinedRows(
   scan: ScanRequest,
   dimension: Dimension,
   request: JoinRequest,
 ): AsyncGenerator<UntypedRow[]> {
-  let objects: (UntypedRow | null)[] | undefined;
+  const { fields } = dimension;
+  const makeRows = rowMaker(fields);
+  const shared: ArrayLike<unknown>[] = [];
+  const valuesAt = (vector: Vector, column: number, rows: Int32Array): ArrayLike<unknown> => {
+    const { type } = fields[column];
+    if (!SHAREABLE.has(type.kind)) return toValues(take(vector, rows), type, scan.timestamps);
+    shared[column] ??= toValues(vector, type);
+    return gather(shared[column], rows);
+  };
   const pace = pacer();
   for await (const { facts, versions, rows } of matches(scan, dimension, request)) {
-    objects ??= new Array(versions.length).fill(null);
-    makeObjects(objects, rows, (wanted) => toRows(takeBatch(versions, wanted), dimension.fields, scan.timestamps));
     let start = 0;
     for (const piece of splitBatch(facts, ROWS_PER_PIECE)) {
       throwIfAborted(scan.signal);
-      yield pairUp(toRows(piece, scan.fields, scan.timestamps), rows.subarray(start), objects);
+      const own = rows.subarray(start, start + piece.length);
+      const matched = own.includes(-1) ? own.filter((row) => row >= 0) : own;
+      const columns = versions.columns.map((vector, column) => valuesAt(vector, column, matched));
+      yield pairUp(toRows(piece, scan.fields, scan.timestamps), own, makeRows(columns, matched.length));
       start += piece.length;
       await pace();
     }
   }
 }
 
-function makeObjects(objects: (UntypedRow | null)[], rows: Int32Array, make: (rows: Int32Array) => UntypedRow[]): void {
-  const missing = new Set<number>();
-  for (let i = 0; i < rows.length; i++) if (rows[i] >= 0 && objects[rows[i]] === null) missing.add(rows[i]);
-  const wanted = Int32Array.from(missing);
-  make(wanted).forEach((object, i) => {
-    objects[wanted[i]] = object;
-  });
+function gather(values: ArrayLike<unknown>, rows: Int32Array): unknown[] {
+  const chosen = new Array<unknown>(rows.length);
+  for (let i = 0; i < rows.length; i++) chosen[i] = values[rows[i]];
+  return chosen;
 }
 
-function pairUp(facts: UntypedRow[], rows: Int32Array, objects: readonly (UntypedRow | null)[]): UntypedRow[] {
-  for (let i = 0; i < facts.length; i++)
-    facts[i] = { fact: facts[i], dimension: rows[i] < 0 ? null : objects[rows[i]] };
+/** `matched` has a row for each fact that has a version. */
+function pairUp(facts: UntypedRow[], rows: Int32Array, matched: readonly UntypedRow[]): UntypedRow[] {
+  for (let i = 0, next = 0; i < facts.length; i++)
+    facts[i] = { fact: facts[i], dimension: rows[i] < 0 ? null : matched[next++] };
   return facts;
 }

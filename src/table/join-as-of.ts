@@ -22,7 +22,7 @@ export interface JoinAsOfOptions<DimensionRow = UntypedRow> {
 
 export interface Joined<Fact = UntypedRow, DimensionRow = UntypedRow> {
   fact: Fact;
-  /** `null` where no version was in force. The facts of one version share one object. */
+  /** `null` where no version was in force. */
   dimension: DimensionRow | null;
 }
 
