@@ -5,6 +5,7 @@ import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import wabt from 'wabt';
+import { joinCore } from './join-core.js';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 const tsc = join(dirname(createRequire(import.meta.url).resolve('typescript/package.json')), 'bin/tsc');
@@ -22,4 +23,5 @@ writeFileSync(
   join(root, `dist/${kernels}-binary.js`),
   `export const KERNELS = '${Buffer.from(buffer).toString('base64')}';\n`,
 );
+await joinCore(join(root, 'dist'));
 writeFileSync(join(root, 'dist/.built'), '');

@@ -1,0 +1,62 @@
+// Node takes longer to find and link some two hundred small modules than to run them. So the modules that every
+// program loads are joined into dist/core.js, and each is replaced by a re-export from it, which keeps one copy of
+// every class for the modules that load later.
+import { readFileSync, writeFileSync } from 'node:fs';
+import { dirname, join, posix, relative, sep } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { build } from 'esbuild';
+
+const ALWAYS_LOADED = ['index.js', 'formats/parquet/decode/column.js', 'formats/parquet/encode/column.js'];
+
+export async function joinCore(dist) {
+  const inDist = (path) => `./${relative(dist, path).split(sep).join('/')}`;
+  const keepPlaces = {
+    name: 'keep-places',
+    setup({ onResolve, onLoad }) {
+      onResolve({ filter: /^\./ }, ({ kind, path, resolveDir }) =>
+        kind === 'dynamic-import' ? { path: inDist(join(resolveDir, path)), external: true } : undefined,
+      );
+      onLoad({ filter: /\.js$/ }, ({ path }) => ({
+        contents: readFileSync(path, 'utf8').replace(
+          /new URL\('(\.[^']+)', import\.meta\.url\)/g,
+          (_, target) => `new URL('${inDist(join(dirname(path), target))}', import.meta.url)`,
+        ),
+      }));
+    },
+  };
+  const bundle = (contents) =>
+    build({
+      stdin: { contents, resolveDir: dist },
+      absWorkingDir: dist,
+      bundle: true,
+      format: 'esm',
+      platform: 'node',
+      packages: 'external',
+      treeShaking: false,
+      metafile: true,
+      write: false,
+      plugins: [keepPlaces],
+    });
+
+  const { metafile } = await bundle(ALWAYS_LOADED.map((file) => `import './${file}';`).join('\n'));
+  const files = Object.keys(metafile.inputs).filter((file) => file !== '<stdin>');
+  const names = await Promise.all(
+    files.map(async (file) => Object.keys(await import(pathToFileURL(join(dist, file))))),
+  );
+  const list = (index, spell) => names[index].map((name) => spell(name, `${name}_${index}`)).join(', ');
+  const entry = files.map(
+    (file, index) => `export { ${list(index, (name, unique) => `${name} as ${unique}`)} } from './${file}';`,
+  );
+  const { outputFiles } = await bundle(entry.join('\n'));
+
+  // esbuild renames a class that refers to itself, and users see that name.
+  const { text } = outputFiles[0];
+  const renamed = [...text.matchAll(/^var (\w+) = class _\1\b/gm)].map(([, name]) => name);
+  const mends = renamed.map((name) => `Object.defineProperty(${name}, 'name', { value: '${name}' });\n`);
+  writeFileSync(join(dist, 'core.js'), text + mends.join(''));
+  files.forEach((file, index) => {
+    const core = posix.join(posix.relative(posix.dirname(file), '.'), 'core.js');
+    const exported = list(index, (name, unique) => `${unique} as ${name}`);
+    writeFileSync(join(dist, file), `export { ${exported} } from '${core.startsWith('.') ? core : `./${core}`}';\n`);
+  });
+}
