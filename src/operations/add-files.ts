@@ -4,7 +4,7 @@ import type { Operation } from '../commit/operation.js';
 import { branchHead } from '../commit/snapshot-producer.js';
 import type { DataFile, TableState } from '../manifests/model.js';
 import { planFiles } from '../scan/plan-files.js';
-import { NAME_MAPPING_PROPERTY, nameMappingOf, parseNameMapping } from '../spec/name-mapping.js';
+import { NAME_MAPPING_PROPERTY, nameMappingOf, parseNameMapping, shadowedField } from '../spec/name-mapping.js';
 import type { Snapshot } from '../spec/snapshot.js';
 import { currentSchema } from '../spec/table-metadata.js';
 import { absoluteLocation, canonicalLocation } from '../storage/locations.js';
@@ -23,15 +23,19 @@ export async function prepareAddFiles(
     throw new ValidationError('addFiles takes an array of the locations of Parquet files.');
   }
   targetOf(table.metadata, options);
-  const mappingOf = ({ metadata }: TableState) => {
-    const text = metadata.properties[NAME_MAPPING_PROPERTY];
-    return nameMappingOf(currentSchema(metadata).fields, text === undefined ? [] : parseNameMapping(text));
-  };
-  const mapping = mappingOf(table);
+  const { fields } = currentSchema(table.metadata);
+  const recorded = table.metadata.properties[NAME_MAPPING_PROPERTY];
+  const mapping = nameMappingOf(fields, recorded === undefined ? [] : parseNameMapping(recorded));
+  const shadowed = shadowedField(fields, mapping);
   const progress = { rows: 0, bytes: 0, files: 0 };
   const described = await mapConcurrently(paths, 8, async (path) => {
     throwIfAborted(options.signal);
-    const each = await describeParquetFile(table, absoluteLocation(path), mapping);
+    const each = await describeParquetFile(table, absoluteLocation(path), shadowed ? nameMappingOf(fields) : mapping);
+    if (shadowed && !each.hasIds) {
+      throw new ValidationError(
+        `${path} has no field ids, and in files that were added to ${table.name} earlier, "${shadowed.name}" is another column. Append its rows instead. Or rewrite all files, expire the older snapshots, and remove the property ${NAME_MAPPING_PROPERTY}.`,
+      );
+    }
     progress.rows += each.file.recordCount;
     progress.bytes += each.file.fileSizeInBytes;
     progress.files++;

@@ -29,19 +29,30 @@ export function findMappedField(mapping: NameMapping | undefined, name: string):
   return mapping?.find((field) => field.names.includes(name));
 }
 
-/** A mapping of the fields' names. Earlier names stay, for the files that use them, until another field takes them. */
+/**
+ * A mapping of the fields' names. A name stays with the field that had it first, even after a rename or a drop:
+ * were it handed on, the files that use it would show one column's values in another.
+ */
 export function nameMappingOf(fields: readonly NestedField[], earlier: NameMapping = []): NameMapping {
-  const ownerOf = new Map(fields.map((field) => [field.name, field.id]));
-  const free = (mapped?: MappedField) => mapped?.names.filter((name) => !ownerOf.has(name)) ?? [];
   const current = fields.map((field): MappedField => {
     const before = earlier.find((mapped) => mapped['field-id'] === field.id);
     const children = childFields(field.type);
     return {
       'field-id': field.id,
-      names: [...free(before), field.name],
+      names: [...(before?.names ?? []), ...(findMappedField(earlier, field.name) ? [] : [field.name])],
       fields: children.length > 0 ? nameMappingOf(children, before?.fields) : undefined,
     };
   });
   const dropped = earlier.filter((mapped) => !fields.some((field) => field.id === mapped['field-id']));
-  return [...current, ...dropped.map((mapped) => ({ ...mapped, names: free(mapped) }))];
+  return [...current, ...dropped].filter((mapped) => mapped.names.length > 0);
+}
+
+/** A field whose name stands for another field in the mapping. */
+export function shadowedField(fields: readonly NestedField[], mapping: NameMapping = []): NestedField | undefined {
+  for (const field of fields) {
+    const mapped = findMappedField(mapping, field.name);
+    const found = mapped?.['field-id'] === field.id ? shadowedField(childFields(field.type), mapped.fields) : field;
+    if (found) return found;
+  }
+  return undefined;
 }

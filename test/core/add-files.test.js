@@ -60,3 +60,15 @@ test("a file with another table's ids is refused", async () => {
   const { filePath } = await rawFile(table, [[{ b: 1, a: 2 }]], { fields: schema({ b: t.int(), a: t.int() }).fields });
   await expect(table.addFiles([filePath])).rejects.toThrow(/"b" has field id 1, which is "a"/);
 });
+
+test("a name that is used again does not hand an added file's values to the new column", async () => {
+  const columns = { kept: t.string().optional(), gone: t.string().optional() };
+  const { table } = await newTable(columns);
+  const first = await table.addFiles([await foreignFile(table, columns, [[{ kept: 'k', gone: 'g' }]])]);
+  await table.updateSchema().renameColumn('kept', 'renamed').deleteColumn('gone').commit();
+  await table.updateSchema().addColumn('kept', columns.kept).addColumn('gone', columns.gone).commit();
+  expect(await table.scan().toArray()).toEqual([{ renamed: 'k', kept: null, gone: null }]);
+  expect(await table.scan({ snapshotId: first.snapshotId }).toArray()).toEqual([{ kept: 'k', gone: 'g' }]);
+  const later = await foreignFile(table, columns, [[{ kept: 'new' }]], { name: 'later.parquet' });
+  await expect(table.addFiles([later])).rejects.toThrow('"kept" is another column');
+});
