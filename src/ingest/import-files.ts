@@ -1,6 +1,7 @@
 import type { Catalog } from '../catalog/catalog.js';
 import { dotted, type Identifier, toTableName } from '../catalog/identifiers.js';
 import type { NamedBatch } from '../columns/conform.js';
+import { snapshotWithKey } from '../commit/commit-loop.js';
 import type { Schema } from '../spec/schema.js';
 import { ColumnType } from '../spec/schema-builder.js';
 import type { Snapshot } from '../spec/snapshot.js';
@@ -64,6 +65,13 @@ export async function importFiles(
   }
   if (table && (options.partitionBy || options.sortBy)) {
     notice(`${dotted(name)} exists, so its partitioning and sort order stay as they are.`);
+  }
+
+  const earlier = table && snapshotWithKey(table.metadata, options.idempotencyKey);
+  if (earlier) {
+    notice(
+      `Snapshot ${earlier.snapshotId} already has this idempotency key, so nothing is written. To load again, even after an undo, give another key.`,
+    );
   }
 
   const temporary = new TemporaryFiles();

@@ -19,7 +19,7 @@ import type { ImportProgress } from './prepare-import.js';
 export interface ImportOptions extends ReadOptions, Omit<WriteOptions, 'onProgress'> {
   /** `append` by default. */
   readonly mode?: ImportMode;
-  /** What identifies a row in an upsert; by default the identifier fields. In a new table it becomes those. */
+  /** What identifies a row in an upsert or overwrite; by default the identifier fields. In a new table it becomes those. */
   readonly key?: string | readonly string[];
   /** Reads and checks every row, and changes nothing. */
   readonly dryRun?: boolean;
@@ -47,8 +47,8 @@ export function checkImportOptions(options: ImportOptions): void {
   for (const name of ['dryRun', 'evolveSchema', 'keepSpaces', 'keepFormulas'] as const) {
     checkOption(name, options[name], (value) => typeof value === 'boolean', 'true or false');
   }
-  if (options.key !== undefined && options.mode !== 'upsert') {
-    throw new ValidationError('A key is only for an upsert. Give --mode upsert, or leave out --key.');
+  if (options.key !== undefined && (options.mode ?? 'append') === 'append') {
+    throw new ValidationError('A key is only for an upsert or an overwrite. Give --mode, or leave out --key.');
   }
 }
 

@@ -23,10 +23,6 @@ export function uniqueKeyCheck(
     const other = repeat < 0 ? undefined : earlier.findLast(({ first }) => first <= ids[repeat]);
     if (!other) return;
     const where = other.describe?.(other.lines[ids[repeat] - other.first], '');
-    refuseAt(
-      place,
-      repeat,
-      `the row has the same ${key.join(' and ')} as ${where}. An upsert takes one row for each key`,
-    );
+    refuseAt(place, repeat, `the row has the same ${key.join(' and ')} as ${where}. Keep one row for each key`);
   };
 }

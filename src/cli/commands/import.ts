@@ -38,7 +38,11 @@ export function define(command: Command, context: Context): void {
     .addOption(
       new Option('--mode <mode>', 'what happens to the rows that are there').choices(IMPORT_MODES).default('append'),
     )
-    .option('--key <columns>', "what identifies a row in an upsert (default: the table's identifier fields)", parseList)
+    .option(
+      '--key <columns>',
+      "what identifies a row in an upsert or overwrite (default: the table's identifier fields)",
+      parseList,
+    )
     .option('--dry-run', 'show the schema and check every row, but change nothing')
     .option('--type <column=type>', "a new column's type, such as zip=string (repeatable)", parseTypes)
     .option('--evolve-schema', 'add the columns that the table lacks, and widen those that are too narrow')
