@@ -30,7 +30,12 @@ export function resolveEnds(metadata: TableMetadata, { from, to }: HistoryRange)
 }
 
 function resolvePoint(metadata: TableMetadata, name: 'from' | 'to', point: HistoryPoint): Snapshot | undefined {
-  if (typeof point === 'string') return headOf(metadata, point);
+  if (typeof point === 'string') {
+    if (metadata.refs.has(point) || !/^\d{4}[-\d]/.test(point)) return headOf(metadata, point);
+    throw new NoSuchSnapshotError(
+      `The table has no branch or tag ${describeValue(point)}. In "${name}", give a snapshot id as a bigint and a time as a Date.`,
+    );
+  }
   if (point instanceof Date) return requireSnapshotAsOf(metadata, toEpochMillis(name, point));
   if (typeof point !== 'bigint') {
     throw new ValidationError(
@@ -48,7 +53,7 @@ function resolvePoint(metadata: TableMetadata, name: 'from' | 'to', point: Histo
 
 function expiredBefore({ snapshot }: Commit): Error {
   return new NoSuchSnapshotError(
-    `The history before snapshot ${snapshot.snapshotId} has expired, so the answer would be partial. Start at that snapshot or a later one with "from".`,
+    `The history before snapshot ${snapshot.snapshotId} has expired, so the answer would be partial. Start at that snapshot or a later one with "from"; joinAsOf takes such versions, or saved ones.`,
   );
 }
 

@@ -19,7 +19,7 @@ export function keyColumns(
       : (key ?? schema.identifierFieldIds.map((id) => schema.findColumnName(id) as string));
   if (!Array.isArray(names) || names.length === 0 || names.some((name) => typeof name !== 'string')) {
     throw new ValidationError(
-      `${call} needs a key: give a column name or a list of them, or set the table's identifier fields.`,
+      `${call} needs a key: give a column name or a list of them (--key), or set the table's identifier fields.`,
     );
   }
   return [...new Set(names)].map((name) => {

@@ -140,7 +140,10 @@ export function messageOf(error: unknown): string {
 export function inFile(error: unknown, link: string, location: string): Error {
   const options = { cause: error };
   if (error instanceof NoSuchFileError) {
-    return new NoSuchFileError(`The ${link} ${location} is missing. If the table was moved, relocate it.`, options);
+    return new NoSuchFileError(
+      `The ${link} ${location} is missing. If the table was moved, relocate it ("icecore relocate").`,
+      options,
+    );
   }
   if (error instanceof IcebergError && error.message.includes(location)) return error;
   if (error instanceof UnsupportedFeatureError) {

@@ -145,7 +145,7 @@ export class Table<Row = UntypedRow, Input = Row> extends TableWriter<Row, Input
 
   /** Branches and tags, by name. */
   refs(): Record<string, SnapshotRef> {
-    return Object.fromEntries(this.metadata.refs);
+    return Object.fromEntries(Array.from(this.metadata.refs, ([name, ref]) => [name, withJson(ref)]));
   }
 
   snapshots(): Snapshot[] {

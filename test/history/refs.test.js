@@ -167,3 +167,11 @@ test('publishes staged writes by id, once', async () => {
   for (const id of ['x', 'y'])
     await expect(table.manageSnapshots().publish(id).commit()).rejects.toThrow('already published');
 });
+
+test('refs can be written as JSON, and text that is no ref says how to give an id or a time', async () => {
+  const { table } = await newPairs();
+  const id = `${(await table.append(pairs('1a'))).snapshotId}`;
+  expect(JSON.parse(JSON.stringify(table.refs()))).toEqual({ main: { type: 'branch', snapshotId: id } });
+  for (const from of [id, '2026-08-03'])
+    await expect(async () => table.diff({ from }).toArray()).rejects.toThrow('as a bigint and a time as a Date');
+});

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import type { Context } from '../context.js';
+import { shellWord } from '../hints.js';
 import { printRef } from '../history-flags.js';
 import { changesTable, examples } from '../options.js';
 
@@ -12,6 +13,13 @@ export function define(command: Command, context: Context): void {
       const table = await context.loadTable(name);
       const previous = table.metadata.refs.get(branch)?.snapshotId;
       await table.undo({ branch });
-      await printRef(context, table, branch, previous, ' "icecore publish --snapshot-id" brings that back.');
+      const target = branch === 'main' ? '' : ` --to ${shellWord(branch)}`;
+      await printRef(
+        context,
+        table,
+        branch,
+        previous,
+        ` To bring that back: icecore publish ${shellWord(name)} --snapshot-id ${previous}${target}`,
+      );
     });
 }
