@@ -6,6 +6,7 @@ import type { Snapshot } from '../spec/snapshot.js';
 import { findSnapshot, type TableMetadata } from '../spec/table-metadata.js';
 import type { TableUpdate } from '../spec/updates.js';
 import { handledLater } from '../support/concurrency.js';
+import { NoSuchFileError } from '../support/errors.js';
 import { Draft } from './draft.js';
 import type { Operation } from './operation.js';
 import type { TableChange, TableStore } from './table-store.js';
@@ -43,8 +44,18 @@ export class Participant<Result> {
   }
 
   async replay(): Promise<{ draft: Draft; result: Result }> {
-    const draft = new Draft(this.state);
-    return { draft, result: await this.#operation.apply(draft) };
+    for (;;) {
+      const draft = new Draft(this.state);
+      try {
+        return { draft, result: await this.#operation.apply(draft) };
+      } catch (error) {
+        if (!(error instanceof NoSuchFileError)) throw error;
+        // Other commits may have replaced and expired the snapshot that was being read.
+        await this.load();
+        const isRetained = ({ snapshotId }: { snapshotId: bigint }) => findSnapshot(this.state.metadata, snapshotId);
+        if ([...draft.base.metadata.refs.values()].every(isRetained)) throw error;
+      }
+    }
   }
 
   /** Makes the next attempt, and starts to write its files. There is nothing to send if its draft is empty. */

@@ -2,6 +2,8 @@
 import { randomUUID } from 'node:crypto';
 import { schema, t } from 'icecore';
 import { beforeEach, expect, test } from 'vitest';
+import { marginOf, ORDERS, PRODUCTS, productsWith, readOrders, revenueOf } from '../../dist/cli/demo/kiosko.js';
+import { handleOf } from '../../dist/table/table.js';
 import { column } from '../support/warehouse.js';
 
 export const IDS = schema({ id: t.int() });
@@ -118,6 +120,44 @@ export function catalogContract(open, lacks = []) {
     await table.maintenance.expireSnapshots({ olderThan: new Date(), retainLast: 1 });
     expect(await column(await catalog.loadTable([ns, 'a']), 'note')).toEqual(['new', null]);
     expect(table.snapshots()).toHaveLength(1);
+  });
+
+  test("the demo's story gives the demo's figures", async () => {
+    const [orders, products] = [
+      await create('orders', { schema: ORDERS }),
+      await create('products', { schema: PRODUCTS }),
+    ];
+    await orders.append(readOrders());
+    const first = await products.append(productsWith('snacks', 0.6));
+    await products.overwrite(productsWith('health-snacks', 0.68));
+    const sold = await orders.scan({ rowFilter: { product_id: 'P002' } }).toArray();
+    const marginAt = async (point) => {
+      const [product] = await products.scan({ ...point, rowFilter: { product_id: 'P002' } }).toArray();
+      return marginOf(sold, () => product);
+    };
+    expect(revenueOf(await orders.scan().toArray())).toBe(106.15);
+    expect([await marginAt({}), await marginAt({ snapshotId: first.snapshotId })]).toEqual([9.36, 10.8]);
+    expect((await products.findSnapshot({ category: 'snacks' })).snapshotId).toBe(first.snapshotId);
+    expect(await products.versions({ key: 'product_id' }).toArray()).toHaveLength(5);
+    expect((await orders.anatomy()).counts).toMatchObject({
+      snapshots: 1,
+      manifestLists: 1,
+      manifests: 1,
+      dataFiles: 1,
+    });
+  });
+
+  test('erasing and removing orphans delete files, and leave a sound table', async () => {
+    const table = await create('a');
+    await table.append([{ id: 1 }, { id: 2 }]);
+    const [{ file }] = await table.scan().planFiles();
+    const { filePaths } = await table.writeFiles([{ id: 3 }]);
+    expect(await table.maintenance.erase({ id: 1 })).toMatchObject({ ok: true });
+    // Some stores keep times to the second.
+    await table.maintenance.removeOrphanFiles({ olderThan: new Date(Date.now() + 1000) });
+    for (const gone of [file.filePath, ...filePaths])
+      await fails(handleOf(table).state.io.size(gone), 'NoSuchFileError');
+    expect([await ids('a'), await table.verify({ deep: true })]).toMatchObject([[2], { ok: true }]);
   });
 
   test('racing writers all land, once', async () => {

@@ -145,6 +145,23 @@ describe('a lost race', () => {
     expect(await column(table, 'x')).toEqual(left);
   });
 
+  test('plans again if the snapshot that it reads is expired under it', async () => {
+    const { table, rival } = await racing();
+    const { store } = handleOf(table);
+    const load = store.load;
+    let loads = 0;
+    store.load = async (known) => {
+      const state = await load(known);
+      if (++loads === 2) {
+        await rival.overwrite([{ x: 1 }, { x: 2 }]);
+        await rival.maintenance.expireSnapshots({ olderThan: new Date(), retainLast: 1 });
+      }
+      return state;
+    };
+    await table.delete({ x: 1 });
+    expect([await column(table, 'x'), loads]).toEqual([[2], 3]);
+  });
+
   test('lets two upserts of one new key leave one row', async () => {
     const { table, rival } = await racing();
     raceOnce(table, () => rival.upsert([{ x: 2, note: 'first' }], { key: 'x' }));
