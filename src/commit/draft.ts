@@ -5,7 +5,7 @@ import { applyUpdates } from '../spec/apply-updates.js';
 import { EFFECTIVE_AT, IDEMPOTENCY_KEY, INTERMEDIATE, Snapshot } from '../spec/snapshot.js';
 import type { TableMetadata } from '../spec/table-metadata.js';
 import type { TableUpdate } from '../spec/updates.js';
-import type { FileIO } from '../storage/file-io.js';
+import { type FileIO, withRead } from '../storage/file-io.js';
 import { joinLocation } from '../storage/locations.js';
 import { mapConcurrently } from '../support/concurrency.js';
 
@@ -30,15 +30,10 @@ export class Draft implements TableState {
     this.metadataLocation = base.metadataLocation;
     this.metadata = base.metadata;
     const { io } = base;
-    this.io = {
-      read: async (location, range) => (!range && this.#files.get(location)) || io.read(location, range),
-      size: (location) => io.size(location),
-      write: (location, bytes) => io.write(location, bytes),
-      create: (location) => io.create(location),
-      list: (folder) => io.list(folder),
-      delete: (locations) => io.delete(locations),
-      isLocal: io.isLocal?.bind(io),
-    };
+    this.io = withRead(
+      io,
+      async (location, range) => (!range && this.#files.get(location)) || io.read(location, range),
+    );
   }
 
   get isEmpty(): boolean {

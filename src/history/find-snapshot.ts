@@ -10,14 +10,13 @@ import { DeleteIndex } from '../scan/delete-index.js';
 import { DeleteLoader, type Deletes, matchKeysOf } from '../scan/delete-loader.js';
 import { mergeFields } from '../scan/projection.js';
 import { readTasks } from '../scan/read-tasks.js';
-import { checkChoice } from '../scan/scan-request.js';
 import { POS } from '../spec/metadata-columns.js';
 import type { Snapshot } from '../spec/snapshot.js';
 import { currentSchema, headOf } from '../spec/table-metadata.js';
 import type { NestedField } from '../spec/types.js';
 import { collect, mapAhead } from '../support/concurrency.js';
 import { throwIfAborted } from '../support/errors.js';
-import { checkOptions } from '../support/options.js';
+import { checkChoice, checkOptions } from '../support/options.js';
 import { commitsOf } from './commits.js';
 import { type LiveFile, LiveFiles } from './live-files.js';
 

@@ -3,9 +3,8 @@ import { type ColumnType, fieldOf } from '../spec/schema-builder.js';
 import { parsePrimitiveType } from '../spec/schema-json.js';
 import type { IcebergType } from '../spec/types.js';
 import { ValidationError } from '../support/errors.js';
-import { isPlainObject } from '../support/options.js';
+import { checkChoice, isPlainObject } from '../support/options.js';
 import {
-  checkChoice,
   checkOption,
   checkReadOptions,
   IMPORT_MODES,

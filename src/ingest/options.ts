@@ -1,5 +1,5 @@
 import { ValidationError } from '../support/errors.js';
-import { describeValue } from '../support/options.js';
+import { checkChoice, describeValue } from '../support/options.js';
 
 export const IMPORT_FORMATS = ['csv', 'tsv', 'json', 'jsonl', 'parquet', 'arrow', 'xlsx'] as const;
 export const IMPORT_MODES = ['append', 'overwrite', 'upsert'] as const;
@@ -43,10 +43,6 @@ export const READ_OPTIONS = [
 export function checkOption<T>(name: string, value: T | undefined, test: (value: T) => boolean, give: string): void {
   if (value === undefined || (value !== null && test(value))) return;
   throw new ValidationError(`The option "${name}" is ${describeValue(value)}. Give ${give}.`);
-}
-
-export function checkChoice(name: string, value: string | undefined, choices: readonly string[]): void {
-  checkOption(name, value, (given) => choices.includes(given), `one of ${choices.map(describeValue).join(', ')}`);
 }
 
 export function checkReadOptions(options: ReadOptions): void {

@@ -5,7 +5,7 @@ import { readManifest } from '../manifests/read-manifest.js';
 import { readManifestList } from '../manifests/read-manifest-list.js';
 import type { Snapshot } from '../spec/snapshot.js';
 import { findSnapshot, type TableMetadata } from '../spec/table-metadata.js';
-import type { FileIO } from '../storage/file-io.js';
+import { type FileIO, withRead } from '../storage/file-io.js';
 import { mapConcurrently } from '../support/concurrency.js';
 import { throwIfAborted, ValidationError } from '../support/errors.js';
 import { checkOptions, describeValue } from '../support/options.js';
@@ -35,15 +35,9 @@ export async function verifyTable(state: TableState, options: VerifyOptions = {}
 
 /** Only whole reads are cached, and a cached copy would hide damage to the file itself. */
 function uncached(io: FileIO): FileIO {
-  return {
-    read: async (location, range) => io.read(location, range ?? { offset: 0, length: await io.size(location) }),
-    size: (location) => io.size(location),
-    write: (location, bytes) => io.write(location, bytes),
-    create: (location) => io.create(location),
-    list: (folder) => io.list(folder),
-    delete: (locations) => io.delete(locations),
-    isLocal: io.isLocal?.bind(io),
-  };
+  return withRead(io, async (location, range) =>
+    io.read(location, range ?? { offset: 0, length: await io.size(location) }),
+  );
 }
 
 interface CheckedManifest extends ManifestDigest {

@@ -4,12 +4,12 @@ import type { TableState } from '../manifests/model.js';
 import { rewrittenFields } from '../operations/row-change/plan.js';
 import type { FileTask } from '../scan/plan-files.js';
 import { readTasks } from '../scan/read-tasks.js';
-import { checkChoice } from '../scan/scan-request.js';
 import { parseSortField } from '../spec/sort-order.js';
 import { currentSchema } from '../spec/table-metadata.js';
 import { checkTerm } from '../spec/terms.js';
 import { collect, mapAhead } from '../support/concurrency.js';
 import { ValidationError } from '../support/errors.js';
+import { checkChoice } from '../support/options.js';
 import { writeDataFiles } from '../write/data-writer.js';
 import { sortKeysOf } from '../write/partitioner.js';
 import {

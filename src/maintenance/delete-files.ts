@@ -1,6 +1,7 @@
 import type { TableState } from '../manifests/model.js';
+import { unlessMissing } from '../storage/file-io.js';
 import { mapConcurrently } from '../support/concurrency.js';
-import { AbortError, messageOf, NoSuchFileError, StorageError } from '../support/errors.js';
+import { AbortError, messageOf, StorageError } from '../support/errors.js';
 import type { MaintenanceOptions } from './options.js';
 import type { ReachableFile } from './reachable-files.js';
 
@@ -36,10 +37,6 @@ const ORDER: readonly DeletedFile['kind'][] = [
   'metadata',
 ];
 const FILES_PER_STEP = 1000;
-
-export function unlessMissing(error: unknown): undefined {
-  if (!(error instanceof NoSuchFileError)) throw error;
-}
 
 export function totalSize(files: readonly { readonly size: number }[]): number {
   return files.reduce((sum, file) => sum + file.size, 0);

@@ -1,4 +1,5 @@
 // Traces of erased rows in the files that no snapshot refers to any more, or ever did.
+
 import { readdir, rmdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { FALSE } from '../expressions/expression.js';
@@ -11,11 +12,12 @@ import { residualOfFile } from '../scan/prune-files.js';
 import { Snapshot } from '../spec/snapshot.js';
 import { defaultSpec, findSnapshot, type TableMetadata } from '../spec/table-metadata.js';
 import type { FileInfo } from '../storage/file-io.js';
+import { unlessMissing } from '../storage/file-io.js';
 import { canonicalLocation, fileName, isLocal, localPath, pathBelow } from '../storage/locations.js';
 import { mapAhead, mapConcurrently } from '../support/concurrency.js';
 import { AbortError, CorruptFileError, NoSuchFileError } from '../support/errors.js';
 import { dataFolder } from '../write/file-locations.js';
-import { type DeletedFile, type KeptFile, unlessMissing, withSizes } from './delete-files.js';
+import { type DeletedFile, type KeptFile, withSizes } from './delete-files.js';
 import { cutoffOf } from './options.js';
 import { isMetadataFile, pathInTable } from './ownership.js';
 import { type ReachableFile, statisticsFiles } from './reachable-files.js';

@@ -1,5 +1,5 @@
 import type { TableHandle } from '../commit/table-handle.js';
-import { checkChoice } from '../scan/scan-request.js';
+import { checkChoice } from '../support/options.js';
 import { compact } from './compact.js';
 import type { DeletionReport } from './delete-files.js';
 import { type ExpireReport, expireSnapshots } from './expire.js';

@@ -1,10 +1,9 @@
 import type { TableHandle } from '../commit/table-handle.js';
 import type { TableState } from '../manifests/model.js';
-import { checkChoice } from '../scan/scan-request.js';
 import { parseTimestamp } from '../spec/temporal.js';
 import { toEpochMillis } from '../spec/values.js';
 import { ValidationError } from '../support/errors.js';
-import { checkOptions, describeValue } from '../support/options.js';
+import { checkChoice, checkOptions, describeValue } from '../support/options.js';
 
 export interface MaintenanceProgress {
   /** What is being counted, such as `rewriting files`. */

@@ -1,5 +1,6 @@
 // Writes a moved table's manifests, lists and position deletes anew, with the paths of its new place. No file is
 // overwritten, and snapshots keep their ids, times, sequence numbers and row ids.
+
 import { randomUUID } from 'node:crypto';
 import { metadataFolder, nextMetadataLocation, writeMetadataFile } from '../manifests/metadata-file.js';
 import {
@@ -18,13 +19,13 @@ import { compareStrings } from '../spec/datum.js';
 import { Snapshot } from '../spec/snapshot.js';
 import { currentSchema, type StatisticsFile, specById, type TableMetadata } from '../spec/table-metadata.js';
 import type { FileIO } from '../storage/file-io.js';
+import { unlessMissing } from '../storage/file-io.js';
 import { joinLocation } from '../storage/locations.js';
 import { type Relocation, relocated, relocatingFileIO } from '../storage/relocating-file-io.js';
 import { mapAhead, mapConcurrently } from '../support/concurrency.js';
 import { NoSuchFileError, throwIfAborted } from '../support/errors.js';
 import { encodePositionDeletes } from '../write/delete-writer.js';
 import { fileNamer } from '../write/file-locations.js';
-import { unlessMissing } from './delete-files.js';
 import type { MaintenanceOptions } from './options.js';
 
 const PATH_PROPERTIES = [

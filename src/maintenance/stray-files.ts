@@ -1,16 +1,18 @@
 // The files in a table's folder that neither it nor any other table there refers to.
+
 import { metadataFolder, metadataVersion, readJsonFile } from '../manifests/metadata-file.js';
 import type { ManifestFile, TableState } from '../manifests/model.js';
 import { readLiveEntries } from '../manifests/read-manifest.js';
 import { readManifestList } from '../manifests/read-manifest-list.js';
 import { metadataFromJson } from '../spec/metadata-json.js';
 import type { FileInfo } from '../storage/file-io.js';
+import { unlessMissing } from '../storage/file-io.js';
 import { canonicalLocation, fileName, pathBelow } from '../storage/locations.js';
 import { mapAhead } from '../support/concurrency.js';
 import { CorruptFileError, throwIfAborted, ValidationError } from '../support/errors.js';
 import { isPlainObject } from '../support/options.js';
 import { dataFolder } from '../write/file-locations.js';
-import { type KeptFile, unlessMissing } from './delete-files.js';
+import type { KeptFile } from './delete-files.js';
 import type { MaintenanceOptions } from './options.js';
 import { isMetadataFile, pathInTable } from './ownership.js';
 import { metadataFiles, reachableFiles, statisticsFiles } from './reachable-files.js';

@@ -11,7 +11,7 @@ import { currentSchema, schemaOfSnapshot } from '../spec/table-metadata.js';
 import type { NestedField } from '../spec/types.js';
 import type { TimestampStyle } from '../spec/values.js';
 import { ValidationError } from '../support/errors.js';
-import { checkOptions, describeValue } from '../support/options.js';
+import { checkChoice, checkOptions, describeValue } from '../support/options.js';
 import { chooseSnapshot, type SnapshotChoice } from './choose-snapshot.js';
 import { type FileTask, planFiles } from './plan-files.js';
 import { projectFields, withMetadataColumns } from './projection.js';
@@ -55,11 +55,6 @@ const SCAN_OPTIONS = [
   'timestamps',
   'signal',
 ];
-
-export function checkChoice(name: string, value: unknown, choices: readonly unknown[]): void {
-  if (value === undefined || choices.includes(value)) return;
-  throw new ValidationError(`${name} is ${describeValue(value)}. It takes ${choices.map(describeValue).join(', ')}.`);
-}
 
 export function resolveScan(table: TableState, options: ScanOptions): ScanRequest {
   checkOptions('scan', options, SCAN_OPTIONS);

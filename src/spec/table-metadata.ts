@@ -58,7 +58,7 @@ export interface TableMetadata {
   readonly unknownFields?: JsonObject;
 }
 
-export function schemaById(metadata: TableMetadata, id: number): Schema {
+function schemaById(metadata: TableMetadata, id: number): Schema {
   return metadata.schemas.find((schema) => schema.schemaId === id) ?? missing('schema', id);
 }
 

@@ -1,10 +1,9 @@
 import type { Catalog } from '../catalog/catalog.js';
 import { type Identifier, toNamespace } from '../catalog/identifiers.js';
-import { checkChoice } from '../scan/scan-request.js';
 import { Schema, type UntypedRow } from '../spec/schema.js';
 import type { TimestampStyle } from '../spec/values.js';
 import { ValidationError } from '../support/errors.js';
-import { checkOptions, describeValue } from '../support/options.js';
+import { checkChoice, checkOptions, describeValue } from '../support/options.js';
 import { type BatchSource, RowReader, sourceOf } from '../table/row-reader.js';
 import { Table } from '../table/table.js';
 import { planQuery, type QueryContext } from './query.js';

@@ -1,3 +1,5 @@
+import { NoSuchFileError } from '../support/errors.js';
+
 export type Properties = Readonly<Record<string, string>>;
 
 export interface ByteRange {
@@ -41,4 +43,22 @@ export interface FileIO {
   isLocal?(location: string): boolean;
   /** Releases sockets, if there are any. */
   close?(): void;
+}
+
+/** The same store, with another way to read. It stays open when the new one is done with. */
+export function withRead(io: FileIO, read: FileIO['read']): FileIO {
+  return {
+    read,
+    size: (location) => io.size(location),
+    write: (location, bytes) => io.write(location, bytes),
+    create: (location) => io.create(location),
+    list: (folder) => io.list(folder),
+    delete: (locations) => io.delete(locations),
+    isLocal: io.isLocal?.bind(io),
+  };
+}
+
+/** For `catch`: a missing file gives `undefined`, and any other failure stays one. */
+export function unlessMissing(error: unknown): undefined {
+  if (!(error instanceof NoSuchFileError)) throw error;
 }

@@ -2,7 +2,7 @@ import { resolve, sep } from 'node:path';
 import { ValidationError } from '../support/errors.js';
 
 /** The lower-case scheme of a location; `file` for a plain path. One letter is a Windows drive, not a scheme. */
-export function schemeOf(location: string): string {
+function schemeOf(location: string): string {
   return /^([a-z][a-z0-9+.-]+):(?=\/)/i.exec(location)?.[1].toLowerCase() ?? 'file';
 }
 

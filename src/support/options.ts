@@ -23,6 +23,11 @@ export function checkOptions(
   }
 }
 
+export function checkChoice(name: string, value: unknown, choices: readonly unknown[]): void {
+  if (value === undefined || choices.includes(value)) return;
+  throw new ValidationError(`${name} is ${describeValue(value)}. It takes one of ${choices.map(describeValue).join(', ')}.`);
+}
+
 /** A sentence that names the closest of `known`, or lists them. */
 export function suggest(name: string, known: readonly string[], listing: string): string {
   let best: string | undefined;

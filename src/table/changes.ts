@@ -6,12 +6,12 @@ import type { FollowRequest } from '../history/follow.js';
 import type { HistoryRange } from '../history/range.js';
 import type { TableState } from '../manifests/model.js';
 import type { KeyOption } from '../operations/merge.js';
-import { checkChoice, resolveScan, type ScanOptions, scanBatches } from '../scan/scan-request.js';
+import { resolveScan, type ScanOptions, scanBatches } from '../scan/scan-request.js';
 import type { UntypedRow } from '../spec/schema.js';
 import type { Snapshot } from '../spec/snapshot.js';
 import { currentSchema } from '../spec/table-metadata.js';
 import type { TimestampStyle } from '../spec/values.js';
-import { checkOptions } from '../support/options.js';
+import { checkChoice, checkOptions } from '../support/options.js';
 import { RowReader } from './row-reader.js';
 
 export interface ChangeColumns {

@@ -2,12 +2,13 @@ import { TableHandle } from '../commit/table-handle.js';
 import { metadataVersion, readMetadataFile } from '../manifests/metadata-file.js';
 import type { TableState } from '../manifests/model.js';
 import type { FileIO, Properties } from '../storage/file-io.js';
+import { unlessMissing } from '../storage/file-io.js';
 import { absoluteLocation, fileName, joinLocation } from '../storage/locations.js';
 import { openFileIO } from '../storage/open-file-io.js';
 import { relocatingFileIO } from '../storage/relocating-file-io.js';
 import { decodeUtf8 } from '../support/bytes.js';
 import { collect } from '../support/concurrency.js';
-import { NoSuchFileError, NoSuchTableError, UnsupportedFeatureError, ValidationError } from '../support/errors.js';
+import { NoSuchTableError, UnsupportedFeatureError, ValidationError } from '../support/errors.js';
 import { checkOptions } from '../support/options.js';
 import { Table } from './table.js';
 
@@ -53,10 +54,6 @@ export async function openTable(location: string, options: OpenTableOptions = {}
   return new Table(
     new TableHandle(await load(), { load, commit: () => Promise.reject(refusal()) }, async () => refusal()),
   );
-}
-
-function unlessMissing(error: unknown): undefined {
-  if (!(error instanceof NoSuchFileError)) throw error;
 }
 
 async function findMetadata(io: FileIO, location: string, onNotice: (message: string) => void): Promise<string> {

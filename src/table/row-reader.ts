@@ -57,7 +57,7 @@ export class RowReader<Row> implements AsyncIterable<Row> {
   }
 }
 
-export async function* rowPieces<Row>(source: BatchSource): AsyncGenerator<Row[]> {
+async function* rowPieces<Row>(source: BatchSource): AsyncGenerator<Row[]> {
   if (source.rows) return yield* source.rows() as AsyncIterable<Row[]>;
   const pace = pacer();
   for await (const batch of source.batches()) {

@@ -19,7 +19,7 @@ export interface FileScanTask {
 
 const requests = new WeakMap<object, ScanRequest>();
 
-export function requestOf(scan: Scan<unknown>): ScanRequest {
+function requestOf(scan: Scan<unknown>): ScanRequest {
   return requests.get(scan) as ScanRequest;
 }
 

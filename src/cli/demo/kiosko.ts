@@ -29,7 +29,7 @@ export interface CategoryFigures {
   readonly margin: number;
 }
 
-export const toCents = (amount: number) => Math.round(amount * 100) / 100;
+const toCents = (amount: number) => Math.round(amount * 100) / 100;
 
 export function readOrders(): InputOf<typeof ORDERS>[] {
   const text = readFileSync(new URL('../../../assets/orders.csv', import.meta.url), 'utf8');
