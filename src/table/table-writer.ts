@@ -37,6 +37,11 @@ export interface OverwriteOptions<Row> extends WriteOptions {
   readonly rowFilter?: RowFilter<Row>;
 }
 
+/** An array is read only after the call has returned, by when a caller may have emptied it for the next rows. */
+export function asCalled<Data>(data: Data): Data {
+  return Array.isArray(data) ? (data.slice() as Data) : data;
+}
+
 /** The changes that a table and a transaction both offer. Their code loads on first use, so that readers start sooner. */
 export class TableWriter<Row, Input, Kind extends HandleKind> {
   readonly #runner: Runner;
@@ -52,8 +57,9 @@ export class TableWriter<Row, Input, Kind extends HandleKind> {
   append<Given>(data: WriteData<Input>, options?: Strict<WriteOptions, Given>): Promise<Snapshot>;
   async append(data: WriteData<Input>, options: WriteOptions = {}): Promise<Snapshot> {
     checkWriteOptions('append', options);
+    const rows = asCalled(data);
     return this.#snapshotOf(
-      async (state, all) => (await import('../operations/append.js')).prepareAppend(state, data, all),
+      async (state, all) => (await import('../operations/append.js')).prepareAppend(state, rows, all),
       options,
     );
   }
@@ -70,8 +76,9 @@ export class TableWriter<Row, Input, Kind extends HandleKind> {
   ): Promise<Snapshot>;
   async overwrite(data: WriteData<Input>, options: OverwriteOptions<Row> = {}): Promise<Snapshot> {
     checkWriteOptions('overwrite', options, ['rowFilter']);
+    const rows = asCalled(data);
     return this.#snapshotOf(
-      async (state, all) => (await import('../operations/overwrite.js')).prepareOverwrite(state, data, all),
+      async (state, all) => (await import('../operations/overwrite.js')).prepareOverwrite(state, rows, all),
       options,
     );
   }
@@ -80,8 +87,9 @@ export class TableWriter<Row, Input, Kind extends HandleKind> {
   overwritePartitions<Given>(data: WriteData<Input>, options?: Strict<WriteOptions, Given>): Promise<Snapshot>;
   async overwritePartitions(data: WriteData<Input>, options: WriteOptions = {}): Promise<Snapshot> {
     checkWriteOptions('overwritePartitions', options);
+    const rows = asCalled(data);
     return this.#snapshotOf(
-      async (state, all) => (await import('../operations/overwrite.js')).prepareOverwritePartitions(state, data, all),
+      async (state, all) => (await import('../operations/overwrite.js')).prepareOverwritePartitions(state, rows, all),
       options,
     );
   }
@@ -90,8 +98,9 @@ export class TableWriter<Row, Input, Kind extends HandleKind> {
   addFiles<Given>(paths: readonly string[], options?: Strict<WriteOptions, Given>): Promise<Snapshot>;
   async addFiles(paths: readonly string[], options: WriteOptions = {}): Promise<Snapshot> {
     checkWriteOptions('addFiles', options);
+    const files = asCalled(paths);
     return this.#snapshotOf(
-      async (state, all) => (await import('../operations/add-files.js')).prepareAddFiles(state, paths, all),
+      async (state, all) => (await import('../operations/add-files.js')).prepareAddFiles(state, files, all),
       options,
     );
   }
@@ -100,8 +109,9 @@ export class TableWriter<Row, Input, Kind extends HandleKind> {
   commitFiles<Given>(written: readonly WrittenFiles[], options?: Strict<WriteOptions, Given>): Promise<Snapshot>;
   async commitFiles(written: readonly WrittenFiles[], options: WriteOptions = {}): Promise<Snapshot> {
     checkWriteOptions('commitFiles', options);
+    const files = asCalled(written);
     return this.#snapshotOf(
-      async (state, all) => (await import('../operations/written-files.js')).prepareCommitFiles(state, written, all),
+      async (state, all) => (await import('../operations/written-files.js')).prepareCommitFiles(state, files, all),
       options,
     );
   }
@@ -206,8 +216,9 @@ export class TableWriter<Row, Input, Kind extends HandleKind> {
   }
 
   #merge(call: string, data: unknown, options: WriteOptions): Promise<RowChangeResult> {
+    const rows = asCalled(data);
     return this.#changeRows(
-      async (state, all) => (await import('../operations/merge.js')).mergeChange(state, data, all, call),
+      async (state, all) => (await import('../operations/merge.js')).mergeChange(state, rows, all, call),
       options,
     );
   }

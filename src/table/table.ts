@@ -50,7 +50,7 @@ import type { RowReader } from './row-reader.js';
 import { type FieldName, misfit, type Selected, type Styled } from './row-types.js';
 import { Scan } from './scan.js';
 import { SnapshotManager } from './snapshot-manager.js';
-import { type Runner, TableWriter } from './table-writer.js';
+import { asCalled, type Runner, TableWriter } from './table-writer.js';
 import { Transaction } from './transaction.js';
 import { type Siblings, type Version, type VersionColumns, Versions, type VersionsOptions } from './versions.js';
 
@@ -244,9 +244,10 @@ export class Table<Row = UntypedRow, Input = Row> extends TableWriter<Row, Input
     options: Pick<WriteOptions, 'signal' | 'onProgress'> = {},
   ): Promise<WrittenFiles> {
     checkOptions('writeFiles', options, ['signal', 'onProgress']);
+    const rows = asCalled(data);
     return (await import('../operations/written-files.js')).writeFiles(
       await this.#handle.refreshForWrite(),
-      data,
+      rows,
       options,
     );
   }

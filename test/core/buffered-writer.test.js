@@ -46,3 +46,15 @@ test('it holds writers back while a commit is slow, and fails for good once one 
   const outcomes = await Promise.allSettled([first.durable, second.durable, third, writer.close()]);
   expect(outcomes.map(({ reason }) => reason?.message)).toEqual(Array(4).fill('the catalog is down'));
 });
+
+test.for(['append', 'overwrite', 'overwritePartitions', 'upsert'])(
+  '%s writes the rows of an array that is emptied right after the call',
+  async (call) => {
+    const { table } = await newTable({ id: t.int() }, { identifierFields: ['id'] });
+    const buffer = [{ id: 1 }, { id: 2 }];
+    const writing = table[call](buffer);
+    buffer.length = 0;
+    await writing;
+    expect(await column(table, 'id')).toEqual([1, 2]);
+  },
+);
