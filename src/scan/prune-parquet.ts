@@ -87,7 +87,7 @@ async function afterBloomFilters(
   for (const { field, type } of columnsOf(filter, leaves).values()) {
     const { bloomFilterOffset: offset, bloomFilterLength: length } = file.chunk(rowGroup, field).metadata;
     if (!offset || !probed.has(field.id) || !isStoredPlainly(field, type)) continue;
-    const reader = new ByteReader(await file.readBytes(offset, length ?? 32));
+    const reader = new ByteReader(await (length ? file.readIndex(offset, length) : file.readBytes(offset, 32)));
     const { numBytes } = readStruct<{ numBytes: number }>(reader, BLOOM_FILTER_HEADER);
     const bitset = length ? reader.raw(numBytes) : await file.readBytes(offset + reader.position, numBytes);
     const { bloomMayContain } = await import('../formats/parquet/bloom-filter.js');
@@ -115,7 +115,7 @@ interface Page {
 async function pagesOf(file: ParquetFile, rowGroup: number, { field, type }: Column): Promise<Page[]> {
   const { columnIndexOffset = 0, columnIndexLength = 0 } = file.chunk(rowGroup, field);
   const index = readStruct<ColumnIndex>(
-    new ByteReader(await file.readBytes(columnIndexOffset, columnIndexLength)),
+    new ByteReader(await file.readIndex(columnIndexOffset, columnIndexLength)),
     COLUMN_INDEX,
   );
   return (await file.pageLocations(rowGroup, field)).map(({ firstRowIndex }, page) => {

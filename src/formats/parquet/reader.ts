@@ -7,6 +7,7 @@ import { compareBytes, concatBytes, copyOf, decodeUtf8, viewOf } from '../../sup
 import { mapAhead, settleAll } from '../../support/concurrency.js';
 import { CorruptFileError, UnsupportedFeatureError } from '../../support/errors.js';
 import type { LeafPages } from './decode/column.js';
+import { pageFactsOf } from './decode/page-headers.js';
 import { fieldsOfSchema, type LeafField, leavesOf, type ParquetField } from './file-schema.js';
 import {
   CODECS,
@@ -18,6 +19,7 @@ import {
   OFFSET_INDEX,
   type PageLocation,
 } from './metadata.js';
+import { CHECKSUM_BYTES, checkSeal, SEAL_BYTES, withoutChecksum } from './seal.js';
 import { readStruct } from './thrift.js';
 import { runTask } from './workers/pool.js';
 
@@ -39,12 +41,18 @@ export class ParquetFile {
   readonly fields: readonly ParquetField[];
   /** The position in the file of each row group's first row. */
   readonly firstRows: readonly number[];
+  readonly #isSealed: boolean;
   readonly #read: (ranges: readonly ByteRange[]) => Promise<Uint8Array[]>;
   readonly #offsetIndexes = new Map<ColumnChunk, Promise<PageLocation[]>>();
 
-  private constructor(footer: FileMetadata, read: (ranges: readonly ByteRange[]) => Promise<Uint8Array[]>) {
+  private constructor(
+    footer: FileMetadata,
+    isSealed: boolean,
+    read: (ranges: readonly ByteRange[]) => Promise<Uint8Array[]>,
+  ) {
     this.footer = footer;
     this.fields = fieldsOfSchema(footer.schema);
+    this.#isSealed = isSealed;
     this.#read = read;
     const leaves = this.fields.flatMap(leavesOf);
     let rows = 0;
@@ -72,14 +80,17 @@ export class ParquetFile {
     if (compareBytes(magic, MAGIC) !== 0) throw new CorruptFileError('it does not end as a Parquet file does');
     const footerStart = size - 8 - viewOf(tail).getUint32(tail.length - 8, true);
     if (footerStart < 4) throw new CorruptFileError('its footer is longer than the file');
-    if (footerStart < start) {
-      tail = concatBytes([await io.read(location, { offset: footerStart, length: start - footerStart }), tail]);
-      start = footerStart;
+    const sealStart = Math.max(0, footerStart - SEAL_BYTES);
+    if (sealStart < start) {
+      tail = concatBytes([await io.read(location, { offset: sealStart, length: start - sealStart }), tail]);
+      start = sealStart;
     }
-    const footer = readStruct<FileMetadata>(new ByteReader(tail.subarray(footerStart - start, -8)), FILE_METADATA);
+    const stored = tail.subarray(footerStart - start, -8);
+    const isSealed = checkSeal(tail.subarray(sealStart - start, footerStart - start), stored);
+    const footer = readStruct<FileMetadata>(new ByteReader(stored), FILE_METADATA);
     if (footer.encryptionAlgorithm)
       throw new UnsupportedFeatureError('it is encrypted, and encryption is not supported');
-    return new ParquetFile(footer, async (ranges) => {
+    return new ParquetFile(footer, isSealed, async (ranges) => {
       if (ranges.some(({ offset, length }) => offset < 0 || length < 0 || offset + length > size)) {
         throw new CorruptFileError('its footer points outside the file');
       }
@@ -103,6 +114,12 @@ export class ParquetFile {
     return (await this.#read([{ offset, length }]))[0];
   }
 
+  /** A whole page index or bloom filter. */
+  async readIndex(offset: number, length: number): Promise<Uint8Array> {
+    if (!this.#isSealed) return this.readBytes(offset, length);
+    return withoutChecksum(await this.readBytes(offset, length + CHECKSUM_BYTES), 'an index');
+  }
+
   /** Whether parts of a row group can be read without the rest. */
   hasOffsetIndexes(rowGroup: number, leaves: readonly LeafField[]): boolean {
     return leaves.every((leaf) => this.chunk(rowGroup, leaf).offsetIndexLength);
@@ -112,7 +129,7 @@ export class ParquetFile {
     const chunk = this.chunk(rowGroup, field);
     let pages = this.#offsetIndexes.get(chunk);
     if (!pages) {
-      pages = this.readBytes(chunk.offsetIndexOffset ?? 0, chunk.offsetIndexLength ?? 0).then((bytes) => {
+      pages = this.readIndex(chunk.offsetIndexOffset ?? 0, chunk.offsetIndexLength ?? 0).then((bytes) => {
         const { pageLocations } = readStruct<{ pageLocations: PageLocation[] }>(new ByteReader(bytes), OFFSET_INDEX);
         const isOrdered = pageLocations.every(
           (page, i) => i === 0 || page.firstRowIndex >= pageLocations[i - 1].firstRowIndex,
@@ -197,7 +214,8 @@ export class ParquetFile {
       throw new UnsupportedFeatureError(
         `its codec, ${metadata.codec === 3 ? 'LZO' : metadata.codec}, is not supported`,
       );
-    const common = { codec, chunkEntries: metadata.numValues };
+    const facts = this.#isSealed ? pageFactsOf(metadata) : undefined;
+    const common = { codec, chunkEntries: metadata.numValues, facts };
     const offset = chunkStart(metadata);
     if (end - start === numRows || !this.hasOffsetIndexes(rowGroup, [field])) {
       return {

@@ -21,6 +21,7 @@ import {
   type RowGroup,
   type SchemaElement,
 } from './metadata.js';
+import { CHECKSUM_BYTES, checksumOf, sealOf } from './seal.js';
 import { statisticsOf } from './statistics.js';
 import { type ColumnSummary, mergeSummaries, NO_VALUES } from './summary.js';
 import { writeStruct } from './thrift.js';
@@ -124,7 +125,8 @@ export class ParquetWriter {
     const place = (struct: typeof OFFSET_INDEX, index: object): [offset: number, length: number] => {
       const start = tail.length;
       writeStruct(tail, struct, index);
-      return [this.size + start, tail.length - start];
+      tail.raw(checksumOf(tail.finish().subarray(start)));
+      return [this.size + start, tail.length - start - CHECKSUM_BYTES];
     };
     for (const { chunk, columnIndex } of this.#indexes) {
       if (columnIndex) [chunk.columnIndexOffset, chunk.columnIndexLength] = place(COLUMN_INDEX, columnIndex);
@@ -142,9 +144,13 @@ export class ParquetWriter {
       createdBy: 'icecore version 1.0.0 (build parquet)',
       columnOrders: this.#leaves.map(() => ({ typeOrder: {} })),
     };
-    tail.int32(place(FILE_METADATA, footer)[1]);
-    tail.raw(MAGIC);
+    const end = new ByteWriter(2048);
+    writeStruct(end, FILE_METADATA, footer);
+    tail.raw(sealOf(end.finish()));
+    end.int32(end.length);
+    end.raw(MAGIC);
     this.#add(tail.finish());
+    this.#add(end.finish());
     await this.#flush();
     const rowGroupOffsets = this.#rowGroups.map((group) => group.fileOffset as number);
     return { size: this.size, rows: footer.numRows, rowGroupOffsets, summaries: this.#summaries };
@@ -193,6 +199,7 @@ export class ParquetWriter {
     metadata.bloomFilterOffset = this.#add(header.finish());
     metadata.bloomFilterLength = header.length + bitset.length;
     this.#add(bitset);
+    this.#add(checksumOf(header.finish(), bitset));
   }
 
   /** Returns where the bytes start. */

@@ -7,9 +7,11 @@ import { type Codec, MAX_BLOCK_SIZE } from '../../codecs.js';
 import type { Leaf, LeafField } from '../file-schema.js';
 import { ENCODING, PAGE, PAGE_HEADER, type PageHeader, PHYSICAL } from '../metadata.js';
 import { readStruct } from '../thrift.js';
+import { bitWidthOf } from './bit-packing.js';
 import { BytesValues } from './bytes-values.js';
 import { FixedValues } from './fixed-values.js';
 import { type LeafLevels, LevelCollector, slotsOf } from './levels.js';
+import { checkLevelsEnd, checkPageHeader, type PageFacts } from './page-headers.js';
 import type { Values } from './values.js';
 
 /** A leaf's stored values in their slots, with the levels that its parents are rebuilt from. */
@@ -30,8 +32,10 @@ export function decodePages(
   codec: Codec,
   entries: number | undefined,
   mostEntries: number,
+  facts?: PageFacts,
 ): DecodedLeaf {
-  const pages = parts.flatMap((part) => splitPages(part, entries));
+  const pages = parts.flatMap((part) => splitPages(part, facts ? undefined : entries));
+  if (facts) for (const { header } of pages) checkPageHeader(header, facts);
   const total = pages.reduce((sum, page) => sum + page.entries, 0);
   // Page headers lie outside the checksum, so what they say is checked against the footer.
   if (total !== (entries ?? total) || total > mostEntries || total * (field.leaf.width ?? 4) > 2 * MAX_BLOCK_SIZE) {
@@ -41,6 +45,8 @@ export function decodePages(
   const values = valuesFor(kernels, field.leaf, total);
   const definitions = new LevelCollector(kernels, field.definitionLevel, total);
   const repetitions = new LevelCollector(kernels, field.repetitionLevel, total);
+  // Without the whole chunk, only a page's own levels show that its last list is complete.
+  const checksEnd = facts !== undefined && entries === undefined;
   let dictionarySize = 0;
   for (const page of pages) {
     const { header, body } = page;
@@ -53,7 +59,7 @@ export function decodePages(
       values.setDictionary(dictionary);
       dictionarySize = dictionary.length;
     } else if (header.type === PAGE.data || header.type === PAGE.dataV2) {
-      const { reader, encoding, count } = readLevels(page, field, codec, repetitions, definitions);
+      const { reader, encoding, count } = readLevels(page, field, codec, repetitions, definitions, checksEnd);
       if (count > 0) readValues(kernels, reader, encoding, count, values, dictionarySize);
       kernels.top = top;
     }
@@ -104,6 +110,7 @@ function readLevels(
   codec: Codec,
   repetitions: LevelCollector,
   definitions: LevelCollector,
+  checksEnd: boolean,
 ): { reader: ByteReader; encoding: number; count: number } {
   const v1 = header.type === PAGE.data ? header.dataPage : undefined;
   if (v1) {
@@ -118,6 +125,8 @@ function readLevels(
       );
     };
     if (field.repetitionLevel > 0) read(repetitions, v1.repetitionEncoding);
+    if (checksEnd)
+      checkLevelsEnd(reader.bytes.subarray(4, reader.position), bitWidthOf(field.repetitionLevel), entries);
     return {
       reader,
       encoding: v1.encoding,

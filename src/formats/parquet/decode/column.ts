@@ -8,6 +8,7 @@ import { unshredVariant } from '../unshred-variant.js';
 import { type DecodedLeaf, decodePages } from './column-chunk.js';
 import { convertLeaf } from './conversions.js';
 import { offsetsOf, slotsOf } from './levels.js';
+import type { PageFacts } from './page-headers.js';
 
 /** Some whole pages of a column chunk, after its dictionary page. */
 export interface LeafPages {
@@ -19,6 +20,7 @@ export interface LeafPages {
   /** The values in the whole chunk, and whether these pages are all of it. */
   readonly chunkEntries: number;
   readonly isWholeChunk: boolean;
+  readonly facts?: PageFacts;
 }
 
 export interface DecodeTask {
@@ -33,9 +35,10 @@ export async function decodeColumn({ field, leaves, rows }: DecodeTask): Promise
   try {
     const decoded = new Map<ParquetField, DecodedLeaf>();
     leavesOf(field).forEach((leaf, index) => {
-      const { parts, rows: stored, skipRows, chunkEntries, isWholeChunk } = leaves[index];
+      const { parts, rows: stored, skipRows, chunkEntries, isWholeChunk, facts } = leaves[index];
       const entries = leaf.repetitionLevel === 0 ? stored : isWholeChunk ? chunkEntries : undefined;
-      const pages = decodePages(parts, leaf, codecs[index], entries, chunkEntries);
+      const pages = decodePages(parts, leaf, codecs[index], entries, chunkEntries, facts);
+      if (entries === undefined) checkRows(pages, stored);
       decoded.set(leaf, stored === rows ? pages : trim(pages, leaf, skipRows, skipRows + rows));
     });
     return assemble(field, decoded, rows);
@@ -43,6 +46,13 @@ export async function decodeColumn({ field, leaves, rows }: DecodeTask): Promise
     if (error instanceof IcebergError && !(error instanceof CorruptFileError)) throw error;
     throw new CorruptFileError(`in column "${field.name}", ${messageOf(error)}`);
   }
+}
+
+/** The page index counts rows, not values, so that is what some of a list's pages are held to. */
+function checkRows({ repetitions, entries }: DecodedLeaf, expected: number): void {
+  let rows = entries;
+  if (repetitions) for (let i = 0; i < entries; i++) if (repetitions[i] !== 0) rows--;
+  if (rows !== expected) throw new CorruptFileError(`its pages hold ${rows} rows, where the index says ${expected}`);
 }
 
 function trim(leaf: DecodedLeaf, field: LeafField, firstRow: number, endRow: number): DecodedLeaf {
