@@ -1,5 +1,4 @@
 // Avro's object container file: a header, then blocks of records.
-import { randomFillSync } from 'node:crypto';
 import { crc32 } from 'node:zlib';
 import { ByteReader } from '../../support/byte-reader.js';
 import { ByteWriter } from '../../support/byte-writer.js';
@@ -8,9 +7,9 @@ import { CorruptFileError, UnsupportedFeatureError } from '../../support/errors.
 import { type CodecName, loadCodec } from '../codecs.js';
 import type { Reader } from './decode.js';
 import { type AvroType, parseAvroSchema } from './schema.js';
+import { checkSyncMarker, SYNC_BYTES, syncMarkerFor } from './sync-marker.js';
 
 const MAGIC = Uint8Array.of(0x4f, 0x62, 0x6a, 1);
-const SYNC_BYTES = 16;
 const CODECS = { null: 'uncompressed', deflate: 'deflate', snappy: 'snappy', zstandard: 'zstd' } as const;
 
 export type AvroCodec = keyof typeof CODECS;
@@ -38,12 +37,14 @@ export async function openAvro(bytes: Uint8Array): Promise<AvroFile> {
     if (count < 0) reader.zigzag();
     for (let i = Math.abs(count); i > 0; i--) header.set(reader.utf8(reader.zigzag()), reader.raw(reader.zigzag()));
   }
+  const head = bytes.subarray(0, reader.position);
+  const sync = reader.raw(SYNC_BYTES);
+  checkSyncMarker(sync, head, bytes.subarray(reader.position, -SYNC_BYTES));
   const text = (key: string) => (header.has(key) ? decodeUtf8(header.get(key) as Uint8Array) : undefined);
   const codecName = text('avro.codec') ?? 'null';
   if (!Object.hasOwn(CODECS, codecName))
     throw new UnsupportedFeatureError(`its Avro codec, ${codecName}, is not supported`);
   const codec = await loadCodec(CODECS[codecName as AvroCodec] satisfies CodecName);
-  const sync = reader.raw(SYNC_BYTES);
   const blocks: AvroBlock[] = [];
   while (reader.remaining > 0) {
     blocks.push({ count: reader.zigzag(), stored: reader.raw(reader.zigzag()) });
@@ -89,17 +90,17 @@ export async function writeAvro(
     writer.utf8(text);
   }
   writer.byte(0);
-  const sync = randomFillSync(new Uint8Array(SYNC_BYTES));
-  writer.raw(sync);
-  if (count === 0) return writer.finish();
+  const head = writer.finish();
+  if (count === 0) return concatBytes([head, syncMarkerFor(head, new Uint8Array(0))]);
   let stored = codec.compress(records);
   if (codecName === 'snappy') {
     stored = concatBytes([stored, new Uint8Array(4)]);
     viewOf(stored).setUint32(stored.length - 4, crc32(records));
   }
-  writer.zigzag(count);
-  writer.zigzag(stored.length);
-  writer.raw(stored);
-  writer.raw(sync);
-  return writer.finish();
+  const block = new ByteWriter(stored.length + 32);
+  block.zigzag(count);
+  block.zigzag(stored.length);
+  block.raw(stored);
+  const sync = syncMarkerFor(head, block.finish());
+  return concatBytes([head, sync, block.finish(), sync]);
 }
