@@ -59,7 +59,8 @@ export class LocalFileIO implements FileIO {
       write: (parts) => attempt('write', location, () => writeAll(descriptor, parts)),
       close: () =>
         attempt('write', location, async () => {
-          await settleAll([call((done) => fs.fsync(descriptor, done)), syncFolder(dirname(path))]);
+          const synced = [call((done) => fs.fsync(descriptor, done)), syncFolder(dirname(path))];
+          await settleAll<unknown>([...synced, Promise.allSettled(unsyncedFolders)]);
           release();
         }),
       async abort() {
@@ -113,15 +114,24 @@ async function writeAll(descriptor: number, parts: readonly Uint8Array[]): Promi
   if (bytesWritten !== expected) throw new Error(`only ${bytesWritten} of ${expected} bytes fit; the disk may be full`);
 }
 
+/** Folders that may be visible but are not yet durable. Another write may find one, and must not finish before it. */
+const unsyncedFolders = new Set<Promise<void>>();
+
 async function openNew(path: string): Promise<number> {
   const descriptor = await open(path, 'wx').catch(unlessMissing);
   if (descriptor !== undefined) return descriptor;
-  const first = await mkdir(dirname(path), { recursive: true });
+  const making = makeFolder(dirname(path));
+  unsyncedFolders.add(making);
+  await making.finally(() => unsyncedFolders.delete(making));
+  return open(path, 'wx');
+}
+
+async function makeFolder(path: string): Promise<void> {
+  const first = await mkdir(path, { recursive: true });
   // A new folder is durable only once its parent is synced.
-  for (let folder = dirname(path); first && folder.length >= first.length; folder = dirname(folder)) {
+  for (let folder = path; first && folder.length >= first.length; folder = dirname(folder)) {
     await syncFolder(dirname(folder));
   }
-  return open(path, 'wx');
 }
 
 async function syncFolder(path: string): Promise<void> {
