@@ -68,7 +68,7 @@ function endOfTerm(tokens: readonly Token[], at: number): number | undefined {
   if (text === '(') return parenthesised(tokens, at).end;
   if (kind !== 'word' || /^from$/i.test(text)) return undefined;
   if (/^interval$/i.test(text)) {
-    const end = endOfTerm(tokens, at + 1);
+    const end = follows(tokens, at + 1, 'INTERVAL') ? undefined : endOfTerm(tokens, at + 1);
     return end && UNIT.test(tokens[end]?.text) ? end + 1 : end;
   }
   if (follows(tokens, at + 1, '(')) return parenthesised(tokens, at + 1).end;
