@@ -149,7 +149,7 @@ export class PointerCatalog implements CatalogBackend {
     if (refusal) throw refusal;
     const files = state ? await (await import('../maintenance/purge.js')).filesToPurge(state) : [];
     if (!(await this.#store.tables.remove(table))) throw await this.#noSuchTable(table);
-    await this.#io.delete(files);
+    if (purge) await this.#io.delete(files);
   }
 
   async close(): Promise<void> {
