@@ -100,8 +100,9 @@ function send({ worker, jobs }: Member): void {
 function start(): void {
   let worker: Worker;
   try {
+    // In a bundle this path leads among the application's files, so it is not plain worker.js.
     // The parent's flags, such as --input-type, may not suit a worker. A small young heap frees buffers sooner.
-    worker = new Worker(new URL('./worker.js', import.meta.url), {
+    worker = new Worker(new URL('./parquet-worker.js', import.meta.url), {
       execArgv: [],
       resourceLimits: { maxYoungGenerationSizeMb: 4 },
     });
