@@ -6,6 +6,8 @@ export type { View, ViewOptions } from './catalog/view.js';
 export { stringifyRow } from './columns/row-json.js';
 export {
   and,
+  type Combination,
+  type Condition,
   eq,
   gt,
   gte,
@@ -46,7 +48,7 @@ export type { ScanExplanation } from './scan/explain.js';
 export type { ScanOptions } from './scan/scan-request.js';
 export type { PartitionSpec } from './spec/partition-spec.js';
 export { PreciseDate } from './spec/precise-date.js';
-export type { InputOf, RowOf, Schema } from './spec/schema.js';
+export type { InputOf, RowOf, Schema, UntypedRow } from './spec/schema.js';
 export { type ColumnType, schema, t } from './spec/schema-builder.js';
 export type { Snapshot, SnapshotRef } from './spec/snapshot.js';
 export type { SortOrder } from './spec/sort-order.js';
@@ -80,6 +82,7 @@ export {
 export type { Change, ChangesOptions, FollowedCommit, FollowOptions } from './table/changes.js';
 export type { JoinAsOfOptions, Joined } from './table/join-as-of.js';
 export { type OpenTableOptions, openTable } from './table/open-table.js';
+export type { RowReader } from './table/row-reader.js';
 export type { FileScanTask, Scan } from './table/scan.js';
 export type { SnapshotManager } from './table/snapshot-manager.js';
 export type { Table } from './table/table.js';

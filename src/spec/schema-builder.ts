@@ -14,6 +14,7 @@ import { defined } from './wire.js';
  */
 export class ColumnType<Value = unknown, Input = Value, Omissible extends boolean = boolean> {
   declare readonly types?: { readonly value: Value; readonly input: Input; readonly omissible: Omissible };
+  /** @internal */
   readonly definition: Omit<NestedField, 'id' | 'name'>;
 
   constructor(definition: Omit<NestedField, 'id' | 'name'>) {

@@ -29,7 +29,7 @@ export class Snapshot {
   declare readonly summary: Readonly<Record<string, string>>;
   declare readonly firstRowId?: bigint;
   declare readonly addedRows?: number;
-  /** Fields of the metadata that icecore does not know, and writes back. */
+  /** @internal Fields of the metadata that icecore does not know, and writes back. */
   declare readonly unknownFields?: JsonObject;
 
   constructor(fields: SnapshotFields) {

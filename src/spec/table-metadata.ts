@@ -54,7 +54,7 @@ export interface TableMetadata {
   readonly partitionStatistics: readonly StatisticsFile[];
   /** 0 below format version 3. */
   readonly nextRowId: bigint;
-  /** Fields that icecore does not know, and writes back. */
+  /** @internal Fields that icecore does not know, and writes back. */
   readonly unknownFields?: JsonObject;
 }
 

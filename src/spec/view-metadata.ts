@@ -38,6 +38,7 @@ export interface ViewMetadata {
   readonly versions: readonly ViewVersion[];
   readonly versionLog: readonly ViewLogEntry[];
   readonly properties: Readonly<Record<string, string>>;
+  /** @internal */
   readonly unknownFields?: JsonObject;
 }
 

@@ -1,8 +1,11 @@
 import type { TableHandle } from '../commit/table-handle.js';
+import type { EntriesRow, FilesRow } from '../inspect/file-tables.js';
+import type { HistoryRow, MetadataLogEntriesRow, RefsRow, SnapshotsRow } from '../inspect/log-tables.js';
+import type { AllManifestsRow, ManifestsRow } from '../inspect/manifest-tables.js';
 import type { MetadataRow, MetadataTableName } from '../inspect/metadata-tables.js';
+import type { PartitionsRow } from '../inspect/partitions-table.js';
+import type { PositionDeletesRow } from '../inspect/position-deletes-table.js';
 import type { SnapshotChoice } from '../scan/choose-snapshot.js';
-
-type Rows<Name extends MetadataTableName> = Promise<MetadataRow<Name>[]>;
 
 /**
  * A table's metadata as rows, with the column names of Spark's metadata tables.
@@ -18,81 +21,81 @@ export class Inspect {
   }
 
   /** Every retained snapshot. */
-  snapshots(): Rows<'snapshots'> {
+  snapshots(): Promise<SnapshotsRow[]> {
     return this.#rows('snapshots');
   }
 
   /** When each snapshot became current, and whether the current one descends from it. */
-  history(): Rows<'history'> {
+  history(): Promise<HistoryRow[]> {
     return this.#rows('history');
   }
 
   /** Branches and tags. */
-  refs(): Rows<'refs'> {
+  refs(): Promise<RefsRow[]> {
     return this.#rows('refs');
   }
 
   /** The metadata files that the table remembers, the current one last. */
-  metadataLogEntries(): Rows<'metadata_log_entries'> {
+  metadataLogEntries(): Promise<MetadataLogEntriesRow[]> {
     return this.#rows('metadata_log_entries');
   }
 
   /** A snapshot's manifests. */
-  manifests(choice?: SnapshotChoice): Rows<'manifests'> {
+  manifests(choice?: SnapshotChoice): Promise<ManifestsRow[]> {
     return this.#rows('manifests', choice);
   }
 
   /** The entries of a snapshot's manifests, deleted ones included. */
-  entries(choice?: SnapshotChoice): Rows<'entries'> {
+  entries(choice?: SnapshotChoice): Promise<EntriesRow[]> {
     return this.#rows('entries', choice);
   }
 
   /** A snapshot's data and delete files. */
-  files(choice?: SnapshotChoice): Rows<'files'> {
+  files(choice?: SnapshotChoice): Promise<FilesRow[]> {
     return this.#rows('files', choice);
   }
 
-  dataFiles(choice?: SnapshotChoice): Rows<'data_files'> {
+  dataFiles(choice?: SnapshotChoice): Promise<FilesRow[]> {
     return this.#rows('data_files', choice);
   }
 
-  deleteFiles(choice?: SnapshotChoice): Rows<'delete_files'> {
+  deleteFiles(choice?: SnapshotChoice): Promise<FilesRow[]> {
     return this.#rows('delete_files', choice);
   }
 
   /** A snapshot's rows, files and bytes in each partition. */
-  partitions(choice?: SnapshotChoice): Rows<'partitions'> {
+  partitions(choice?: SnapshotChoice): Promise<PartitionsRow[]> {
     return this.#rows('partitions', choice);
   }
 
   /** Each row that a snapshot's position delete files and deletion vectors remove. */
-  positionDeletes(choice?: SnapshotChoice): Rows<'position_deletes'> {
+  positionDeletes(choice?: SnapshotChoice): Promise<PositionDeletesRow[]> {
     return this.#rows('position_deletes', choice);
   }
 
   /** The manifests of every retained snapshot, once for each snapshot that lists them. */
-  allManifests(): Rows<'all_manifests'> {
+  allManifests(): Promise<AllManifestsRow[]> {
     return this.#rows('all_manifests');
   }
 
-  allEntries(): Rows<'all_entries'> {
+  allEntries(): Promise<EntriesRow[]> {
     return this.#rows('all_entries');
   }
 
   /** The files of every retained snapshot, once for each manifest that lists them. */
-  allFiles(): Rows<'all_files'> {
+  allFiles(): Promise<FilesRow[]> {
     return this.#rows('all_files');
   }
 
-  allDataFiles(): Rows<'all_data_files'> {
+  allDataFiles(): Promise<FilesRow[]> {
     return this.#rows('all_data_files');
   }
 
-  allDeleteFiles(): Rows<'all_delete_files'> {
+  allDeleteFiles(): Promise<FilesRow[]> {
     return this.#rows('all_delete_files');
   }
 
-  async #rows<Name extends MetadataTableName>(name: Name, choice?: SnapshotChoice): Rows<Name> {
+  async #rows<Name extends MetadataTableName>(name: Name, choice?: SnapshotChoice): Promise<MetadataRow<Name>[]> {
     const { state } = this.#handle;
     return (await import('../inspect/metadata-tables.js')).metadataRows(state, name, choice);
   }
