@@ -11,6 +11,19 @@ interface Exports {
   sumLengths(starts: number, at: number, end: number): number;
   gatherBytes(starts: number, data: number, at: number, end: number, out: number, offset: number): void;
   plainBytes(from: number, left: number, at: number, end: number, out: number, offset: number): number;
+  narrowLevels(at: number, end: number, greatest: number): number;
+  levelsToBits(at: number, end: number, least: number): number;
+  keepSlots(at: number, end: number, repetitions: number, slotLevel: number, repetitionLevel: number): number;
+  listOffsets(
+    at: number,
+    end: number,
+    repetitions: number,
+    slotLevel: number,
+    repetitionLevel: number,
+    definitionLevel: number,
+    out: number,
+  ): void;
+  spread(from: number, width: number, validity: number, count: number, out: number): void;
 }
 
 declare const WebAssembly: {
@@ -18,7 +31,7 @@ declare const WebAssembly: {
   Instance: new (module: object) => { exports: Exports };
 };
 
-const SLACK = 32;
+const SLACK = 64;
 const PAGE = 2 ** 16;
 /** Its memory cannot shrink, so an instance that a huge page has swollen is replaced. */
 const MOST_KEPT = 64 * 2 ** 20;

@@ -1,5 +1,5 @@
 ;; The innermost loops of decoding pages and gathering rows. The build compiles this file into kernels-binary.js.
-;; Every region that a kernel reads or writes is followed by at least 16 spare bytes, so that it can move whole words.
+;; Every region that a kernel reads or writes is followed by at least 64 spare bytes, so that it can move whole words.
 (module
   (memory (export "memory") 16)
 
@@ -125,6 +125,79 @@
       (i32.store (local.get $at) (local.tee $offset (i32.add (local.get $offset) (local.get $length))))
       (br_if $next (i32.lt_u (local.tee $at (i32.add (local.get $at) (i32.const 4))) (local.get $end))))
     (i32.const 1))
+
+  ;; Turns 32-bit levels into bytes where they lie, and counts those that are `greatest`, which is not 0.
+  (func (export "narrowLevels") (param $at i32) (param $end i32) (param $greatest i32) (result i32)
+    (local $out i32) (local $levels v128) (local $found i32)
+    (local.set $out (local.get $at))
+    (memory.fill (local.get $end) (i32.const 0) (i32.const 64))
+    (loop $next
+      (local.set $levels (i8x16.narrow_i16x8_u
+        (i16x8.narrow_i32x4_u (v128.load (local.get $at)) (v128.load offset=16 (local.get $at)))
+        (i16x8.narrow_i32x4_u (v128.load offset=32 (local.get $at)) (v128.load offset=48 (local.get $at)))))
+      (v128.store (local.get $out) (local.get $levels))
+      (local.set $found (i32.add (local.get $found)
+        (i32.popcnt (i8x16.bitmask (i8x16.eq (local.get $levels) (i8x16.splat (local.get $greatest)))))))
+      (local.set $out (i32.add (local.get $out) (i32.const 16)))
+      (br_if $next (i32.lt_u (local.tee $at (i32.add (local.get $at) (i32.const 64))) (local.get $end))))
+    (local.get $found))
+
+  ;; Turns levels into a bitmap, where they lie, of those that reach `least`, which is not 0. Returns how many do.
+  (func (export "levelsToBits") (param $at i32) (param $end i32) (param $least i32) (result i32)
+    (local $out i32) (local $bits i32) (local $found i32)
+    (local.set $out (local.get $at))
+    (v128.store (local.get $end) (v128.const i32x4 0 0 0 0))
+    (loop $next
+      (local.set $bits (i8x16.bitmask (i8x16.ge_u (v128.load (local.get $at)) (i8x16.splat (local.get $least)))))
+      (i32.store16 (local.get $out) (local.get $bits))
+      (local.set $found (i32.add (local.get $found) (i32.popcnt (local.get $bits))))
+      (local.set $out (i32.add (local.get $out) (i32.const 2)))
+      (br_if $next (i32.lt_u (local.tee $at (i32.add (local.get $at) (i32.const 16))) (local.get $end))))
+    (local.get $found))
+
+  ;; Keeps, where they lie, the definition levels of the entries that start a slot of a field. Returns their end.
+  (func (export "keepSlots")
+    (param $at i32) (param $end i32) (param $repetitions i32) (param $slotLevel i32) (param $repetitionLevel i32) (result i32)
+    (local $out i32) (local $definition i32)
+    (local.set $out (local.get $at))
+    (loop $next
+      (i32.store8 (local.get $out) (local.tee $definition (i32.load8_u (local.get $at))))
+      (local.set $out (i32.add (local.get $out) (i32.and
+        (i32.ge_u (local.get $definition) (local.get $slotLevel))
+        (i32.le_u (i32.load8_u (local.get $repetitions)) (local.get $repetitionLevel)))))
+      (local.set $repetitions (i32.add (local.get $repetitions) (i32.const 1)))
+      (br_if $next (i32.lt_u (local.tee $at (i32.add (local.get $at) (i32.const 1))) (local.get $end))))
+    (local.get $out))
+
+  ;; For each slot of a list, and after the last, stores how many elements came before it.
+  (func (export "listOffsets")
+    (param $at i32) (param $end i32) (param $repetitions i32) (param $slotLevel i32) (param $repetitionLevel i32)
+    (param $definitionLevel i32) (param $out i32)
+    (local $definition i32) (local $repetition i32) (local $elements i32)
+    (loop $next
+      (local.set $definition (i32.load8_u (local.get $at)))
+      (local.set $repetition (i32.load8_u (local.get $repetitions)))
+      (i32.store (local.get $out) (local.get $elements))
+      (local.set $out (i32.add (local.get $out) (i32.shl (i32.and
+        (i32.ge_u (local.get $definition) (local.get $slotLevel))
+        (i32.le_u (local.get $repetition) (local.get $repetitionLevel))) (i32.const 2))))
+      (local.set $elements (i32.add (local.get $elements) (i32.and
+        (i32.gt_u (local.get $definition) (local.get $definitionLevel))
+        (i32.le_u (local.get $repetition) (i32.add (local.get $repetitionLevel) (i32.const 1))))))
+      (local.set $repetitions (i32.add (local.get $repetitions) (i32.const 1)))
+      (br_if $next (i32.lt_u (local.tee $at (i32.add (local.get $at) (i32.const 1))) (local.get $end))))
+    (i32.store (local.get $out) (local.get $elements)))
+
+  ;; Moves values of at most 16 bytes out to `count` slots. A null slot gets the value after it.
+  (func (export "spread") (param $from i32) (param $width i32) (param $validity i32) (param $count i32) (param $out i32)
+    (local $slot i32)
+    (loop $next
+      (v128.store (local.get $out) (v128.load (local.get $from)))
+      (local.set $from (i32.add (local.get $from) (i32.mul (local.get $width) (i32.and (i32.const 1)
+        (i32.shr_u (i32.load8_u (i32.add (local.get $validity) (i32.shr_u (local.get $slot) (i32.const 3))))
+          (i32.and (local.get $slot) (i32.const 7)))))))
+      (local.set $out (i32.add (local.get $out) (local.get $width)))
+      (br_if $next (i32.lt_u (local.tee $slot (i32.add (local.get $slot) (i32.const 1))) (local.get $count)))))
 
   ;; Cheaper than `memory.copy` for the short values that most columns have.
   (func $copy (param $to i32) (param $from i32) (param $length i32)

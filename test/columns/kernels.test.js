@@ -7,7 +7,8 @@ import { rowsPlace } from '../../dist/columns/place.js';
 import { take } from '../../dist/columns/select.js';
 import { sortedIndices } from '../../dist/columns/sort.js';
 import { toValues } from '../../dist/columns/to-values.js';
-import { bytesVectorOf } from '../../dist/columns/vector.js';
+import { bytesVectorOf, isValid, validityOf } from '../../dist/columns/vector.js';
+import { offsetsOf, slotsOf, spread } from '../../dist/formats/parquet/decode/levels.js';
 import { writeHybrid } from '../../dist/formats/parquet/encode/bit-packing.js';
 import { ByteWriter } from '../../dist/support/byte-writer.js';
 import { seeded } from '../support/random.js';
@@ -77,4 +78,30 @@ test('the key table numbers keys as a Map does, and the radix sort orders them a
   expect([...sortedIndices(bytesVectorOf(keys))]).toEqual(
     [...keys.keys()].sort((a, b) => Buffer.compare(keys[a], keys[b])),
   );
+});
+
+test('slots and list offsets follow from levels as the format defines them', () => {
+  const list = { slotLevel: 1, definitionLevel: 2, repetitionLevel: 1 };
+  const [definitions, repetitions] = [4, 3].map((below) =>
+    Uint8Array.from(random.array(1001, () => random.int(below))),
+  );
+  const levels = { entries: 1001, definitions, repetitions };
+  const starts = [...definitions.keys()].filter((i) => definitions[i] >= 1 && repetitions[i] <= 1);
+  const elementsBefore = (end) => definitions.subarray(0, end).filter((level) => level > 2).length;
+  const { length, validity } = slotsOf(list, levels);
+  expect(random.array(length, (slot) => isValid(validity, slot))).toEqual(starts.map((i) => definitions[i] >= 2));
+  expect([...offsetsOf(list, length, levels)]).toEqual([...starts, 1001].map(elementsBefore));
+});
+
+test.each([1, 4, 12, 16, 19])('values of %i bytes are spread to their slots', (width) => {
+  const slots = random.array(333, () => (random.chance(0.4) ? null : random.array(width, () => random.int(256))));
+  const [data, present] = [new Uint8Array(333 * width), slots.filter(Boolean)];
+  data.set(present.flat());
+  spread(
+    data,
+    width,
+    present.length,
+    validityOf(333, (slot) => slots[slot]),
+  );
+  expect(slots.map((value, slot) => value && [...data.subarray(slot * width, (slot + 1) * width)])).toEqual(slots);
 });

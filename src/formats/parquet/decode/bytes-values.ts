@@ -2,10 +2,11 @@ import type { Kernels } from '../../../columns/kernels.js';
 import { type BytesVector, bytesVector, checkedOffset, type Vector } from '../../../columns/vector.js';
 import type { ByteReader } from '../../../support/byte-reader.js';
 import { ByteWriter } from '../../../support/byte-writer.js';
-import { allocate, copyRange } from '../../../support/bytes.js';
+import { allocate, bytesOf, copyRange } from '../../../support/bytes.js';
 import { CorruptFileError } from '../../../support/errors.js';
 import { ENCODING } from '../metadata.js';
 import { readDeltas } from './delta.js';
+import { spread } from './levels.js';
 import { unknownEncoding, type Values } from './values.js';
 
 /** Collects a chunk's byte arrays. */
@@ -44,13 +45,12 @@ export class BytesValues implements Values {
   }
 
   finish(length: number, validity: Uint8Array | null): BytesVector {
-    const offsets = this.#offsets;
-    // From the back, each null slot takes the offset of the value after it.
-    for (let slot = length, value = this.#count; validity && slot > value; slot--) {
-      offsets[slot] = offsets[value];
-      value -= (validity[(slot - 1) >>> 3] >>> ((slot - 1) & 7)) & 1;
+    const offsets = this.#offsets.subarray(0, length + 1);
+    if (validity) {
+      spread(bytesOf(offsets.subarray(0, length)), 4, this.#count + 1, validity);
+      offsets[length] = this.#data.length;
     }
-    return bytesVector(offsets.subarray(0, length + 1), this.#data.finish(), validity);
+    return bytesVector(offsets, this.#data.finish(), validity);
   }
 
   /** Makes room for a page and, if it must grow, for the rest of the chunk at the same rate. */

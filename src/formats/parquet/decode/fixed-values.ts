@@ -6,6 +6,7 @@ import { CorruptFileError } from '../../../support/errors.js';
 import { ENCODING, PHYSICAL } from '../metadata.js';
 import { BytesValues } from './bytes-values.js';
 import { readDeltas } from './delta.js';
+import { spread } from './levels.js';
 import { unknownEncoding, type Values } from './values.js';
 
 /** Collects a chunk's values of one width. */
@@ -63,9 +64,7 @@ export class FixedValues implements Values {
   finish(length: number, validity: Uint8Array | null): FixedVector {
     const width = this.#width;
     const data = this.#data.subarray(0, length * width);
-    if (validity && width % 4 === 0)
-      spread(new Int32Array(data.buffer, 0, data.length / 4), width / 4, this.#count, validity);
-    else if (validity) spread(data, width, this.#count, validity);
+    if (validity) spread(data, width, this.#count, validity);
     return fixedVector(width, length, data, validity);
   }
 }
@@ -78,13 +77,4 @@ function readBooleans(kernels: Kernels, reader: ByteReader, encoding: number, ou
     reader.advance(4);
     out.set(kernels.words(kernels.hybrid(reader.raw(reader.remaining), 1, out.length, 1), out.length));
   } else unknownEncoding(encoding);
-}
-
-/** Moves the first `count` values out to their slots, from the back, and zeroes the null slots. */
-function spread(units: Int32Array | Uint8Array, perValue: number, count: number, validity: Uint8Array): void {
-  let from = count * perValue;
-  for (let slot = units.length / perValue - 1, to = units.length; to > from; slot--) {
-    if ((validity[slot >>> 3] >>> (slot & 7)) & 1) for (let i = 0; i < perValue; i++) units[--to] = units[--from];
-    else for (let i = 0; i < perValue; i++) units[--to] = 0;
-  }
 }

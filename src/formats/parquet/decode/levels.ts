@@ -1,5 +1,7 @@
-import type { Kernels } from '../../../columns/kernels.js';
+import { freshKernels, type Kernels } from '../../../columns/kernels.js';
+import { isValid } from '../../../columns/vector.js';
 import type { ByteReader } from '../../../support/byte-reader.js';
+import { copyOf } from '../../../support/bytes.js';
 import { CorruptFileError } from '../../../support/errors.js';
 import type { Levels } from '../file-schema.js';
 import { ENCODING } from '../metadata.js';
@@ -33,18 +35,12 @@ export class LevelCollector {
     this.#count += count;
     if (count === 0 || (encoding === ENCODING.rle && isOneRun(reader, count, greatest))) return count;
     const [kernels, width] = [this.#kernels, bitWidthOf(greatest)];
-    const page =
-      encoding === ENCODING.bitPacked
-        ? readLegacyPacked(reader, width, count)
-        : kernels.words(kernels.hybrid(reader.raw(reader.remaining), width, count, greatest), count);
-    const levels = this.stored();
-    let found = 0;
-    for (let i = 0; i < count; i++) {
-      const level = page[i];
-      if (level > greatest) throw new CorruptFileError('a page has a level that its column cannot have');
-      levels[at + i] = level;
-      found += (greatest - level - 1) >>> 31;
-    }
+    const legacy = encoding === ENCODING.bitPacked ? readLegacyPacked(reader, width, count) : undefined;
+    if (legacy?.some((level) => level > greatest))
+      throw new CorruptFileError('a page has a level that its column cannot have');
+    const page = legacy ? kernels.put(legacy) : kernels.hybrid(reader.raw(reader.remaining), width, count, greatest);
+    const found = kernels.run.narrowLevels(page, page + count * 4, greatest);
+    this.stored().set(kernels.bytes(page, count), at);
     return found;
   }
 
@@ -68,32 +64,65 @@ export interface Slots {
 }
 
 /** How many slots a field has, and which are not null, by the levels of any leaf below it. */
-export function slotsOf(field: Levels, { entries, definitions, repetitions }: LeafLevels): Slots {
+export function slotsOf(field: Levels, levels: LeafLevels): Slots {
   const { definitionLevel, slotLevel, repetitionLevel } = field;
-  if (!repetitions && (!definitions || definitionLevel === 0)) return { length: entries, validity: null };
-  const validity = new Uint8Array((entries + 7) >>> 3);
-  let [length, valid] = [0, 0];
-  for (let i = 0; i < entries; i++) {
-    const definition = definitions ? definitions[i] : 255;
-    if (definition < slotLevel || (repetitions !== null && repetitions[i] > repetitionLevel)) continue;
-    const bit = (definitionLevel - 1 - definition) >>> 31;
-    validity[length >>> 3] |= bit << (length & 7);
-    valid += bit;
-    length++;
-  }
-  return { length, validity: valid === length ? null : validity.subarray(0, (length + 7) >>> 3) };
+  const { entries, definitions, repetitions } = levels;
+  if (entries === 0 || (!repetitions && (!definitions || definitionLevel === 0)))
+    return { length: entries, validity: null };
+  const kernels = freshKernels();
+  const start = putDefinitions(kernels, levels);
+  let end = start + entries;
+  if (repetitions) end = kernels.run.keepSlots(start, end, kernels.put(repetitions), slotLevel, repetitionLevel);
+  const length = end - start;
+  const isFull = definitionLevel === slotLevel || kernels.run.levelsToBits(start, end, definitionLevel) === length;
+  return { length, validity: isFull ? null : copyOf(kernels.bytes(start, (length + 7) >>> 3)) };
 }
 
 /** Where each of a list's slots starts among its elements. */
-export function offsetsOf(list: Levels, length: number, { entries, definitions, repetitions }: LeafLevels): Int32Array {
-  const offsets = new Int32Array(length + 1);
-  let [slot, elements] = [0, 0];
-  for (let i = 0; i < entries; i++) {
-    const definition = definitions ? definitions[i] : 255;
-    const repetition = (repetitions as Uint8Array)[i];
-    if (repetition <= list.repetitionLevel && definition >= list.slotLevel) offsets[slot++] = elements;
-    if (repetition <= list.repetitionLevel + 1 && definition > list.definitionLevel) elements++;
+export function offsetsOf(list: Levels, length: number, levels: LeafLevels): Int32Array {
+  if (levels.entries === 0) return new Int32Array(1);
+  const kernels = freshKernels();
+  const [start, repetitions] = [putDefinitions(kernels, levels), kernels.put(levels.repetitions as Uint8Array)];
+  const out = kernels.reserve((length + 1) * 4);
+  kernels.run.listOffsets(
+    start,
+    start + levels.entries,
+    repetitions,
+    list.slotLevel,
+    list.repetitionLevel,
+    list.definitionLevel,
+    out,
+  );
+  return kernels.words(out, length + 1).slice();
+}
+
+function putDefinitions(kernels: Kernels, { entries, definitions }: LeafLevels): number {
+  if (definitions) return kernels.put(definitions);
+  const start = kernels.reserve(entries);
+  kernels.bytes(start, entries).fill(255);
+  return start;
+}
+
+/**
+ * Moves the first `count` values of `data` out to the valid ones of its slots. A null slot of 16 bytes or
+ * fewer gets the value after it, which suits offsets too; any other gets zeros.
+ */
+export function spread(data: Uint8Array, width: number, count: number, validity: Uint8Array): void {
+  const slots = data.length / width;
+  if (width > 16) {
+    for (let slot = slots - 1, value = count; slot >= value; slot--) {
+      if (isValid(validity, slot)) data.copyWithin(slot * width, --value * width, (value + 1) * width);
+      else data.fill(0, slot * width, (slot + 1) * width);
+    }
+    return;
   }
-  offsets[length] = elements;
-  return offsets;
+  const kernels = freshKernels();
+  const [from, bits, out] = [
+    kernels.put(data.subarray(0, count * width)),
+    kernels.put(validity),
+    kernels.reserve(data.length),
+  ];
+  kernels.bytes(from + count * width, 16).fill(0);
+  kernels.run.spread(from, width, bits, slots, out);
+  data.set(kernels.bytes(out, data.length));
 }
