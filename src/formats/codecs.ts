@@ -21,6 +21,9 @@ export interface Codec extends PlainCodec {
 /** The most that one page or block may inflate to. */
 export const MAX_BLOCK_SIZE = 2 ** 30;
 
+/** How far each format can expand at all. A damaged size beyond that must not become an allocation. */
+const GREATEST_RATIO: Partial<Record<CodecName, number>> = { gzip: 1100, zstd: 2 ** 15, lz4: 256, lz4_raw: 256 };
+
 const loaded = new Map<CodecName, Promise<Codec>>();
 
 export function loadCodec(name: CodecName): Promise<Codec> {
@@ -39,7 +42,8 @@ function checked(name: CodecName, codec: PlainCodec): Codec {
       if (size === 0) return new Uint8Array(0);
       let inflated: Uint8Array;
       try {
-        if (size !== undefined && (size < 0 || size > MAX_BLOCK_SIZE)) throw new Error(`it claims ${size} bytes`);
+        const most = Math.min(MAX_BLOCK_SIZE, bytes.length * (GREATEST_RATIO[name] ?? MAX_BLOCK_SIZE));
+        if (size !== undefined && (size < 0 || size > most)) throw new Error(`it claims ${size} bytes`);
         inflated = codec.decompress(bytes, size);
       } catch (error) {
         throw new CorruptFileError(`a ${name} block does not decompress (${messageOf(error)})`);
@@ -111,6 +115,10 @@ async function portableZstd(): Promise<PlainCodec> {
   return {
     compress: (bytes, level = 1) => zstd.compress(bytes, level),
     decompress(bytes, size) {
+      // The library allocates what the frame states, and if that fails it writes over its own memory.
+      const stated = statedZstdSize(bytes);
+      if (stated > (size ?? Math.min(MAX_BLOCK_SIZE, bytes.length * 2 ** 15)))
+        throw new Error(`it claims ${stated} bytes`);
       // A streamed frame does not state its size, so room is offered until it fits.
       for (let room = size ?? bytes.length * 8 + 4096; ; room *= 8) {
         try {
@@ -121,6 +129,15 @@ async function portableZstd(): Promise<PlainCodec> {
       }
     },
   };
+}
+
+/** The content size in a frame's header, or 0 if it has none. */
+function statedZstdSize(frame: Uint8Array): number {
+  if (frame.length < 5 || viewOf(frame).getUint32(0, true) !== 0xfd2fb528) return 0;
+  const isSingleSegment = (frame[4] >>> 5) & 1;
+  const start = 6 - isSingleSegment + [0, 1, 2, 4][frame[4] & 3];
+  const width = [isSingleSegment, 2, 4, 8][frame[4] >>> 6];
+  return frame.subarray(start, start + width).reduceRight((sum, byte) => sum * 256 + byte, 0) + (width === 2 ? 256 : 0);
 }
 
 async function snappy(): Promise<PlainCodec> {
