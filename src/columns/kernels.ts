@@ -23,6 +23,7 @@ interface Exports {
     definitionLevel: number,
     out: number,
   ): void;
+  widenIntegers(at: number, end: number, width: number, lanes: number, out: number): void;
   spread(from: number, width: number, validity: number, count: number, out: number): void;
 }
 

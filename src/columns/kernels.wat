@@ -199,6 +199,18 @@
       (local.set $out (i32.add (local.get $out) (local.get $width)))
       (br_if $next (i32.lt_u (local.tee $slot (i32.add (local.get $slot) (i32.const 1))) (local.get $count)))))
 
+  ;; Widens integers of `width` bytes to 16. At `lanes` lie two patterns: the source of each byte, and of each sign.
+  (func (export "widenIntegers") (param $at i32) (param $end i32) (param $width i32) (param $lanes i32) (param $out i32)
+    (local $value v128) (local $bytes v128) (local $signs v128)
+    (local.set $bytes (v128.load (local.get $lanes)))
+    (local.set $signs (v128.load offset=16 (local.get $lanes)))
+    (loop $next
+      (local.set $value (v128.load (local.get $at)))
+      (v128.store (local.get $out) (v128.or (i8x16.swizzle (local.get $value) (local.get $bytes))
+        (i8x16.shr_s (i8x16.swizzle (local.get $value) (local.get $signs)) (i32.const 7))))
+      (local.set $out (i32.add (local.get $out) (i32.const 16)))
+      (br_if $next (i32.lt_u (local.tee $at (i32.add (local.get $at) (local.get $width))) (local.get $end)))))
+
   ;; Cheaper than `memory.copy` for the short values that most columns have.
   (func $copy (param $to i32) (param $from i32) (param $length i32)
     (local $done i32)

@@ -25,7 +25,9 @@ export function checkOptions(
 
 export function checkChoice(name: string, value: unknown, choices: readonly unknown[]): void {
   if (value === undefined || choices.includes(value)) return;
-  throw new ValidationError(`${name} is ${describeValue(value)}. It takes one of ${choices.map(describeValue).join(', ')}.`);
+  throw new ValidationError(
+    `${name} is ${describeValue(value)}. It takes one of ${choices.map(describeValue).join(', ')}.`,
+  );
 }
 
 /** A sentence that names the closest of `known`, or lists them. */

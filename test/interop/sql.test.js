@@ -53,7 +53,7 @@ describe.each(cases)('$name', ({ table: name, metadata, recordedLocation: from, 
   });
 });
 
-test("the Kiosko orders on S3 give 10.8 then and 9.36 now", async () => {
+test('the Kiosko orders on S3 give 10.8 then and 9.36 now', async () => {
   const { properties, warehouse, stop } = await startSeaweed();
   onTestFinished(stop);
   const catalog = await loadCatalog('lake', {

@@ -13,7 +13,7 @@ function icecore(warehouse, args, { input, node = [] } = {}) {
   return spawnSync(process.execPath, argv, { input, env, cwd: warehouse, encoding: 'utf8' });
 }
 
-test("the Kiosko margins, 10.8 then and 9.36 now, from SQL alone", async () => {
+test('the Kiosko margins, 10.8 then and 9.36 now, from SQL alone', async () => {
   const { warehouse } = await newCatalog();
   const build = `
     CREATE TABLE db.orders AS

@@ -185,11 +185,12 @@ export class ParquetFile {
         ...pages,
         parts: ranges.map(() => fetched.pop() as Uint8Array),
       }));
-      return runTask('decode', rows * leaves.length, (forWorker) => {
+      const prepare = (forWorker: boolean) => {
         // Fetched ranges share their buffers, so a worker gets copies.
         const own = forWorker ? leaves.map((leaf) => ({ ...leaf, parts: leaf.parts.map(copyOf) })) : leaves;
         return { input: { field, leaves: own, rows }, moved: own.flatMap((leaf) => leaf.parts) };
-      });
+      };
+      return runTask('decode', rows * leaves.length, prepare, this.decodedSize(range, leavesOf(field)));
     });
     return { length: rows, columns: await settleAll(columns) };
   }

@@ -2,11 +2,12 @@
 import { halfToNumber } from '../../../columns/arrow-in.js';
 import { longVector } from '../../../columns/datums.js';
 import { mapLongs, widen } from '../../../columns/evolve.js';
+import { freshKernels } from '../../../columns/kernels.js';
 import { nullVector, widthOf } from '../../../columns/layout.js';
 import { type BytesVector, type FixedVector, fixedVector, int32s, type Vector } from '../../../columns/vector.js';
 import { floorDivide, NANOS_PER_DAY } from '../../../spec/temporal.js';
 import { fractionDigits } from '../../../spec/types.js';
-import { viewOf } from '../../../support/bytes.js';
+import { allocate, viewOf } from '../../../support/bytes.js';
 import { UnsupportedFeatureError } from '../../../support/errors.js';
 import type { LeafField } from '../file-schema.js';
 import { PHYSICAL } from '../metadata.js';
@@ -21,14 +22,16 @@ export function convertLeaf(vector: Vector, { leaf, type }: LeafField): Vector {
     case undefined:
       return vector;
     case 'decimal':
-      if (leaf.physical === PHYSICAL.int32 || leaf.physical === PHYSICAL.int64) return decimalsOfIntegers(stored, true);
+      if (leaf.physical === PHYSICAL.int32 || leaf.physical === PHYSICAL.int64)
+        return decimalsOfIntegers(stored, 'signed');
+      if (vector.kind === 'fixed' && vector.width <= 16) return decimalsOfIntegers(vector, 'big-endian');
       return decimalsOfBytes(vector as FixedVector | BytesVector);
     case 'uint32':
     case 'uint64': {
       if (widthOf(type) === stored.width) return vector;
       const words = int32s(stored);
       return stored.width === 8
-        ? decimalsOfIntegers(stored, false)
+        ? decimalsOfIntegers(stored, 'unsigned')
         : { ...longVector(length, (i) => words[i] >>> 0), validity };
     }
     case 'millis':
@@ -57,18 +60,28 @@ export function convertLeaf(vector: Vector, { leaf, type }: LeafField): Vector {
   }
 }
 
-function decimalsOfIntegers(vector: FixedVector, isSigned: boolean): FixedVector {
-  const [from, to] = [int32s(vector), new Int32Array(vector.length * 4)];
-  const words = vector.width / 4;
-  for (let i = 0; i < vector.length; i++) {
-    const top = from[(i + 1) * words - 1];
-    const sign = isSigned ? top >> 31 : 0;
-    to[i * 4] = from[i * words];
-    to[i * 4 + 1] = words === 2 ? top : sign;
-    to[i * 4 + 2] = sign;
-    to[i * 4 + 3] = sign;
+/** Values are widened this many at a time, which stay in the processor's cache. */
+const BLOCK = 8192;
+/** A lane index that selects zero. */
+const NO_LANE = 128;
+
+function decimalsOfIntegers(vector: FixedVector, form: 'signed' | 'unsigned' | 'big-endian'): FixedVector {
+  const { data, width, length, validity } = vector;
+  const source = (byte: number) => (form === 'big-endian' ? width - 1 - byte : byte);
+  const lanes = new Uint8Array(32).fill(NO_LANE);
+  for (let byte = 0; byte < 16; byte++) {
+    if (byte < width) lanes[byte] = source(byte);
+    else if (form !== 'unsigned') lanes[16 + byte] = source(width - 1);
   }
-  return fixedVector(16, vector.length, to, vector.validity);
+  const [kernels, wide] = [freshKernels(), allocate(length * 16)];
+  const [patterns, out] = [kernels.put(lanes), kernels.reserve(BLOCK * 16)];
+  for (let start = 0, { top } = kernels; start < length; start += BLOCK, kernels.top = top) {
+    const block = data.subarray(start * width, (start + BLOCK) * width);
+    const from = kernels.put(block);
+    kernels.run.widenIntegers(from, from + block.length, width, patterns, out);
+    wide.set(kernels.bytes(out, (block.length / width) * 16), start * 16);
+  }
+  return fixedVector(16, length, wide, validity);
 }
 
 function decimalsOfBytes(vector: FixedVector | BytesVector): FixedVector {

@@ -14,6 +14,7 @@ const IDLE_MS = 30_000;
 
 interface Job {
   readonly name: TaskName;
+  readonly bytes: number;
   /** Makes an input that owns its buffers, and lists them. */
   readonly prepare: (forWorker: boolean) => { input: unknown; moved: readonly ArrayBufferView[] };
   readonly resolve: (result: never) => void;
@@ -42,18 +43,22 @@ export function workerLimit(): number {
   return limit;
 }
 
-/** `prepare` is called just before the task runs. Buffers that it lists as `moved` are given away. */
+/** `prepare` is called just before the task runs. Buffers that it lists as `moved` are given away; `bytes` weighs it. */
 export function runTask<N extends TaskName>(
   name: N,
   values: number,
   prepare: (forWorker: boolean) => { input: TaskInput<N>; moved: readonly ArrayBufferView[] },
+  bytes = 0,
 ): Promise<TaskResult<N>> {
   return new Promise((resolve, reject) => {
-    const job: Job = { name, prepare, resolve, reject };
+    const job: Job = { name, bytes, prepare, resolve, reject };
     const repays = values >= LARGE_TASK || (values >= TINY_TASK && (members.size > 0 || inlineValues > MUCH_WORK));
     if (repays) {
-      waiting.push(job);
-      dispatch();
+      // A much larger task goes ahead of the last few, or it would end alone while the other workers are idle.
+      let place = waiting.length;
+      while (place > Math.max(0, waiting.length - 16) && waiting[place - 1].bytes * 2 < bytes) place--;
+      waiting.splice(place, 0, job);
+      queueMicrotask(dispatch);
     } else {
       if (values >= TINY_TASK) inlineValues += values;
       runInline(job);
