@@ -1,0 +1,56 @@
+// Rounds of mixed work, failures and abandoned scans. Prints what the process holds after a warm-up and at the end.
+import { readdirSync } from 'node:fs';
+import { setImmediate as turn } from 'node:timers/promises';
+import { loadCatalog } from 'icecore';
+import { COLUMNS, MERGE_ON_READ, row } from './operations.js';
+
+const [warehouse, rounds] = [process.argv[2], Number(process.argv[3])];
+const workers = new Set();
+process.on('worker', (worker) => workers.add(worker.on('exit', () => workers.delete(worker))));
+
+async function* failingRows() {
+  yield row(1);
+  throw new Error('The source failed.');
+}
+
+async function work(round) {
+  const catalog = await loadCatalog('test', { warehouse });
+  await catalog.createNamespace('db', { ifNotExists: true });
+  const table = await catalog.createTable('db.t', {
+    schema: COLUMNS,
+    formatVersion: 2 + (round % 2),
+    properties: round % 3 ? MERGE_ON_READ : {},
+  });
+  // Some rounds are large enough for the worker threads.
+  await table.append(Array.from({ length: round % 20 === 0 ? 100_000 : 200 }, (_, id) => row(id, 'same')));
+  await table.append(failingRows()).catch(() => {});
+  await table.upsert([row(1, 'changed'), row(-1)], { key: 'id' });
+  await table.delete({ id: 2 });
+  for await (const _ of table.scan()) break;
+  await table
+    .scan({ signal: AbortSignal.abort() })
+    .toArray()
+    .catch(() => {});
+  await table.changes({ from: table.snapshots()[0].snapshotId, key: 'id' }).toArray();
+  await table.maintenance.compact({ rewriteAll: true });
+  await table.maintenance.expireSnapshots({ olderThan: new Date(), retainLast: 1 });
+  await catalog.dropTable('db.t', { purge: true });
+  await catalog.close();
+}
+
+async function held() {
+  for (let pass = 0; pass < 3; pass++) {
+    globalThis.gc();
+    await turn();
+  }
+  const { heapUsed, arrayBuffers } = process.memoryUsage();
+  const descriptors = process.platform === 'win32' ? 0 : readdirSync('/dev/fd').length;
+  return { heapUsed, arrayBuffers, descriptors, workers: workers.size };
+}
+
+const measures = [];
+for (let round = 0; round < rounds; round++) {
+  await work(round);
+  if (round === 19 || round === rounds - 1) measures.push(await held());
+}
+console.log(JSON.stringify(measures));

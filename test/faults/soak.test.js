@@ -1,0 +1,25 @@
+import { execFile } from 'node:child_process';
+import { fileURLToPath } from 'node:url';
+import { promisify } from 'node:util';
+import { expect, test } from 'vitest';
+import { temporaryFolder } from '../support/warehouse.js';
+
+const ROUNDS = process.env.MODE === 'long' ? 1000 : 40;
+
+test('mixed work leaks no memory, descriptors or workers, and the process ends', {
+  timeout: ROUNDS * 3000,
+}, async () => {
+  const script = fileURLToPath(new URL('soak-run.js', import.meta.url));
+  const env = { ...process.env, ICECORE_WORKERS: '1' };
+  const run = [script, temporaryFolder(), ROUNDS];
+  const { stdout, stderr } = await promisify(execFile)(process.execPath, ['--expose-gc', ...run], { env });
+  console.log(`held after 20 rounds and after ${ROUNDS}: ${stdout}`);
+  // Node warns here of a file that only the garbage collector closed.
+  expect(stderr).toBe('');
+  const [warm, end] = JSON.parse(stdout);
+  // Compiled code still grows for a while.
+  expect(end.heapUsed - warm.heapUsed).toBeLessThan(4 * 2 ** 20);
+  expect(end.arrayBuffers - warm.arrayBuffers).toBeLessThan(2 ** 20);
+  expect(end.descriptors).toBeLessThanOrEqual(warm.descriptors);
+  expect(end.workers).toBe(1);
+});

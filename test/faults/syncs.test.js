@@ -1,0 +1,71 @@
+// What a power cut keeps of the local disk: the bytes of synced files, and the names in synced folders.
+import fs from 'node:fs';
+import { dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { SqlPointers } from '../../dist/catalog/sql/sql-pointers.js';
+import { LocalFileIO } from '../../dist/storage/local-file-io.js';
+import { filesIn, newCatalog, temporaryFolder } from '../support/warehouse.js';
+import { COLUMNS, MERGE_ON_READ, row } from './operations.js';
+
+/** Returns whether a file below `root` would survive. `beforeSync` can hold a sync up. */
+function watchSyncs(root, beforeSync = () => {}) {
+  const [sizes, names] = [new Map(), new Set()];
+  const pathOf = (descriptor) => {
+    const { ino } = fs.fstatSync(descriptor);
+    const below = fs.readdirSync(root, { recursive: true }).map((name) => join(root, name));
+    return [root, ...below].find((path) => fs.statSync(path, { throwIfNoEntry: false })?.ino === ino);
+  };
+  const { fsync } = fs;
+  vi.spyOn(fs, 'fsync').mockImplementation(async (descriptor, done) => {
+    const [path, stats] = [pathOf(descriptor), fs.fstatSync(descriptor)];
+    const entries = stats.isDirectory() ? fs.readdirSync(path) : [];
+    await beforeSync(path);
+    fsync(descriptor, (error) => {
+      sizes.set(path, stats.size);
+      for (const name of entries) names.add(join(path, name));
+      done(error);
+    });
+  });
+  onTestFinished(() => vi.restoreAllMocks());
+  const isNamed = (path) => path === root || (names.has(path) && isNamed(dirname(path)));
+  return (path, size) => isNamed(path) && sizes.get(path) === size;
+}
+
+test('every file and folder is synced before the catalog points to it', async () => {
+  const { catalog, warehouse } = await newCatalog();
+  const survives = watchSyncs(warehouse);
+  const lost = [];
+  let commits = 0;
+  for (const method of ['add', 'swap']) {
+    const original = SqlPointers.prototype[method];
+    vi.spyOn(SqlPointers.prototype, method).mockImplementation(function (...given) {
+      commits++;
+      const paths = filesIn(join(warehouse, 'db')).map((file) => join(warehouse, 'db', file));
+      lost.push(...paths.filter((path) => !survives(path, fs.statSync(path).size)));
+      return original.apply(this, given);
+    });
+  }
+  for (const formatVersion of [2, 3]) {
+    const options = { schema: COLUMNS, partitionBy: ['part', 'bucket(2, id)'], properties: MERGE_ON_READ };
+    const table = await catalog.createTable(`db.v${formatVersion}`, { ...options, formatVersion });
+    await table.append([1, 2, 3, 4, 5, 7].map((id) => row(id)));
+    await table.upsert([row(1, 'changed'), row(8)], { key: 'id' });
+    await table.maintenance.compact({ rewriteAll: true });
+    await table.overwrite([row(9)]);
+  }
+  expect({ commits, lost }).toEqual({ commits: 10, lost: [] });
+});
+
+test('a write into a folder that another write has just made waits until the folder is synced', async () => {
+  const root = temporaryFolder();
+  const io = new LocalFileIO();
+  let second;
+  const survives = watchSyncs(root, async (path) => {
+    if (path !== root || second) return;
+    second = io.write(join(root, 'new/b'), Uint8Array.of(1)).then(() => survives(join(root, 'new/b'), 1));
+    await Promise.race([second, sleep(200)]);
+  });
+  await io.write(join(root, 'new/a'), Uint8Array.of(1));
+  expect(await second).toBe(true);
+});
