@@ -107,10 +107,13 @@ export function validityOf(length: number, test: (index: number) => boolean): Ui
   return validity;
 }
 
+const ZEROS_IN_BYTE = Uint8Array.from({ length: 256 }, (_, byte) => 8 - byte.toString(2).replaceAll('0', '').length);
+
 export function nullCount({ validity, length }: Vector): number {
   if (validity === null) return 0;
   let nulls = 0;
-  for (let i = 0; i < length; i++) nulls += ~(validity[i >>> 3] >>> (i & 7)) & 1;
+  for (let at = 0; at < length >>> 3; at++) nulls += ZEROS_IN_BYTE[validity[at]];
+  for (let i = length & ~7; i < length; i++) nulls += ~(validity[i >>> 3] >>> (i & 7)) & 1;
   return nulls;
 }
 
