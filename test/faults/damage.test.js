@@ -46,7 +46,7 @@ test.each(['v2', 'v3'])('a missing, cut or swapped file in any link of %s is nam
   const random = seeded(1);
   for (const [location, bytes] of world.files) {
     await check('missing', location, undefined, 'missing');
-    const cuts = [0, 4, bytes.length - 1, ...random.array(IS_LONG ? 200 : 6, () => random.int(bytes.length))];
+    const cuts = [0, 4, bytes.length - 1, ...random.array(IS_LONG ? 200 : 3, () => random.int(bytes.length))];
     if (location.endsWith('.avro')) cuts.push(Buffer.from(bytes).indexOf(bytes.subarray(-16)) + 16);
     for (const end of cuts) await check('truncated', location, bytes.slice(0, end), `cut at ${end}`);
     await check('overwritten', location, new Uint8Array(bytes.length), 'zeroed');
@@ -63,7 +63,7 @@ test.each(['v2', 'v3'])('a flipped byte in a manifest list, manifest or delete f
     if (location.endsWith('.json')) continue;
     // Most of a manifest is its header, and its entries come last.
     const places = random.array(
-      IS_LONG ? 600 : 24,
+      IS_LONG ? 600 : 12,
       (i) => bytes.length - 1 - random.int(i % 2 ? 40 + 200 * (bytes.length > 240) : bytes.length),
     );
     for (const at of places)

@@ -1,5 +1,6 @@
 // Rounds of mixed work, failures and abandoned scans. Prints what the process holds after a warm-up and at the end.
 import { readdirSync } from 'node:fs';
+import { finished } from 'node:stream/promises';
 import { setImmediate as turn } from 'node:timers/promises';
 import { loadCatalog } from 'icecore';
 import { COLUMNS, MERGE_ON_READ, row } from './operations.js';
@@ -22,7 +23,7 @@ async function work(round) {
     properties: round % 3 ? MERGE_ON_READ : {},
   });
   // Some rounds are large enough for the worker threads.
-  await table.append(Array.from({ length: round % 20 === 0 ? 100_000 : 200 }, (_, id) => row(id, 'same')));
+  await table.append(Array.from({ length: round % 10 === 0 ? 100_000 : 200 }, (_, id) => row(id, 'same')));
   await table.append(failingRows()).catch(() => {});
   await table.upsert([row(1, 'changed'), row(-1)], { key: 'id' });
   await table.delete({ id: 2 });
@@ -39,6 +40,12 @@ async function work(round) {
 }
 
 async function held() {
+  // Buffers that were handed to a worker count here until it collects them, which a heap snapshot makes it do.
+  for (const worker of workers) {
+    worker.ref();
+    await finished((await worker.getHeapSnapshot()).resume());
+    worker.unref();
+  }
   for (let pass = 0; pass < 3; pass++) {
     globalThis.gc();
     await turn();
@@ -51,6 +58,6 @@ async function held() {
 const measures = [];
 for (let round = 0; round < rounds; round++) {
   await work(round);
-  if (round === 19 || round === rounds - 1) measures.push(await held());
+  if (round === 10 || round === rounds - 1) measures.push(await held());
 }
 console.log(JSON.stringify(measures));

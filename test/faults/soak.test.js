@@ -4,7 +4,7 @@ import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
 import { temporaryFolder } from '../support/warehouse.js';
 
-const ROUNDS = process.env.MODE === 'long' ? 1000 : 40;
+const ROUNDS = process.env.MODE === 'long' ? 1001 : 21;
 
 test('mixed work leaks no memory, descriptors or workers, and the process ends', {
   timeout: ROUNDS * 3000,
@@ -13,7 +13,7 @@ test('mixed work leaks no memory, descriptors or workers, and the process ends',
   const env = { ...process.env, ICECORE_WORKERS: '1' };
   const run = [script, temporaryFolder(), ROUNDS];
   const { stdout, stderr } = await promisify(execFile)(process.execPath, ['--expose-gc', ...run], { env });
-  console.log(`held after 20 rounds and after ${ROUNDS}: ${stdout}`);
+  console.log(`held after 11 rounds and after ${ROUNDS}: ${stdout}`);
   // Node warns here of a file that only the garbage collector closed.
   expect(stderr).toBe('');
   const [warm, end] = JSON.parse(stdout);

@@ -2,6 +2,7 @@
 import fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { StorageError } from 'icecore';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { SqlPointers } from '../../dist/catalog/sql/sql-pointers.js';
 import { LocalFileIO } from '../../dist/storage/local-file-io.js';
@@ -68,4 +69,16 @@ test('a write into a folder that another write has just made waits until the fol
   });
   await io.write(join(root, 'new/a'), Uint8Array.of(1));
   expect(await second).toBe(true);
+});
+
+test.each([
+  ['writev', 'takes only some bytes', (done) => done(null, 1)],
+  ['writev', 'finds the disk full', (done) => done(new Error('ENOSPC'))],
+  ['fsync', 'fails', (done) => done(new Error('EIO'))],
+])('when %s %s, the write fails and leaves no file', async (call, _, answer) => {
+  const root = temporaryFolder();
+  vi.spyOn(fs, call).mockImplementation((...given) => answer(given.at(-1)));
+  onTestFinished(() => vi.restoreAllMocks());
+  await expect(new LocalFileIO().write(join(root, 'a'), new Uint8Array(2 ** 21))).rejects.toThrow(StorageError);
+  expect(filesIn(root)).toEqual([]);
 });

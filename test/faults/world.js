@@ -6,7 +6,7 @@ import { dotted } from '../../dist/catalog/identifiers.js';
 import { PointerCatalog } from '../../dist/catalog/pointer-catalog.js';
 import { CorruptFileError, NoSuchFileError } from '../../dist/support/errors.js';
 
-/** The faults that each call can meet, besides `error` and `power loss`. */
+/** The faults that each call can meet, besides `error`. A power loss leaves the same behind until the next change. */
 const FAULTS = {
   write: ['full disk', 'short write', 'lost answer'],
   create: ['full disk'],
@@ -16,7 +16,7 @@ const FAULTS = {
   point: ['lost answer'],
 };
 
-export const faultsOf = (call) => ['error', 'power loss', ...(FAULTS[call] ?? [])];
+export const faultsOf = (call) => ['error', ...(FAULTS[call] ? ['power loss', ...FAULTS[call]] : [])];
 
 export class World {
   calls = [];

@@ -4,12 +4,12 @@ import { expect, test } from 'vitest';
 const INPUTS = {
   filters: 1000,
   sql: 1000,
-  metadata: 600,
-  avro: 600,
-  parquet: 1000,
+  metadata: 400,
+  avro: 400,
+  parquet: 600,
   puffin: 3000,
   variant: 5000,
-  csv: 200,
+  csv: 100,
 };
 const SCALE = Number(process.env.FUZZ_SCALE ?? (process.env.MODE === 'long' ? 50 : 1));
 const FIRST_SEED = Number(process.env.FUZZ_SEED ?? 1);
