@@ -254,7 +254,7 @@ export class Catalog {
   }
 
   /**
-   * Makes a table that was moved or copied work at its new place, with its history.
+   * Makes a table or view that was moved or copied work at its new place, with its history.
    *
    * @example
    * await catalog.relocateTable('kiosko.orders');

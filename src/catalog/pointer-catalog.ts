@@ -17,7 +17,7 @@ import type { TableUpdate } from '../spec/updates.js';
 import type { FileIO } from '../storage/file-io.js';
 import { absoluteLocation, pathBelow } from '../storage/locations.js';
 import { CommitFailedError, NoSuchNamespaceError, ValidationError } from '../support/errors.js';
-import type { CatalogBackend, NamedChange, Namespaces, Views } from './backend.js';
+import type { CatalogBackend, NamedChange, Namespaces } from './backend.js';
 import { noSuchTable, tableExists } from './catalog-errors.js';
 import { dotted, type Namespace, type TableName } from './identifiers.js';
 import { folderFor, type PointerStore, publish, type Swap } from './pointer-store.js';
@@ -25,7 +25,7 @@ import { PointerViews } from './pointer-views.js';
 
 export class PointerCatalog implements CatalogBackend {
   readonly namespaces: Namespaces;
-  readonly views: Views;
+  readonly views: PointerViews;
   readonly #store: PointerStore;
   readonly #io: FileIO;
   readonly #warehouse: string | undefined;

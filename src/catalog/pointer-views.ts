@@ -4,8 +4,9 @@ import { nextMetadataLocation, readJsonFile, writeJsonFile } from '../manifests/
 import { type ViewMetadata, viewMetadataFromJson, viewMetadataToJson } from '../spec/view-metadata.js';
 import { applyViewUpdates, newViewMetadata, type ViewDefinition, type ViewUpdate } from '../spec/view-updates.js';
 import type { FileIO } from '../storage/file-io.js';
-import { absoluteLocation } from '../storage/locations.js';
-import { CommitFailedError } from '../support/errors.js';
+import { absoluteLocation, pathBelow } from '../storage/locations.js';
+import { type Relocation, relocated } from '../storage/relocating-file-io.js';
+import { CommitConflictError, CommitFailedError, ValidationError } from '../support/errors.js';
 import { stringifyJson } from '../support/json.js';
 import type { ViewState, Views } from './backend.js';
 import { noSuchView, viewExists } from './catalog-errors.js';
@@ -55,6 +56,29 @@ export class PointerViews implements Views {
     const next = nextState(view, applyViewUpdates(base.metadata, updates, Date.now()), base.metadataLocation);
     if (await this.#publish(next, () => this.#store.views.swap([{ name: view, base, next }]))) return next;
     throw new CommitFailedError(`Another writer committed to ${next.name} first.`);
+  }
+
+  /** The view's metadata file, which need not be readable. */
+  pointerOf(view: TableName): Promise<string | undefined> {
+    return this.#store.views.get(view);
+  }
+
+  /** Gives a view that was moved a metadata file that names its new place. Resolves to the size of that file's JSON. */
+  async relocate(view: TableName, pointer: string, relocation: Relocation, dryRun: boolean): Promise<number> {
+    const base = { ...(await this.#read(view, relocated(relocation, pointer))), metadataLocation: pointer };
+    const { location, properties } = base.metadata;
+    const folder = properties['write.metadata.path'];
+    const moved = {
+      location: relocated(relocation, location),
+      properties: { ...properties, ...(folder && { 'write.metadata.path': relocated(relocation, folder) }) },
+    };
+    const next = nextState(view, { ...base.metadata, ...moved }, pointer);
+    if (pathBelow(relocation.to, next.metadataLocation) === undefined) {
+      throw new ValidationError(`${next.name} records its place as ${location}. Give a prefix of that as from.`);
+    }
+    const isMoved = dryRun || (await this.#publish(next, () => this.#store.views.swap([{ name: view, base, next }])));
+    if (!isMoved) throw new CommitConflictError(`Another writer changed ${next.name} while it was relocated.`);
+    return Buffer.byteLength(stringifyJson(viewMetadataToJson(next.metadata)));
   }
 
   async renameView(from: TableName, to: TableName): Promise<void> {

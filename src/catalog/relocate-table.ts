@@ -49,6 +49,12 @@ export async function relocateTable(
   }
   const { tables, io, warehouse } = backend.home;
   const pointer = await tables.get(name);
+  const view = pointer || options.metadataLocation ? undefined : await backend.views.pointerOf(name);
+  if (view) {
+    const move = given ?? (await copiedWarehouse(view, warehouse));
+    if (!move || (relocated(move, view) === view && pathBelow(move.to, view) !== undefined)) return inPlace(dryRun);
+    return { dryRun, ...move, filesWritten: 1, bytesWritten: await backend.views.relocate(name, view, move, dryRun) };
+  }
   if (options.metadataLocation && pointer) throw tableExists(name);
   const source = pointer ?? (options.metadataLocation && absoluteLocation(options.metadataLocation));
   if (!source) throw noSuchTable(name, []);
@@ -62,7 +68,7 @@ export async function relocateTable(
   const relocation = (given ? [given] : [known, folder]).find((each) => each && fits(each));
   if (!relocation) {
     if (metadataLocation === pointer && (!given || pathBelow(given.to, table.metadata.location) !== undefined))
-      return { dryRun, from: undefined, to: undefined, filesWritten: 0, bytesWritten: 0 };
+      return inPlace(dryRun);
     throw new ValidationError(
       `${table.name} records its place as ${table.metadata.location}. Give a prefix of that as from and its new place as to, or register the table if it has not moved.`,
     );
@@ -87,6 +93,10 @@ export async function relocateTable(
     throw error;
   }
   return { dryRun, ...relocation, filesWritten: relocator.written.length, bytesWritten: totalSize(relocator.written) };
+}
+
+function inPlace(dryRun: boolean): RelocateReport {
+  return { dryRun, from: undefined, to: undefined, filesWritten: 0, bytesWritten: 0 };
 }
 
 function checkedRelocation(options: RelocateOptions): Relocation | undefined {

@@ -61,6 +61,18 @@ describe.for(names)('the warehouse %s', (name) => {
     expect(draft.valid_from).toEqual(new Date('2026-08-01'));
   });
 
+  test.for(Object.keys(views))('takes a new version of the view %s once it is relocated', async (view) => {
+    const { catalog, folder } = await openCopy();
+    await catalog.relocateTable(['db', view], { from: warehouse, to: folder });
+    const schema = (await catalog.loadView(['db', view])).schema();
+    const replaced = await catalog.replaceView(['db', view], { schema, sql: { duckdb: "SELECT 'a' AS label" } });
+    expect(replaced.versions().map(({ representations }) => representations[0].sql)).toEqual([
+      views[view],
+      "SELECT 'a' AS label",
+    ]);
+    expect(replaced.metadataLocation).toContain(folder);
+  });
+
   test.for(Object.keys(tables))('takes writes to %s once it is relocated', async (tableName) => {
     const { catalog, folder } = await openCopy();
     await catalog.relocateTable(['db', tableName], { from: warehouse, to: folder });

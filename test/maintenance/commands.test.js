@@ -1,7 +1,8 @@
-import { cpSync } from 'node:fs';
+import { cpSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { cliFor } from '../support/cli.js';
-import { column, temporaryFolder } from '../support/warehouse.js';
+import { column, filesIn, temporaryFolder } from '../support/warehouse.js';
 import { dataFilesIn, MERGE_ON_READ, tableOf } from './support.js';
 
 test('from a health report to one file', async () => {
@@ -23,6 +24,20 @@ test('from a health report to one file', async () => {
   expect(await ok('expire', 'db.t', '--older-than', 'now', '--yes')).toMatch(/Expired 4 commits.*\nTime travel from/);
   expect(await ok('remove-orphans', 'db.t')).toContain('Deleted 0 orphan files');
   expect(dataFilesIn(table)).toHaveLength(1);
+}, 60_000);
+
+test('the views of a copy are relocated with its tables, and the original is left alone', async () => {
+  const { table, catalog, warehouse } = await tableOf([[1]]);
+  await catalog.createView('db.v', { schema: table.schema(), sql: { duckdb: 'SELECT * FROM t' } });
+  const folder = temporaryFolder();
+  cpSync(warehouse, folder, { recursive: true });
+  const [before, { ok, json }] = [filesIn(warehouse), cliFor(folder)];
+  expect(await ok('relocate', 'db.v', '--dry-run')).toContain('Would relocate db.v');
+  expect(await ok('relocate')).toContain('Relocated db.v');
+  expect(await ok('relocate', 'db.v')).toContain('already in its place');
+  expect(filesIn(warehouse)).toEqual(before);
+  rmSync(join(warehouse, 'db'), { recursive: true });
+  expect(await json('sql', 'SELECT id FROM db.v')).toEqual([{ id: 1 }]);
 }, 60_000);
 
 test('a copy is relocated, and a row erased from it', async () => {

@@ -12,17 +12,18 @@ interface Flags extends JobFlags {
   readonly metadataLocation?: string;
 }
 
-async function* tablesIn(catalog: Catalog, parent?: string[]): AsyncGenerator<string[]> {
+async function* namesIn(catalog: Catalog, parent?: string[]): AsyncGenerator<string[]> {
   for (const namespace of await catalog.listNamespaces(parent)) {
     yield* await catalog.listTables(namespace);
-    yield* tablesIn(catalog, namespace);
+    yield* await catalog.listViews(namespace);
+    yield* namesIn(catalog, namespace);
   }
 }
 
 export function define(command: Command, context: Context): void {
   runsJob(command)
     .description('make a moved or copied table or warehouse work at its new place')
-    .argument('[table]', 'namespace.table (default: every table in the catalog)')
+    .argument('[table]', 'namespace.table (default: every table and view in the catalog)')
     .option('--from <prefix>', 'the prefix that the metadata records (found by itself for a local warehouse)')
     .option('--to <prefix>', 'where those files are now')
     .option('--metadata-location <file>', 'add the table to the catalog, from this metadata file at its new place')
@@ -35,7 +36,7 @@ export function define(command: Command, context: Context): void {
       if (flags.metadataLocation && !name) throw new UsageError('--metadata-location needs the name of a table.');
       const catalog = await context.catalog();
       const reports = [];
-      for await (const identifier of name ? [[name]] : tablesIn(catalog)) {
+      for await (const identifier of name ? [[name]] : namesIn(catalog)) {
         const table = identifier.join('.');
         try {
           const options = given({ ...flags, ...jobOptions(context, flags) });
