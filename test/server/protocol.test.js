@@ -69,9 +69,9 @@ test('a load sees commits made beside the server, and can leave out what the cli
   expect((await call(`GET ${TABLES}/t`, undefined, known)).status).toBe(304);
   const { snapshotId } = await table.append([{ id: 2 }]);
   expect((await call(`GET ${TABLES}/t`, undefined, known)).body.metadata.snapshots).toHaveLength(2);
-  expect((await call(`GET ${TABLES}/t?snapshots=refs`)).body.metadata.snapshots).toMatchObject([
-    { 'snapshot-id': snapshotId },
-  ]);
+  const { snapshots } = (await call(`GET ${TABLES}/t?snapshots=refs`)).body.metadata;
+  // One random id in a thousand is small enough to be parsed as a number.
+  expect(snapshots.map((snapshot) => BigInt(snapshot['snapshot-id']))).toEqual([snapshotId]);
 });
 
 test('of concurrent commits on one requirement, exactly one lands; without one, all do', async () => {
