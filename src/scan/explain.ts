@@ -3,6 +3,7 @@ import { formatExpression } from '../expressions/format.js';
 import { fileIdentity, type TableState } from '../manifests/model.js';
 import type { Snapshot } from '../spec/snapshot.js';
 import { mapConcurrently, settleAll } from '../support/concurrency.js';
+import { withJson } from '../support/json.js';
 import { DeleteLoader } from './delete-loader.js';
 import { planFiles } from './plan-files.js';
 import { openTask, type ReadOptions } from './read-tasks.js';
@@ -14,8 +15,8 @@ export interface KeptAndSkipped {
 
 /** What a scan would read and what it would skip. */
 export interface ScanExplanation {
-  /** As a decimal string; `null` for a table without snapshots. */
-  readonly snapshotId: string | null;
+  /** `null` for a table without snapshots. */
+  readonly snapshotId: bigint | null;
   readonly filter: string;
   readonly manifests: KeptAndSkipped;
   /** Data files, those of skipped manifests included. */
@@ -62,13 +63,13 @@ export async function explainScan(
       sizes.reduce((a, b) => a + b, 0),
     );
   });
-  return {
-    snapshotId: snapshot ? String(snapshot.snapshotId) : null,
+  return withJson({
+    snapshotId: snapshot?.snapshotId ?? null,
     filter: formatExpression(filter, options.schema),
     manifests,
     files,
     deleteFiles: new Set(tasks.flatMap((task) => task.deletes.map(({ file }) => fileIdentity(file)))).size,
     rowGroups,
     bytes: { kept: keptBytes, skipped: allBytes - keptBytes },
-  };
+  });
 }
