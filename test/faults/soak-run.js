@@ -7,12 +7,19 @@ import { COLUMNS, MERGE_ON_READ, row } from './operations.js';
 
 const [warehouse, rounds] = [process.argv[2], Number(process.argv[3])];
 const workers = new Set();
-process.on('worker', (worker) => workers.add(worker.on('exit', () => workers.delete(worker))));
+let started = 0;
+process.on('worker', (worker) => {
+  started++;
+  workers.add(worker.on('exit', () => workers.delete(worker)));
+});
 
 async function* failingRows() {
   yield row(1);
   throw new Error('The source failed.');
 }
+
+/** Every tenth round uses the worker threads, which only a larger write starts. */
+const sizeOf = (round) => (round === 0 ? 100_000 : round % 10 === 0 ? 10_000 : 200);
 
 async function work(round) {
   const catalog = await loadCatalog('test', { warehouse });
@@ -22,8 +29,7 @@ async function work(round) {
     formatVersion: 2 + (round % 2),
     properties: round % 3 ? MERGE_ON_READ : {},
   });
-  // Some rounds are large enough for the worker threads.
-  await table.append(Array.from({ length: round % 10 === 0 ? 100_000 : 200 }, (_, id) => row(id, 'same')));
+  await table.append(Array.from({ length: sizeOf(round) }, (_, id) => row(id, 'same')));
   await table.append(failingRows()).catch(() => {});
   await table.upsert([row(1, 'changed'), row(-1)], { key: 'id' });
   await table.delete({ id: 2 });
@@ -52,7 +58,7 @@ async function held() {
   }
   const { heapUsed, arrayBuffers } = process.memoryUsage();
   const descriptors = process.platform === 'win32' ? 0 : readdirSync('/dev/fd').length;
-  return { heapUsed, arrayBuffers, descriptors, workers: workers.size };
+  return { heapUsed, arrayBuffers, descriptors, workers: workers.size, started };
 }
 
 const measures = [];
