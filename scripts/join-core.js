@@ -49,8 +49,12 @@ export async function joinCore(dist) {
   );
   const { outputFiles } = await bundle(entry.join('\n'));
 
+  const text = outputFiles[0].text.replace(
+    // Importing node:fs evaluates its lazy getters, which load streams and more.
+    /^import (.+) from "node:fs";$/gm,
+    (_, bindings) => `const ${bindings.replaceAll(' as ', ': ')} = process.getBuiltinModule("node:fs");`,
+  );
   // esbuild renames a class that refers to itself, and users see that name.
-  const { text } = outputFiles[0];
   const renamed = [...text.matchAll(/^var (\w+) = class _\1\b/gm)].map(([, name]) => name);
   const mends = renamed.map((name) => `Object.defineProperty(${name}, 'name', { value: '${name}' });\n`);
   writeFileSync(join(dist, 'core.js'), text + mends.join(''));

@@ -1,5 +1,5 @@
 // A catalog that only maps names to metadata files, and so writes those files itself.
-import { randomUUID } from 'node:crypto';
+
 import type { TableChange } from '../commit/table-store.js';
 import {
   metadataFolder,
@@ -17,6 +17,7 @@ import type { TableUpdate } from '../spec/updates.js';
 import type { FileIO } from '../storage/file-io.js';
 import { absoluteLocation, pathBelow } from '../storage/locations.js';
 import { CommitFailedError, NoSuchNamespaceError, ValidationError } from '../support/errors.js';
+import { randomUUID } from '../support/random.js';
 import type { CatalogBackend, NamedChange, Namespaces } from './backend.js';
 import { noSuchTable, tableExists } from './catalog-errors.js';
 import { dotted, type Namespace, type TableName } from './identifiers.js';

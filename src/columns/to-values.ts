@@ -9,6 +9,7 @@ import { fromDatum, type TimestampStyle } from '../spec/values.js';
 import { Variant } from '../spec/variant/variant.js';
 import { asBuffer, viewOf } from '../support/bytes.js';
 import { datumAt, decimalAt, longAt } from './datums.js';
+import { KeyTable } from './key-table.js';
 import { bothValid, VARIANT_PARTS } from './layout.js';
 import { rowMaker } from './row-shapes.js';
 import {
@@ -67,7 +68,7 @@ function slotValues(vector: Vector, type: IcebergType, timestamps: TimestampStyl
     case 'double':
       return floats(fixed);
     case 'string':
-      return strings(vector as BytesVector);
+      return sharedStrings(vector as BytesVector) ?? strings(vector as BytesVector);
     case 'date':
       return dates(int32s(fixed));
     case 'decimal': {
@@ -110,6 +111,21 @@ function slotValues(vector: Vector, type: IcebergType, timestamps: TimestampStyl
       return isMicros && timestamps === 'date' ? datesOfMicros(int32s(fixed), valueAt) : fill(length, valueAt);
     }
   }
+}
+
+const SAMPLE = 512;
+
+/** Where values repeat, rows share one string for each, which leaves the garbage collector less to move. */
+function sharedStrings(vector: BytesVector): string[] | undefined {
+  if (vector.length < SAMPLE * 4) return undefined;
+  const [table, ids] = [new KeyTable(), new Int32Array(vector.length)];
+  table.addInto(vector, 0, SAMPLE, ids);
+  if (table.size > SAMPLE * 0.92) return undefined;
+  table.addInto(vector, SAMPLE, vector.length, ids);
+  const distinct = strings(table.keys());
+  const values = new Array<string>(vector.length);
+  for (let i = 0; i < values.length; i++) values[i] = distinct[ids[i]];
+  return values;
 }
 
 function strings({ offsets, data, length }: BytesVector): string[] {

@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { metadataFolder } from '../manifests/metadata-file.js';
 import type { TableState } from '../manifests/model.js';
 import { applyUpdates } from '../spec/apply-updates.js';
@@ -8,6 +7,7 @@ import type { TableUpdate } from '../spec/updates.js';
 import { type FileIO, withRead } from '../storage/file-io.js';
 import { joinLocation } from '../storage/locations.js';
 import { mapConcurrently } from '../support/concurrency.js';
+import { randomUUID } from '../support/random.js';
 
 /**
  * One attempt at a commit: the table as it would be after the updates staged so far. The manifests that it adds stay

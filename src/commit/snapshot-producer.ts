@@ -1,5 +1,5 @@
 // The one snapshot producer. It is fed a description of the change.
-import { randomBytes } from 'node:crypto';
+
 import { type DataFile, type ManifestEntry, type ManifestFile, mayHaveLiveFiles } from '../manifests/model.js';
 import { readManifestList } from '../manifests/read-manifest-list.js';
 import { encodeManifestList, type NewEntry, type Stamp } from '../manifests/write-manifest.js';
@@ -7,6 +7,7 @@ import { Snapshot, type SnapshotOperation } from '../spec/snapshot.js';
 import { headOf, MAIN_BRANCH, type TableMetadata } from '../spec/table-metadata.js';
 import type { TableUpdate } from '../spec/updates.js';
 import { ValidationError } from '../support/errors.js';
+import { randomBytes } from '../support/random.js';
 import type { Draft } from './draft.js';
 import { merged, withCounts, withoutFiles, writeManifests } from './manifest-edits.js';
 import { summaryOf } from './summary.js';

@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { loadCodec } from '../formats/codecs.js';
 import { metadataFromJson, metadataToText } from '../spec/metadata-json.js';
 import type { TableMetadata } from '../spec/table-metadata.js';
@@ -8,6 +7,7 @@ import { fileName, joinLocation } from '../storage/locations.js';
 import { decodeUtf8, encodeUtf8 } from '../support/bytes.js';
 import { inFile } from '../support/errors.js';
 import { type Json, parseJson } from '../support/json.js';
+import { randomUUID } from '../support/random.js';
 
 /** Reads a table's or a view's metadata file, gzipped or not. */
 export async function readJsonFile<T>(io: FileIO, location: string, fromJson: (json: Json) => T): Promise<T> {

@@ -132,7 +132,7 @@ class DataWriter {
     const { batches } = this.#unsplit;
     if (batches.length === 0) return;
     this.#unsplit = { batches: [], rows: 0, bytes: 0 };
-    for (const batch of splitBatch(concatBatches(batches), SPLIT_AT.rows * 1.25)) {
+    for (const batch of splitBatch(concatBatches(batches), SPLIT_AT.rows * 2)) {
       await this.#deal(batch);
       await this.#pace();
     }

@@ -1,7 +1,7 @@
 // Workers start only for work that repays them, never keep the process alive, and give way to the calling thread
 // where they cannot start.
 import { availableParallelism } from 'node:os';
-import { Worker } from 'node:worker_threads';
+import type { Worker } from 'node:worker_threads';
 import { pacer, Queue } from '../../../support/concurrency.js';
 import * as errors from '../../../support/errors.js';
 import { type Reply, TASKS, type TaskInput, type TaskName, type TaskResult, transferable } from './tasks.js';
@@ -107,7 +107,8 @@ function start(): void {
   try {
     // In a bundle this path leads among the application's files, so it is not plain worker.js.
     // The parent's flags, such as --input-type, may not suit a worker. A small young heap frees buffers sooner.
-    worker = new Worker(new URL('./parquet-worker.js', import.meta.url), {
+    const threads = process.getBuiltinModule('node:worker_threads');
+    worker = new threads.Worker(new URL('./parquet-worker.js', import.meta.url), {
       execArgv: [],
       resourceLimits: { maxYoungGenerationSizeMb: 4 },
     });
