@@ -1,10 +1,10 @@
-// Compiles src/ to dist/.
+// Compiles src/ and kernels/ to dist/.
 import { spawnSync } from 'node:child_process';
-import { chmodSync, existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import wabt from 'wabt';
+import { compileKernels } from './compile-kernels.js';
 import { joinCore } from './join-core.js';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
@@ -15,13 +15,6 @@ const { status } = spawnSync(process.execPath, [tsc], { cwd: root, stdio: ['igno
 if (status !== 0) process.exit(status ?? 1);
 if (existsSync(join(root, 'dist/cli/main.js'))) chmodSync(join(root, 'dist/cli/main.js'), 0o755);
 
-const kernels = 'columns/kernels';
-const { buffer } = (await wabt())
-  .parseWat('kernels.wat', readFileSync(join(root, `src/${kernels}.wat`), 'utf8'))
-  .toBinary({});
-writeFileSync(
-  join(root, `dist/${kernels}-binary.js`),
-  `export const KERNELS = '${Buffer.from(buffer).toString('base64')}';\n`,
-);
+await compileKernels(root);
 await joinCore(join(root, 'dist'));
 writeFileSync(join(root, 'dist/.built'), '');

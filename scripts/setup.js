@@ -17,6 +17,8 @@ if (modified('node_modules/.package-lock.json') < modified('package-lock.json'))
   run('npm', ['ci', '--ignore-scripts', '--include=dev']);
 }
 const built = modified('dist/.built');
-if (readdirSync(join(root, 'src'), { recursive: true }).some((path) => modified(join('src', path)) > built)) {
+const isStale = (folder) =>
+  readdirSync(join(root, folder), { recursive: true }).some((path) => modified(join(folder, path)) > built);
+if (isStale('src') || isStale('kernels')) {
   run(process.execPath, ['scripts/build.js']);
 }

@@ -1,2 +1,2 @@
-/** `kernels.wat`, compiled by the build, in base64. */
+/** `kernels/`, compiled by the build, in base64. */
 export declare const KERNELS: string;

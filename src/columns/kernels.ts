@@ -1,35 +1,20 @@
 // The WebAssembly kernels of this thread, and their memory: a stack that holds their inputs and outputs.
 import { bytesOf } from '../support/bytes.js';
 import { CorruptFileError } from '../support/errors.js';
+import type { KernelExports } from './kernel-exports.js';
 import { KERNELS } from './kernels-binary.js';
+import type { BytesVector, FixedVector } from './vector.js';
 
-interface Exports {
-  readonly memory: { readonly buffer: ArrayBuffer; grow(pages: number): void };
-  hybrid(at: number, end: number, width: number, out: number, count: number): number;
-  greatest(at: number, end: number): number;
-  gatherFixed(dictionary: number, width: number, at: number, end: number, out: number): void;
-  sumLengths(starts: number, at: number, end: number): number;
-  gatherBytes(starts: number, data: number, at: number, end: number, out: number, offset: number): void;
-  plainBytes(from: number, left: number, at: number, end: number, out: number, offset: number): number;
-  narrowLevels(at: number, end: number, greatest: number): number;
-  levelsToBits(at: number, end: number, least: number): number;
-  keepSlots(at: number, end: number, repetitions: number, slotLevel: number, repetitionLevel: number): number;
-  listOffsets(
-    at: number,
-    end: number,
-    repetitions: number,
-    slotLevel: number,
-    repetitionLevel: number,
-    definitionLevel: number,
-    out: number,
-  ): void;
-  widenIntegers(at: number, end: number, width: number, lanes: number, out: number): void;
-  spread(from: number, width: number, validity: number, count: number, out: number): void;
+/** A vector, and the addresses of its copy in the kernels' memory. A fixed one has no `offsets`. */
+export interface Placed {
+  readonly vector: FixedVector | BytesVector;
+  readonly data: number;
+  readonly offsets: number;
 }
 
 declare const WebAssembly: {
   Module: new (bytes: Uint8Array) => object;
-  Instance: new (module: object) => { exports: Exports };
+  Instance: new (module: object) => { exports: KernelExports };
 };
 
 const SLACK = 64;
@@ -48,7 +33,7 @@ export function freshKernels(): Kernels {
 }
 
 export class Kernels {
-  readonly run: Exports;
+  readonly run: KernelExports;
   /** Where free memory starts. Set it back to release what was added since. */
   top = 0;
   #bytes: Uint8Array;
@@ -67,7 +52,7 @@ export class Kernels {
   reserve(length: number): number {
     const address = this.top;
     this.top += Math.ceil(length / 16) * 16 + SLACK;
-    if (this.top >= 2 ** 31) throw new CorruptFileError('a page decodes to 2 GiB or more');
+    if (this.top >= 2 ** 31) throw new CorruptFileError('a page takes 2 GiB or more');
     if (this.top > this.size) {
       this.run.memory.grow(Math.ceil((this.top - this.size) / PAGE));
       this.#bytes = new Uint8Array(this.run.memory.buffer);
@@ -78,6 +63,19 @@ export class Kernels {
   put(values: ArrayBufferView): number {
     const address = this.reserve(values.byteLength);
     this.#bytes.set(bytesOf(values), address);
+    return address;
+  }
+
+  place(vector: FixedVector | BytesVector): Placed {
+    return { vector, data: this.put(vector.data), offsets: vector.kind === 'bytes' ? this.put(vector.offsets) : 0 };
+  }
+
+  /** The address of offsets by which even fixed values can be taken as byte arrays. */
+  offsetsOf({ vector, offsets }: Placed): number {
+    if (vector.kind === 'bytes') return offsets;
+    const address = this.reserve((vector.length + 1) * 4);
+    const words = this.words(address, vector.length + 1);
+    for (let i = 0; i < words.length; i++) words[i] = i * vector.width;
     return address;
   }
 
@@ -93,7 +91,7 @@ export class Kernels {
   hybrid(encoded: Uint8Array, width: number, count: number, greatest: number): number {
     if (width > 32 || count >= 2 ** 28) throw new CorruptFileError(`a page has ${count} values of ${width} bits`);
     const [start, out] = [this.put(encoded), this.reserve(count * 4)];
-    if (this.run.hybrid(start, start + encoded.length, width, out, count) < 0)
+    if (this.run.readHybrid(start, start + encoded.length, width, out, count) < 0)
       throw new CorruptFileError('a page ends too early');
     if (this.run.greatest(out, out + count * 4) >>> 0 > greatest) {
       throw new CorruptFileError('a page has an index or a level that its column cannot have');

@@ -1,6 +1,10 @@
 import { ByteWriter } from '../support/byte-writer.js';
 import { copyRange, viewOf } from '../support/bytes.js';
+import { freshKernels } from './kernels.js';
 import { type BytesVector, bytesVector, checkedOffset } from './vector.js';
+
+/** Keys are hashed this many at a time, which stay in the processor's cache. */
+const BLOCK = 4096;
 
 /** Numbers distinct byte strings from 0, in the order first seen, without a JavaScript value for any of them. */
 export class KeyTable {
@@ -21,18 +25,23 @@ export class KeyTable {
     return ids;
   }
 
-  addInto({ offsets, data }: BytesVector, from: number, to: number, ids: Int32Array): void {
-    const view = viewOf(data);
+  addInto(keys: BytesVector, from: number, to: number, ids: Int32Array): void {
+    const { offsets } = keys;
+    const view = viewOf(keys.data);
+    // Until it is looked up, a key's place in `ids` holds its hash.
+    hashInto(keys, from, to, ids);
     for (let i = from; ; i++) {
       i = lookUp(view, offsets, i, to, ids, this.#slots, this.#bytes.view, this.#offsets, true);
       if (i >= to) return;
-      ids[i] = this.#insert(view, offsets[i], offsets[i + 1] - offsets[i]);
+      ids[i] = this.#insert(view, offsets[i], offsets[i + 1] - offsets[i], ids[i]);
     }
   }
 
   /** The id of each key, or -1. */
-  find({ offsets, data, length }: BytesVector): Int32Array {
+  find(keys: BytesVector): Int32Array {
+    const { offsets, data, length } = keys;
     const ids = new Int32Array(length);
+    hashInto(keys, 0, length, ids);
     lookUp(viewOf(data), offsets, 0, length, ids, this.#slots, this.#bytes.view, this.#offsets, false);
     return ids;
   }
@@ -42,7 +51,7 @@ export class KeyTable {
     return bytesVector(this.#offsets.subarray(0, this.size + 1), this.#bytes.finish());
   }
 
-  #insert(view: DataView, start: number, length: number): number {
+  #insert(view: DataView, start: number, length: number, hash: number): number {
     const id = this.size++;
     if (this.size === this.#offsets.length) {
       const grown = new Int32Array(this.size * 2);
@@ -54,7 +63,7 @@ export class KeyTable {
     copyRange(view, start, length, bytes.view, bytes.length);
     bytes.length = checkedOffset(bytes.length + length);
     this.#offsets[id + 1] = bytes.length;
-    place(this.#slots, hashRange(view, start, length), id + 1);
+    place(this.#slots, hash, id + 1);
     // A small table is kept sparse, so that a key which is absent is mostly told so by its first slot.
     if (this.size * (this.size < 2 ** 15 ? 12 : 4) > this.#slots.length) this.#grow();
     return id;
@@ -75,7 +84,7 @@ function place(slots: Int32Array, hash: number, idPlusOne: number): void {
   slots[slot + 1] = idPlusOne;
 }
 
-/** Fills in the ids of keys `from` to `to`, and returns where it stopped: at the end, or if asked at the first new key. */
+/** Replaces the hashes of keys `from` to `to` by ids, and returns where it stopped: at the end, or if asked at the first new key. */
 function lookUp(
   view: DataView,
   offsets: Int32Array,
@@ -89,12 +98,12 @@ function lookUp(
 ): number {
   const mask = slots.length - 2;
   for (let i = from; i < to; i++) {
-    const start = offsets[i];
-    const length = offsets[i + 1] - start;
-    const hash = hashRange(view, start, length);
+    const hash = ids[i];
     let slot = (hash << 1) & mask;
     let id = slots[slot + 1] - 1;
     while (id >= 0) {
+      const start = offsets[i];
+      const length = offsets[i + 1] - start;
       // Up to four bytes, no two keys of one length share a hash.
       if (slots[slot] === hash && knownOffsets[id + 1] - knownOffsets[id] === length) {
         if (length <= 4 || sameRange(view, start, known, knownOffsets[id], length)) break;
@@ -108,20 +117,14 @@ function lookUp(
   return to;
 }
 
-export function hashRange(view: DataView, start: number, length: number): number {
-  let hash = length;
-  if (length < 4) {
-    for (let i = 0; i < length; i++) hash = (hash << 8) | view.getUint8(start + i);
-  } else {
-    const last = start + length - 4;
-    for (let at = start; at < last; at += 4) {
-      hash = Math.imul(hash ^ view.getInt32(at, true), 0x9e3779b1);
-      hash ^= hash >>> 15;
-    }
-    hash ^= view.getInt32(last, true);
+function hashInto({ offsets, data }: BytesVector, from: number, to: number, hashes: Int32Array): void {
+  for (let start = from; start < to; start += BLOCK) {
+    const [kernels, end] = [freshKernels(), Math.min(start + BLOCK, to)];
+    const starts = kernels.put(offsets.subarray(start, end + 1));
+    const [bytes, out] = [kernels.put(data.subarray(offsets[start], offsets[end])), kernels.reserve((end - start) * 4)];
+    kernels.run.hashKeys(starts, end - start, bytes, out);
+    hashes.set(kernels.words(out, end - start), start);
   }
-  hash = Math.imul(hash ^ (hash >>> 16), 0x85ebca6b);
-  return hash ^ (hash >>> 13);
 }
 
 /** For ranges of at least four bytes. */

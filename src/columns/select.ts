@@ -31,8 +31,12 @@ export function rebasedOffsets(offsets: Int32Array, start: number, end: number):
   const base = offsets[start];
   if (base === 0) return offsets.subarray(start, end + 1);
   const rebased = new Int32Array(end - start + 1);
-  for (let i = 0; i < rebased.length; i++) rebased[i] = offsets[start + i] - base;
+  shiftOffsets(offsets, start, end + 1, -base, rebased, 0);
   return rebased;
+}
+
+function shiftOffsets(from: Int32Array, start: number, end: number, shift: number, to: Int32Array, at: number): void {
+  for (let i = start, out = at; i < end; i++) to[out++] = from[i] + shift;
 }
 
 /** Shares the data of the original. */
@@ -64,7 +68,7 @@ export function slice(vector: Vector, start: number, end: number): Vector {
 export function take(vector: Vector, indices: Int32Array): Vector {
   const validity = takeValidity(vector, indices);
   if ((vector.kind === 'fixed' || vector.kind === 'bytes') && repaysCopying(vector, indices.length)) {
-    return { ...gather(vector, [indices])[0], validity };
+    return { ...gather(vector, indices), validity };
   }
   if (vector.kind === 'fixed') return fixedVector(vector.width, indices.length, takeFixed(vector, indices), validity);
   if (vector.kind === 'struct') {
@@ -83,16 +87,7 @@ export function take(vector: Vector, indices: Int32Array): Vector {
   return listVector(offsets, take(vector.elements, elements), validity);
 }
 
-/** `take` for each group of indices. The results share no memory, so each can be let go on its own. */
-export function takeGroups(vector: Vector, groups: readonly Int32Array[]): Vector[] {
-  const count = groups.reduce((sum, indices) => sum + indices.length, 0);
-  if ((vector.kind !== 'fixed' && vector.kind !== 'bytes') || !repaysCopying(vector, count)) {
-    return groups.map((indices) => take(vector, indices));
-  }
-  return gather(vector, groups).map((taken, index) => ({ ...taken, validity: takeValidity(vector, groups[index]) }));
-}
-
-function takeValidity({ validity }: Vector, indices: Int32Array): Uint8Array | null {
+export function takeValidity({ validity }: Vector, indices: Int32Array): Uint8Array | null {
   return validity && validityOf(indices.length, (i) => isValid(validity, indices[i]));
 }
 
@@ -163,11 +158,11 @@ export function concat(parts: readonly Vector[]): Vector {
 }
 
 function concatOffsets(parts: readonly BytesVector[], length: number): Int32Array {
-  const offsets = new Int32Array(length + 1);
+  const offsets = new Int32Array(allocate((length + 1) * 4).buffer);
   let [at, base] = [0, 0];
   for (const { offsets: source, length: count } of parts) {
     if (base === 0) offsets.set(source, at);
-    else for (let i = 1; i <= count; i++) offsets[at + i] = base + source[i];
+    else shiftOffsets(source, 1, count + 1, base, offsets, at + 1);
     at += count;
     base = checkedOffset(base + source[count]);
   }

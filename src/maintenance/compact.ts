@@ -1,3 +1,4 @@
+import { disposable } from '../columns/disposable.js';
 import type { Batch, BytesVector } from '../columns/vector.js';
 import type { TableHandle } from '../commit/table-handle.js';
 import type { TableState } from '../manifests/model.js';
@@ -149,7 +150,7 @@ async function rewriteGroups(
     let done = 0;
     for await (const { task, batch } of readTasks(table, group, { schema, fields, signal })) {
       for (; group[done] !== task; done++) onFile();
-      yield batch;
+      yield disposable(batch);
     }
     for (; done < group.length; done++) onFile();
   }

@@ -1,7 +1,8 @@
 // Batches to the data files of their partitions, sorted if the table says so, in bounded memory.
+import { disposable, dispose } from '../columns/disposable.js';
 import { joinKeys } from '../columns/keys.js';
-import { concatBatches, sliceBatch, splitBatch, takeGroups } from '../columns/select.js';
-import { groupRows } from '../columns/sort.js';
+import { scatter } from '../columns/scatter.js';
+import { concatBatches, sliceBatch, splitBatch } from '../columns/select.js';
 import { type Batch, type BytesVector, byteSize, bytesVector } from '../columns/vector.js';
 import type { DataFile, TableState } from '../manifests/model.js';
 import { Schema } from '../spec/schema.js';
@@ -34,11 +35,13 @@ const SPLIT_AT = { rows: 2 ** 17, bytes: 8 * 2 ** 20 };
 
 interface BufferedLane extends Lane {
   batches: Batch[];
+  /** The batches as they were given, of which `batches` holds the last rows. */
+  spent: Batch[];
   rows: number;
   bytes: number;
 }
 
-/** Writes all the batches. On any failure it leaves no file behind. */
+/** Writes all the batches, and frees those that are `disposable`. On any failure it leaves no file behind. */
 export async function writeDataFiles(
   table: TableState,
   batches: AsyncIterable<Batch>,
@@ -132,26 +135,32 @@ class DataWriter {
     const { batches } = this.#unsplit;
     if (batches.length === 0) return;
     this.#unsplit = { batches: [], rows: 0, bytes: 0 };
-    for (const batch of splitBatch(concatBatches(batches), SPLIT_AT.rows * 2)) {
-      await this.#deal(batch);
+    const joined = batches.length > 1 ? disposable(concatBatches(batches)) : batches[0];
+    if (batches.length > 1) dispose(batches);
+    let isSpent = true;
+    for (const batch of splitBatch(joined, SPLIT_AT.rows * 2)) {
+      if (!(await this.#deal(batch))) isSpent = false;
       await this.#pace();
     }
+    if (isSpent) dispose([joined]);
   }
 
-  async #deal(batch: Batch): Promise<void> {
+  /** Returns whether only copies of the rows were kept. */
+  async #deal(batch: Batch): Promise<boolean> {
     const ids = this.#partitioner.assign(batch);
-    if (this.#sortKeys) return this.#sortLater(batch, joinKeys([idKeys(ids), this.#sortKeys(batch)]));
+    if (this.#sortKeys) {
+      await this.#sortLater(batch, joinKeys([idKeys(ids), this.#sortKeys(batch)]));
+      return false;
+    }
     const known = this.#partitioner.partitions.length;
     const direct = Math.min(known, OPEN_PARTITIONS);
-    const { order, starts } = groupRows(known > direct ? ids.map((id) => Math.min(id, direct)) : ids, direct + 1);
-    const groups = Array.from({ length: direct + 1 }, (_, id) => order.subarray(starts[id], starts[id + 1]));
-    const isWhole = groups.some((rows) => rows.length === batch.length);
-    const dealt = isWhole ? [] : batch.columns.map((column) => takeGroups(column, groups));
-    for (const [id, rows] of groups.entries()) {
-      if (rows.length === 0) continue;
-      const part = isWhole ? batch : { length: rows.length, columns: dealt.map((parts) => parts[id]) };
-      await (id < direct ? this.#buffer(id, part) : this.#sortLater(part, idKeys(rows.map((row) => ids[row]))));
+    const parts = scatter(batch, known > direct ? ids.map((id) => Math.min(id, direct)) : ids, direct + 1);
+    for (const [id, part] of parts.entries()) {
+      if (part.length === 0) continue;
+      if (id < direct) await this.#buffer(id, part === batch ? part : disposable(part));
+      else await this.#sortLater(part, idKeys(ids.filter((each) => each >= direct)));
     }
+    return !parts.includes(batch);
   }
 
   async #sortLater(batch: Batch, keys: BytesVector): Promise<void> {
@@ -164,6 +173,7 @@ class DataWriter {
       partition: this.#partitioner.partitions[id],
       tail: Promise.resolve(),
       batches: [],
+      spent: [],
       rows: 0,
       bytes: 0,
     };
@@ -178,6 +188,7 @@ class DataWriter {
       lane.bytes += bytes;
       this.#bufferedBytes += bytes;
       start += part.length;
+      if (start === batch.length) lane.spent.push(batch);
       if (lane.rows >= this.#limits.rows || lane.bytes >= this.#limits.bytes) await this.#flush(lane);
     }
     while (this.#bufferedBytes > Math.max(BUFFERED_BYTES, this.#limits.bytes)) {
@@ -186,11 +197,11 @@ class DataWriter {
   }
 
   async #flush(lane: BufferedLane): Promise<void> {
-    const { batches, bytes } = lane;
+    const { batches, spent, bytes } = lane;
     if (batches.length === 0) return;
-    Object.assign(lane, { batches: [], rows: 0, bytes: 0 });
+    Object.assign(lane, { batches: [], spent: [], rows: 0, bytes: 0 });
     this.#bufferedBytes -= bytes;
-    await this.#sink.addRowGroup(lane, batches);
+    await this.#sink.addRowGroup(lane, batches, spent);
   }
 
   async #endLanes(): Promise<void> {

@@ -1,4 +1,5 @@
 // Row groups to data files: encoded in parallel, written in order, and rolled over at the target size.
+import { dispose } from '../columns/disposable.js';
 import { type Batch, byteSize } from '../columns/vector.js';
 import { type EncodedRowGroup, ParquetEncoder, ParquetWriter } from '../formats/parquet/writer.js';
 import type { DataFile, TableState } from '../manifests/model.js';
@@ -57,11 +58,18 @@ export class FileSink {
     this.#modeOf = metricsModes(table.metadata);
   }
 
-  /** Starts a row group on its way. It resolves once there is room for more, not once it is written. */
-  addRowGroup(lane: Lane, batches: readonly Batch[]): Promise<void> {
+  /**
+   * Starts a row group on its way. It resolves once there is room for more, not once it is written. No later row group
+   * needs the `spent` batches.
+   */
+  addRowGroup(lane: Lane, batches: readonly Batch[], spent: readonly Batch[]): Promise<void> {
     const encoding = handledLater(this.#encoder.encode(batches));
     const bytes = batches.reduce((sum, batch) => sum + byteSize(batch), 0);
-    return this.#enqueue(lane, bytes, async () => this.#append(lane, await encoding));
+    return this.#enqueue(lane, bytes, async () => {
+      const group = await encoding;
+      dispose(spent);
+      await this.#append(lane, group);
+    });
   }
 
   endLane(lane: Lane): Promise<void> {

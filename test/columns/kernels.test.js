@@ -62,7 +62,7 @@ test('packed runs of every width are read bit for bit, and a short or too large 
 test.each([1, 3, 8, 13, 24])('runs and packed values of %i bits survive being written', (width) => {
   const runs = random.array(200, () => Array(random.pick([1, 1, 3, 9, 50])).fill(random.int(2 ** width)));
   const [values, writer, kernels] = [Int32Array.from(runs.flat()), new ByteWriter(), freshKernels()];
-  writeHybrid(writer, values, 0, values.length, width);
+  writeHybrid(writer, kernels, kernels.put(values), values.length, width);
   expect(kernels.words(kernels.hybrid(writer.finish(), width, values.length, 2 ** width), values.length)).toEqual(
     values,
   );

@@ -18,7 +18,7 @@ export default {
       async repeat({ input, folder, time, note }) {
         spark ??= new (await import('../../../test/interop/support/spark.js')).OwnSpark({ tinyQueries: false });
         await spark.attach('bench', { uri: `sqlite:///${folder}/catalog.db`, warehouse: `file://${folder}` });
-        const [result] = await time(() => spark.sql("CALL bench.system.rewrite_data_files('bench.orders')"));
+        const [result] = await time(() => spark.sql("CALL bench.system.rewrite_data_files('bench.bench.orders')"));
         note('rewrite_data_files in a warm JVM with a 2 GB heap, which the memory figure leaves out');
         const { metadataLocation: metadata } = await loadTable(folder);
         return { metadata, filesRewritten: result.rewritten_data_files_count, ...input.all };

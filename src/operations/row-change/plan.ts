@@ -1,5 +1,6 @@
 // The one row-change engine: a change yields removed positions and new rows, and the table's mode decides how they are stored.
 import { longAt } from '../../columns/datums.js';
+import { disposable } from '../../columns/disposable.js';
 import { nullVector } from '../../columns/layout.js';
 import { take } from '../../columns/select.js';
 import { type Batch, type FixedVector, int32s } from '../../columns/vector.js';
@@ -138,7 +139,8 @@ export async function planRowChange(
       ? []
       : [...found.keys()].filter((task) => !isEmptied(task)).map((task) => ({ ...task, residual: TRUE }));
     const skipPositions = (task: FileTask) => positions.get(task.file.filePath);
-    for await (const { batch } of readTasks(table, rewritten, { schema, fields, skipPositions, signal })) yield batch;
+    for await (const { batch } of readTasks(table, rewritten, { schema, fields, skipPositions, signal }))
+      yield disposable(batch);
     for (const batch of matcher.inserts?.() ?? []) {
       counts.rowsInserted += batch.length;
       yield withLineage(batch);

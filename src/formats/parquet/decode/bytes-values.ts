@@ -15,7 +15,7 @@ export class BytesValues implements Values {
   readonly #data = new ByteWriter(0);
   readonly #kernels: Kernels;
   #count = 0;
-  #dictionary = { starts: 0, data: 0 };
+  #dictionary = { starts: 0, data: 0, longest: 0 };
 
   constructor(kernels: Kernels, capacity: number) {
     this.#kernels = kernels;
@@ -32,15 +32,15 @@ export class BytesValues implements Values {
 
   setDictionary(dictionary: Vector): void {
     const { offsets, data } = dictionary as BytesVector;
-    this.#dictionary = { starts: this.#kernels.put(offsets), data: this.#kernels.put(data) };
+    let longest = 0;
+    for (let i = 0; i < dictionary.length; i++) longest = Math.max(longest, offsets[i + 1] - offsets[i]);
+    this.#dictionary = { starts: this.#kernels.put(offsets), data: this.#kernels.put(data), longest };
   }
 
   gather(indices: number, count: number): void {
-    const [kernels, { starts, data }, end] = [this.#kernels, this.#dictionary, indices + count * 4];
-    const size = kernels.run.sumLengths(starts, indices, end);
-    this.#reserve(size, count);
-    const out = kernels.reserve(size);
-    kernels.run.gatherBytes(starts, data, indices, end, out, this.#data.length);
+    const [kernels, { starts, data, longest }, end] = [this.#kernels, this.#dictionary, indices + count * 4];
+    const out = kernels.reserve(longest <= 32 ? longest * count : kernels.run.sumLengths(starts, indices, end));
+    this.#reserve(kernels.run.gatherBytes(starts, data, indices, end, out, this.#data.length), count);
     this.#takeOver(indices, out, count);
   }
 
@@ -67,7 +67,7 @@ export class BytesValues implements Values {
     if (size < 0) badLength();
     this.#reserve(size, count);
     const [from, ends, out] = [kernels.put(page), kernels.reserve(count * 4), kernels.reserve(size)];
-    if (!kernels.run.plainBytes(from, size, ends, ends + count * 4, out, this.#data.length)) badLength();
+    if (!kernels.run.readPlainBytes(from, size, ends, ends + count * 4, out, this.#data.length)) badLength();
     this.#takeOver(ends, out, count);
   }
 

@@ -1,10 +1,12 @@
 // One top-level column of a row group, to the compressed pages of its leaves.
 import { crc32 } from 'node:zlib';
 import { datumAt } from '../../../columns/datums.js';
+import { freshKernels, type Kernels } from '../../../columns/kernels.js';
 import type { BytesVector, FixedVector, Vector } from '../../../columns/vector.js';
 import type { Datum } from '../../../spec/datum.js';
 import { isFloatingPoint, isOrdered, type NestedField } from '../../../spec/types.js';
 import { ByteWriter } from '../../../support/byte-writer.js';
+import { copyOf } from '../../../support/bytes.js';
 import { type Codec, type CodecName, loadCodec } from '../../codecs.js';
 import { buildBloomFilter } from '../bloom-filter.js';
 import { bitWidthOf } from '../decode/bit-packing.js';
@@ -22,11 +24,11 @@ import { columnIndexOf } from '../statistics.js';
 import { type ColumnSummary, mergeSummaries, NO_VALUES } from '../summary.js';
 import { writeStruct } from '../thrift.js';
 import { writeHybrid, writeRun } from './bit-packing.js';
-import { buildDictionary, type Dictionary } from './dictionary.js';
-import { extremesFinder } from './extremes.js';
+import { buildDictionary, entriesOf } from './dictionary.js';
+import { type Extremes, extremesFinder } from './extremes.js';
 import { type ShreddedLeaf, shred } from './levels.js';
 import { type PageSpan, pageSpans } from './page-spans.js';
-import { plainSize, toPhysical, writePlain } from './plain.js';
+import { toPhysical, writePlain } from './plain.js';
 
 export interface EncodeOptions {
   readonly codec: CodecName;
@@ -62,14 +64,29 @@ export async function encodeColumn({ field, leaves, vector, options }: EncodeTas
   return shred(vector, field).map((leaf, index) => encodeChunk(leaf, leaves[index], codec, options));
 }
 
+const MOST_KEPT_BYTES = 8 * 2 ** 20;
+let writers: { chunk: ByteWriter; page: ByteWriter } | undefined;
+
+/** A thread encodes one chunk at a time, so it keeps the room that it has grown. */
+function emptyWriters(): { chunk: ByteWriter; page: ByteWriter } {
+  if (!writers || writers.chunk.bytes.length + writers.page.bytes.length > MOST_KEPT_BYTES)
+    writers = { chunk: new ByteWriter(), page: new ByteWriter() };
+  writers.chunk.length = 0;
+  writers.page.length = 0;
+  return writers;
+}
+
 function encodeChunk(leaf: ShreddedLeaf, field: LeafField, codec: Codec, options: EncodeOptions): EncodedChunk {
   const values = leaf.values as FixedVector | BytesVector;
   const stored = toPhysical(values, field);
   const { physical } = field.leaf;
-  const dictionary =
-    physical === PHYSICAL.boolean || values.length === 0 ? undefined : buildDictionary(stored, options.dictionaryBytes);
-  const chunk = new ByteWriter((Math.min(plainSize(stored) / 8, 2 ** 22) + 128) >>> 0);
-  const page = new ByteWriter();
+  const kernels = freshKernels();
+  const placed = kernels.place(stored);
+  const isPlain = physical === PHYSICAL.boolean || values.length === 0;
+  const dictionary = isPlain ? undefined : buildDictionary(kernels, placed, options.dictionaryBytes);
+  const entries = dictionary && entriesOf(kernels, placed, dictionary);
+  const { chunk, page } = emptyWriters();
+  const { top } = kernels;
   let savedBytes = 0;
   const flushPage = (header: Pick<PageHeader, 'type' | 'dataPage' | 'dictionaryPage'>) => {
     const body = codec.compressBriefly(page.finish(), options.level);
@@ -82,25 +99,23 @@ function encodeChunk(leaf: ShreddedLeaf, field: LeafField, codec: Codec, options
     chunk.raw(body);
     savedBytes += page.length - body.length;
     page.length = 0;
+    kernels.top = top;
   };
 
-  if (dictionary) {
-    writePlain(page, dictionary.values, 0, dictionary.values.length, physical);
-    flushPage({
-      type: PAGE.dictionary,
-      dictionaryPage: { numValues: dictionary.values.length, encoding: ENCODING.plain },
-    });
+  if (entries) {
+    writePlain(page, kernels, kernels.place(entries), 0, entries.length, physical);
+    flushPage({ type: PAGE.dictionary, dictionaryPage: { numValues: entries.length, encoding: ENCODING.plain } });
   }
   const spans = pageSpans(leaf, field, dictionary ? undefined : stored, options);
   const pages = spans.map((span): PageLocation => {
     const offset = chunk.length;
-    writeLevels(page, leaf.repetitions, field.repetitionLevel, span);
-    writeLevels(page, leaf.definitions, field.definitionLevel, span);
+    writeLevels(page, kernels, leaf.repetitions, field.repetitionLevel, span);
+    writeLevels(page, kernels, leaf.definitions, field.definitionLevel, span);
     if (dictionary) {
-      const width = Math.max(1, bitWidthOf(dictionary.values.length - 1));
+      const width = Math.max(1, bitWidthOf(dictionary.size - 1));
       page.byte(width);
-      writeHybrid(page, dictionary.indices, span.firstValue, span.endValue, width);
-    } else writePlain(page, stored, span.firstValue, span.endValue, physical);
+      writeHybrid(page, kernels, dictionary.indices + span.firstValue * 4, span.endValue - span.firstValue, width);
+    } else writePlain(page, kernels, placed, span.firstValue, span.endValue, physical);
     const encoding = dictionary ? ENCODING.rleDictionary : ENCODING.plain;
     const numValues = span.endEntry - span.firstEntry;
     flushPage({
@@ -110,30 +125,37 @@ function encodeChunk(leaf: ShreddedLeaf, field: LeafField, codec: Codec, options
     return { offset, compressedSize: chunk.length - offset, firstRowIndex: span.firstRow };
   });
 
-  const summaries = summarize(spans, values, field, dictionary);
+  // The parts of a variant have no id, and no order that means anything.
+  const hasOrder = isOrdered(field.type) && field.id >= 0;
+  const find = hasOrder ? extremesFinder(kernels, values, placed, field, dictionary) : undefined;
+  const summaries = summarize(spans, values, field, find);
   const fpp = physical === PHYSICAL.boolean ? undefined : options.bloomFilters.get(field.id);
   return {
-    bytes: chunk.finish(),
+    bytes: copyOf(chunk.finish()),
     uncompressedSize: chunk.length + savedBytes,
     hasDictionary: dictionary !== undefined,
     pages,
     columnIndex: columnIndexOf(field, summaries),
-    bloomFilter: fpp
-      ? buildBloomFilter(dictionary?.values ?? stored, { maxBytes: options.bloomFilterBytes, fpp })
-      : undefined,
+    bloomFilter: fpp ? buildBloomFilter(entries ?? stored, { maxBytes: options.bloomFilterBytes, fpp }) : undefined,
     summary: { ...summaries.reduce(mergeSummaries, NO_VALUES), size: chunk.length },
   };
 }
 
-function writeLevels(page: ByteWriter, levels: Uint8Array | null, greatest: number, span: PageSpan): void {
+function writeLevels(
+  page: ByteWriter,
+  kernels: Kernels,
+  levels: Uint8Array | null,
+  greatest: number,
+  span: PageSpan,
+): void {
   if (greatest === 0) return;
   const count = span.endEntry - span.firstEntry;
   const start = page.length;
   page.int32(0);
   if (levels) {
-    const wide = new Int32Array(count);
-    wide.set(levels.subarray(span.firstEntry, span.endEntry));
-    writeHybrid(page, wide, 0, count, bitWidthOf(greatest));
+    const wide = kernels.reserve(count * 4);
+    kernels.words(wide, count).set(levels.subarray(span.firstEntry, span.endEntry));
+    writeHybrid(page, kernels, wide, count, bitWidthOf(greatest));
   } else writeRun(page, greatest, count, bitWidthOf(greatest));
   page.view.setInt32(start, page.length - start - 4, true);
 }
@@ -141,11 +163,9 @@ function writeLevels(page: ByteWriter, levels: Uint8Array | null, greatest: numb
 function summarize(
   spans: readonly PageSpan[],
   values: FixedVector | BytesVector,
-  { type, id }: LeafField,
-  dictionary: Dictionary | undefined,
+  { type }: LeafField,
+  find: ((start: number, end: number) => Extremes) | undefined,
 ): ColumnSummary[] {
-  // The parts of a variant have no id, and no order that means anything.
-  const find = isOrdered(type) && id >= 0 ? extremesFinder(values, type, dictionary) : undefined;
   const boundAt = (index: number, zero: number): Datum | undefined => {
     const bound = index < 0 ? undefined : (datumAt(values, type, index) as Datum);
     if (bound instanceof Uint8Array) return bound.slice();

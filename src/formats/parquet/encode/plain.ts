@@ -1,6 +1,6 @@
+import type { Kernels, Placed } from '../../../columns/kernels.js';
 import { type BytesVector, type FixedVector, fixedVector, int32s } from '../../../columns/vector.js';
 import type { ByteWriter } from '../../../support/byte-writer.js';
-import { copyRange, viewOf } from '../../../support/bytes.js';
 import type { LeafField } from '../file-schema.js';
 import { PHYSICAL } from '../metadata.js';
 
@@ -28,33 +28,23 @@ export function plainSize(values: Values, start = 0, end: number = values.length
   return values.offsets[end] - values.offsets[start] + (end - start) * 4;
 }
 
-export function writePlain(writer: ByteWriter, values: Values, start: number, end: number, physical: number): void {
-  const { data } = values;
-  if (physical === PHYSICAL.boolean) {
-    const bits = new Uint8Array((end - start + 7) >>> 3);
-    for (let i = 0; i < end - start; i++) bits[i >>> 3] |= data[start + i] << (i & 7);
-    writer.raw(bits);
-  } else if (values.kind === 'fixed') writer.raw(data.subarray(start * values.width, end * values.width));
-  else {
-    writer.reserve(plainSize(values, start, end));
-    writer.length = copyWithLengths(viewOf(data), values.offsets, start, end, writer.view, writer.length);
-  }
-}
-
-function copyWithLengths(
-  from: DataView,
-  offsets: Int32Array,
+export function writePlain(
+  writer: ByteWriter,
+  kernels: Kernels,
+  { vector, data, offsets }: Placed,
   start: number,
   end: number,
-  to: DataView,
-  first: number,
-): number {
-  let at = first;
-  for (let i = start; i < end; i++) {
-    const length = offsets[i + 1] - offsets[i];
-    to.setInt32(at, length, true);
-    copyRange(from, offsets[i], length, to, at + 4);
-    at += length + 4;
+  physical: number,
+): void {
+  if (physical === PHYSICAL.boolean) {
+    const bits = new Uint8Array((end - start + 7) >>> 3);
+    for (let i = 0; i < end - start; i++) bits[i >>> 3] |= vector.data[start + i] << (i & 7);
+    writer.raw(bits);
+  } else if (vector.kind === 'fixed') writer.raw(vector.data.subarray(start * vector.width, end * vector.width));
+  else {
+    const size = plainSize(vector, start, end);
+    const out = kernels.reserve(size);
+    kernels.run.writePlainBytes(data, offsets, start, end, out);
+    writer.raw(kernels.bytes(out, size));
   }
-  return at;
 }

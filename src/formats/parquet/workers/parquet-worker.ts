@@ -1,6 +1,7 @@
 import { parentPort } from 'node:worker_threads';
 import { messageOf } from '../../../support/errors.js';
-import { type Reply, type Request, TASKS, transferable } from './tasks.js';
+import { release, transferable } from '../../../support/release.js';
+import { type Reply, type Request, TASKS } from './tasks.js';
 
 function reply(message: Reply, moved: readonly ArrayBufferView[] = []): void {
   parentPort?.postMessage(message, transferable(moved));
@@ -8,8 +9,9 @@ function reply(message: Reply, moved: readonly ArrayBufferView[] = []): void {
 
 parentPort?.on('message', async ({ id, name, input }: Request) => {
   try {
-    const { result, moved } = await TASKS[name](input as never);
+    const { result, moved, spent } = await TASKS[name](input as never);
     reply({ id, result }, moved);
+    release(spent);
   } catch (error) {
     reply({ id, error: { name: (error as Error).name, message: messageOf(error) } });
   }

@@ -4,7 +4,8 @@ import { availableParallelism } from 'node:os';
 import type { Worker } from 'node:worker_threads';
 import { pacer, Queue } from '../../../support/concurrency.js';
 import * as errors from '../../../support/errors.js';
-import { type Reply, TASKS, type TaskInput, type TaskName, type TaskResult, transferable } from './tasks.js';
+import { transferable } from '../../../support/release.js';
+import { type Reply, TASKS, type TaskInput, type TaskName, type TaskResult } from './tasks.js';
 
 /** In values. A task this large starts the pool, as does this much work in smaller ones; tiny ones never leave. */
 const [LARGE_TASK, MUCH_WORK, TINY_TASK] = [100_000, 2_000_000, 8000];

@@ -2,15 +2,18 @@ import { buffersOf } from '../../../columns/vector.js';
 import type { DecodeTask } from '../decode/column.js';
 import type { EncodeTask } from '../encode/column.js';
 
-/** What a worker can do. Inputs and results are plain data; `moved` names the buffers that a result hands over. */
+/**
+ * What a worker can do. Inputs and results are plain data; `moved` names the buffers that a result hands over, and `spent`
+ * those of the input that it does not hold.
+ */
 export const TASKS = {
   async decode(task: DecodeTask) {
     const result = await (await import('../decode/column.js')).decodeColumn(task);
-    return { result, moved: buffersOf(result) };
+    return { result, moved: buffersOf(result), spent: task.leaves.flatMap((leaf) => leaf.parts) };
   },
   async encode(task: EncodeTask) {
     const result = await (await import('../encode/column.js')).encodeColumn(task);
-    return { result, moved: result.map((chunk) => chunk.bytes) };
+    return { result, moved: result.map((chunk) => chunk.bytes), spent: buffersOf(task.vector) };
   },
 };
 
@@ -26,8 +29,3 @@ export interface Request {
 
 export type Reply =
   'ready' | { readonly id: number; readonly result?: unknown; readonly error?: { name: string; message: string } };
-
-/** Small buffers may be shared, like the empty one, and are cheaper to copy than to move. */
-export function transferable(views: readonly ArrayBufferView[]): ArrayBuffer[] {
-  return [...new Set(views.map((view) => view.buffer as ArrayBuffer))].filter((buffer) => buffer.byteLength > 8192);
-}

@@ -1,0 +1,60 @@
+/** What `kernels/index.ts` exports, where each is described. Arrays are given by their addresses. */
+export interface KernelExports {
+  readonly memory: { readonly buffer: ArrayBuffer; grow(pages: number): void };
+  readHybrid(at: number, end: number, width: number, out: number, count: number): number;
+  writeHybrid(values: number, count: number, width: number, out: number): number;
+  greatest(at: number, end: number): number;
+  gatherFixed(values: number, width: number, at: number, end: number, out: number): void;
+  sumLengths(offsets: number, at: number, end: number): number;
+  gatherBytes(offsets: number, data: number, at: number, end: number, out: number, offset: number): number;
+  spread(from: number, width: number, validity: number, count: number, out: number): void;
+  countGroups(groups: number, count: number, counts: number): void;
+  sumGroupLengths(groups: number, count: number, offsets: number, sizes: number): void;
+  scatterFixed(groups: number, count: number, data: number, width: number, cursors: number): void;
+  scatterBytes(groups: number, count: number, offsets: number, data: number, cursors: number): void;
+  readPlainBytes(from: number, left: number, at: number, end: number, out: number, offset: number): number;
+  writePlainBytes(data: number, offsets: number, start: number, end: number, out: number): void;
+  widenIntegers(at: number, end: number, width: number, lanes: number, out: number): void;
+  narrowLevels(at: number, end: number, greatest: number): number;
+  levelsToBits(at: number, end: number, least: number): number;
+  keepSlots(at: number, end: number, repetitions: number, slotLevel: number, repetitionLevel: number): number;
+  listOffsets(
+    at: number,
+    end: number,
+    repetitions: number,
+    slotLevel: number,
+    repetitionLevel: number,
+    definitionLevel: number,
+    out: number,
+  ): void;
+  hashKeys(offsets: number, count: number, data: number, out: number): void;
+  addWords: AddToDictionary;
+  addBytes: AddToDictionary;
+  rehash(slots: number, bits: number, keys: number, size: number): void;
+  extremesOfIntegers(data: number, width: number, start: number, end: number, out: number): void;
+  extremesOfFloats(data: number, width: number, start: number, end: number, out: number): void;
+  extremesOfBytes(data: number, offsets: number, start: number, end: number, out: number): void;
+  extremesOfEntries(
+    data: number,
+    offsets: number,
+    indices: number,
+    size: number,
+    rows: number,
+    start: number,
+    end: number,
+    out: number,
+  ): void;
+}
+
+type AddToDictionary = (
+  data: number,
+  widthOrOffsets: number,
+  from: number,
+  to: number,
+  indices: number,
+  slots: number,
+  bits: number,
+  keys: number,
+  firsts: number,
+  size: number,
+) => number;

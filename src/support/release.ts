@@ -1,0 +1,22 @@
+// V8 marks a thread's whole heap for each 64 MB of buffers that the thread gains. Bulk work avoids that by handing its
+// buffers on, or by freeing them here as soon as they are spent.
+import type { MessagePort } from 'node:worker_threads';
+
+/** Small buffers may be shared, like the empty one, and are cheaper to copy or collect than to move. */
+export function transferable(views: readonly ArrayBufferView[]): ArrayBuffer[] {
+  return [...new Set(views.map((view) => view.buffer as ArrayBuffer))].filter((buffer) => buffer.byteLength > 8192);
+}
+
+let nowhere: MessagePort | undefined;
+
+/** Frees the whole buffers behind the views, which nothing else may hold. They are empty afterwards. */
+export function release(views: readonly ArrayBufferView[]): void {
+  const buffers = transferable(views);
+  if (buffers.length === 0) return;
+  if (!nowhere) {
+    // A closed port still takes what is transferred, and drops it.
+    nowhere = new MessageChannel().port1;
+    nowhere.close();
+  }
+  nowhere.postMessage(undefined, buffers);
+}
