@@ -1,4 +1,4 @@
-import { parentPort } from 'node:worker_threads';
+import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
 import { messageOf } from '../../../support/errors.js';
 import { release, transferable } from '../../../support/release.js';
 import { type Reply, type Request, TASKS } from './tasks.js';
@@ -10,7 +10,10 @@ function reply(message: Reply, moved: readonly ArrayBufferView[] = []): void {
 parentPort?.on('message', async ({ id, name, input }: Request) => {
   try {
     const { result, moved, spent } = await TASKS[name](input as never);
-    reply({ id, result }, moved);
+    if (name === 'decode') {
+      (workerData as MessagePort).postMessage(result, transferable(moved));
+      reply({ id });
+    } else reply({ id, result }, moved);
     release(spent);
   } catch (error) {
     reply({ id, error: { name: (error as Error).name, message: messageOf(error) } });

@@ -1,7 +1,7 @@
 // Workers start only for work that repays them, never keep the process alive, and give way to the calling thread
 // where they cannot start.
 import { availableParallelism } from 'node:os';
-import type { Worker } from 'node:worker_threads';
+import type { MessagePort, Worker } from 'node:worker_threads';
 import { pacer, Queue } from '../../../support/concurrency.js';
 import * as errors from '../../../support/errors.js';
 import { transferable } from '../../../support/release.js';
@@ -12,6 +12,7 @@ const [LARGE_TASK, MUCH_WORK, TINY_TASK] = [100_000, 2_000_000, 8000];
 /** A second task is sent ahead, so that a worker never waits for the calling thread. */
 const TASKS_PER_WORKER = 2;
 const IDLE_MS = 30_000;
+const LONGEST_WAIT_MS = 100;
 
 interface Job {
   readonly name: TaskName;
@@ -25,6 +26,9 @@ interface Job {
 interface Member {
   readonly worker: Worker;
   readonly jobs: Map<number, Job>;
+  /** Finished jobs, whose results wait unread in `results`. */
+  readonly finished: Job[];
+  readonly results: MessagePort;
   isReady: boolean;
 }
 
@@ -35,6 +39,7 @@ const pace = pacer();
 let limit: number | undefined;
 let inlineValues = 0;
 let nextId = 0;
+let waitingSince: number | undefined;
 let idleTimer: NodeJS.Timeout | undefined;
 
 /** How many workers there may be. `ICECORE_WORKERS=0` keeps all work on the calling thread. */
@@ -83,8 +88,28 @@ function dispatch(): void {
     if (depth > 0 && waiting.length <= members.size) break;
     for (const member of members) if (member.isReady && member.jobs.size === depth && waiting.length > 0) send(member);
   }
+  // Decoded columns set off the garbage collector as they arrive, so they are taken in together, once a core is free.
+  if (
+    waitingSince !== undefined &&
+    (busyCount() < members.size || performance.now() - waitingSince > LONGEST_WAIT_MS)
+  ) {
+    waitingSince = undefined;
+    for (const member of members) takeResults(member);
+  }
   for (const { worker, jobs } of members) worker[jobs.size > 0 || waiting.length > 0 ? 'ref' : 'unref']();
   if (members.size > 0) idleTimer = idleTimer?.refresh() ?? setTimeout(retire, IDLE_MS).unref();
+}
+
+function takeResults({ finished, results }: Member): void {
+  for (const job of finished.splice(0)) {
+    const received = threads().receiveMessageOnPort(results);
+    if (received) job.resolve(received.message as never);
+    else job.reject(new errors.IcebergError('A worker thread stopped.'));
+  }
+}
+
+function threads(): typeof import('node:worker_threads') {
+  return process.getBuiltinModule('node:worker_threads');
 }
 
 function busyCount(): number {
@@ -105,11 +130,13 @@ function send({ worker, jobs }: Member): void {
 
 function start(): void {
   let worker: Worker;
+  const { port1: results, port2 } = new (threads().MessageChannel)();
   try {
     // In a bundle this path leads among the application's files, so it is not plain worker.js.
     // The parent's flags, such as --input-type, may not suit a worker. A small young heap frees buffers sooner.
-    const threads = process.getBuiltinModule('node:worker_threads');
-    worker = new threads.Worker(new URL('./parquet-worker.js', import.meta.url), {
+    worker = new (threads().Worker)(new URL('./parquet-worker.js', import.meta.url), {
+      workerData: port2,
+      transferList: [port2],
       execArgv: [],
       resourceLimits: { maxYoungGenerationSizeMb: 4 },
     });
@@ -117,7 +144,7 @@ function start(): void {
     limit = members.size;
     return;
   }
-  const member: Member = { worker, jobs: new Map(), isReady: false };
+  const member: Member = { worker, jobs: new Map(), finished: [], results, isReady: false };
   members.add(member);
   worker.on('message', (reply: Reply) => {
     if (reply === 'ready') member.isReady = true;
@@ -125,12 +152,17 @@ function start(): void {
       const job = member.jobs.get(reply.id) as Job;
       member.jobs.delete(reply.id);
       if (reply.error) job.reject(revive(reply.error));
-      else job.resolve(reply.result as never);
+      else if ('result' in reply) job.resolve(reply.result as never);
+      else {
+        member.finished.push(job);
+        waitingSince ??= performance.now();
+      }
     }
     dispatch();
   });
   const lost = (cause: unknown) => {
     if (!members.delete(member)) return;
+    takeResults(member);
     if (!member.isReady) limit = members.size;
     for (const job of member.jobs.values()) job.reject(new errors.IcebergError('A worker thread stopped.', { cause }));
     dispatch();

@@ -27,5 +27,6 @@ export interface Request {
   readonly input: unknown;
 }
 
+/** With neither a result nor an error, the result is on the worker's own port. */
 export type Reply =
   'ready' | { readonly id: number; readonly result?: unknown; readonly error?: { name: string; message: string } };
