@@ -3,7 +3,7 @@
 import gc
 import resource
 import sys
-from time import perf_counter
+from time import perf_counter, sleep
 
 import pyarrow as pa
 import pyiceberg.manifest
@@ -24,6 +24,7 @@ def call(scope, step, context):
         # PyIceberg keeps decoded manifest lists for the life of the process.
         pyiceberg.manifest._manifest_cache.clear()
         gc.collect()
+        sleep(0.1)
         began = perf_counter()
         result = action()
         sample["milliseconds"] = (perf_counter() - began) * 1000

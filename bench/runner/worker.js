@@ -1,5 +1,9 @@
 // The process of one JavaScript side. python/side.py is its counterpart.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { closeCatalogs } from '../support/tables.js';
+
+/** The collector frees the last repeat's memory on other threads, which is no part of this one. */
+const SETTLE_MS = 100;
 
 const [url, key] = process.argv.slice(2);
 const side = (await import(url)).default.sides[key];
@@ -12,6 +16,7 @@ const steps = {
     const sample = {};
     async function time(action) {
       globalThis.gc();
+      await sleep(SETTLE_MS);
       const began = performance.now();
       const result = await action();
       sample.milliseconds = performance.now() - began;
