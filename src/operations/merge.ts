@@ -1,4 +1,4 @@
-import { concatBatches, filterBatch, splitBatch, takeBatch } from '../columns/select.js';
+import { concatBatches, filterBatch, indicesOf, splitBatch, takeBatch } from '../columns/select.js';
 import { toRows } from '../columns/to-values.js';
 import type { Batch } from '../columns/vector.js';
 import { TRUE } from '../expressions/expression.js';
@@ -13,7 +13,7 @@ import { batchesOf } from '../write/data-source.js';
 import { keyColumns } from './key-columns.js';
 import { MergeSource } from './merge-source.js';
 import { batchOfChanged, checkChanges, updatesOf } from './row-change/changed-rows.js';
-import type { RowChange, RowMatcher, Verdict } from './row-change/plan.js';
+import type { RowChange, RowMatcher, Verdict } from './row-change/row-change.js';
 import type { WriteOptions } from './write-options.js';
 
 export interface UpsertOptions<Row = UntypedRow> extends WriteOptions {
@@ -93,12 +93,14 @@ function hashJoin(table: string, source: MergeSource, rules: Record<Clause, Rule
 
   function judge(rows: Batch): Verdict {
     const matches = source.match(rows);
+    const hasMatch = new Uint8Array(rows.length);
+    for (let row = 0; row < rows.length; row++) hasMatch[row] = ~matches[row] >>> 31;
     const [deleted, replaced, edited]: number[][] = [[], [], []];
     const edits: UntypedRow[] = [];
     for (const clause of ['whenMatched', 'whenNotMatchedBySource'] as const) {
       const rule = rules[clause];
       if (clause === 'whenNotMatchedBySource' && rule === 'ignore') continue;
-      const chosen = Int32Array.from(matches.keys()).filter((row) => matches[row] >= 0 === (clause === 'whenMatched'));
+      const chosen = indicesOf(hasMatch, clause === 'whenMatched' ? 1 : 0);
       const targets = typeof rule === 'function' ? toRows(takeBatch(rows, chosen), fields) : [];
       const sources =
         typeof rule === 'function' && clause === 'whenMatched'

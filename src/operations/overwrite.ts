@@ -12,7 +12,7 @@ import { Partitioner } from '../write/partitioner.js';
 import { appendFiles, type NewFiles, writeNewFiles } from './append.js';
 import { deleteChange } from './delete.js';
 import { RowPlanner, stagePlan } from './row-change/operation.js';
-import type { RowChange } from './row-change/plan.js';
+import type { RowChange } from './row-change/row-change.js';
 import { targetOf, type WriteOptions } from './write-options.js';
 
 export async function prepareOverwrite(

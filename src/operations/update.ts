@@ -5,7 +5,7 @@ import { bindFilter } from '../expressions/bind.js';
 import { requirePath, type Schema, type UntypedRow } from '../spec/schema.js';
 import { ValidationError } from '../support/errors.js';
 import { batchOfChanged, checkChanges, updatesOf } from './row-change/changed-rows.js';
-import type { RowChange } from './row-change/plan.js';
+import type { RowChange } from './row-change/row-change.js';
 
 export function updateChange(table: string, filter: unknown, changes: unknown): RowChange {
   return {

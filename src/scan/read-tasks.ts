@@ -25,6 +25,8 @@ export interface ReadOptions {
   readonly fields: readonly NestedField[];
   /** More positions to leave out of a file, ascending. */
   readonly skipPositions?: (task: FileTask) => ArrayLike<number> | undefined;
+  /** Once this is true, no more of the task is read. It is first asked after the task's first piece has been consumed. */
+  readonly hasEnough?: (task: FileTask) => boolean;
   /** Reads nothing ahead, for a consumer that will probably stop early. */
   readonly isFrugal?: boolean;
   readonly signal?: AbortSignal;
@@ -38,6 +40,8 @@ export interface TaskBatch<Task> {
 interface Work<Task> {
   readonly task: Task;
   readonly piece: Piece;
+  /** Whether the task's other pieces wait for this one. */
+  readonly isProbe: boolean;
   readonly deletes: Deletes;
   /** The returned columns and those that the filter and the deletes need. */
   readonly fields: readonly NestedField[];
@@ -61,10 +65,12 @@ export async function* readTasks<Task extends FileTask>(
     for await (const work of mapAhead(tasks, options.isFrugal ? 2 : FILES_AT_ONCE, (task) =>
       prepare(table, task, loader, options),
     ))
-      yield* work;
+      for (const each of work) if (!options.hasEnough?.(each.task)) yield each;
   }
-  const weigh = ({ piece }: Work<Task>) =>
-    Math.min(PIECES_AHEAD / 2, Math.max(1, Math.ceil((piece.weight / BYTES_AHEAD) * PIECES_AHEAD)));
+  const weigh = ({ piece, isProbe }: Work<Task>) =>
+    isProbe
+      ? PIECES_AHEAD
+      : Math.min(PIECES_AHEAD / 2, Math.max(1, Math.ceil((piece.weight / BYTES_AHEAD) * PIECES_AHEAD)));
   const read = async (work: Work<Task>) => {
     try {
       throwIfAborted(options.signal);
@@ -111,7 +117,8 @@ async function prepare<Task extends FileTask>(
   const { positions = NO_POSITIONS, equalities = [] } = (await loading) ?? {};
   const skipped = options.skipPositions?.(task);
   const deletes = { positions: skipped ? unionOfPositions([positions, skipped]) : positions, equalities };
-  return pieces.map((piece) => ({ task, piece, deletes, fields }));
+  const probes = options.hasEnough !== undefined && pieces.length > 1;
+  return pieces.map((piece, index) => ({ task, piece, isProbe: probes && index === 0, deletes, fields }));
 }
 
 async function readPiece(

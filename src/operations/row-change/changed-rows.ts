@@ -8,7 +8,7 @@ import type { NestedField } from '../../spec/types.js';
 import { compareRanges } from '../../support/bytes.js';
 import { ValidationError } from '../../support/errors.js';
 import { describeValue, isPlainObject } from '../../support/options.js';
-import type { Verdict } from './plan.js';
+import type { Verdict } from './row-change.js';
 
 /** The rows of `before` at `indices` are to become `after`. Those that would stay the same are left alone. */
 export function updatesOf(

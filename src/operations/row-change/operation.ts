@@ -10,7 +10,8 @@ import { currentSchema, defaultSpec } from '../../spec/table-metadata.js';
 import { choiceProperty } from '../../spec/table-properties.js';
 import { stringifyJson } from '../../support/json.js';
 import { targetOf, type WriteOptions } from '../write-options.js';
-import { planRowChange, type RowChange, type RowCounts, type RowPlan } from './plan.js';
+import { planRowChange, type RowPlan } from './plan.js';
+import type { RowChange, RowCounts } from './row-change.js';
 
 /** What `delete`, `update`, `upsert` and `merge` resolve to. */
 export class RowChangeResult implements RowCounts {

@@ -1,19 +1,12 @@
 // The one row-change engine: a change yields removed positions and new rows, and the table's mode decides how they are stored.
-import { longAt } from '../../columns/datums.js';
-import { disposable } from '../../columns/disposable.js';
-import { nullVector } from '../../columns/layout.js';
-import { take } from '../../columns/select.js';
-import { type Batch, type FixedVector, int32s } from '../../columns/vector.js';
-import type { Expression } from '../../expressions/expression.js';
 import { TRUE } from '../../expressions/expression.js';
 import type { DataFile, ManifestEntry, TableState } from '../../manifests/model.js';
 import { countRows } from '../../scan/count.js';
 import { referencedDataFile } from '../../scan/delete-index.js';
 import { DeleteLoader, unionOfPositions } from '../../scan/delete-loader.js';
 import type { FileTask } from '../../scan/plan-files.js';
-import { readTasks } from '../../scan/read-tasks.js';
-import { LAST_UPDATED_SEQUENCE_NUMBER, LINEAGE_FIELDS, POS, ROW_ID } from '../../spec/metadata-columns.js';
-import type { AnySchema, Schema } from '../../spec/schema.js';
+import { LINEAGE_FIELDS } from '../../spec/metadata-columns.js';
+import type { AnySchema } from '../../spec/schema.js';
 import { currentSchema } from '../../spec/table-metadata.js';
 import { choiceProperty } from '../../spec/table-properties.js';
 import type { NestedField } from '../../spec/types.js';
@@ -21,41 +14,8 @@ import { mapConcurrently } from '../../support/concurrency.js';
 import { writeDataFiles } from '../../write/data-writer.js';
 import { writePositionDeletes } from '../../write/delete-writer.js';
 import type { WriteOptions } from '../write-options.js';
-
-/** What a change does, bound to one schema and made anew for each plan. */
-export interface RowMatcher {
-  /** Only rows that pass are looked at. It also decides which concurrent commits conflict. */
-  readonly filter: Expression;
-  /** Overrules the filter for whole files. */
-  readonly scope?: (task: FileTask) => 'all' | 'none' | 'some';
-  /** Decides for rows that pass, given all of their columns. Without it they are all removed. */
-  readonly judge?: (rows: Batch, task: FileTask) => Verdict;
-  /** New rows, asked for once every row has been judged. */
-  readonly inserts?: () => Iterable<Batch>;
-}
-
-export interface Verdict {
-  readonly deleted?: Int32Array;
-  /** The indices of changed rows, and their new values. */
-  readonly updated?: { readonly indices: Int32Array; readonly rows: Batch };
-}
-
-export interface RowChange {
-  /** Chooses the table's `write.<kind>.*` properties. */
-  readonly kind: 'delete' | 'update' | 'merge';
-  /** Added to the snapshot's summary. */
-  readonly summary?: Readonly<Record<string, string>>;
-  readonly isCopyOnWrite?: boolean;
-  /** Spares the reading that an exact count of deleted rows can take. */
-  readonly isUncounted?: boolean;
-  matcher(schema: Schema): RowMatcher;
-}
-
-export interface RowCounts {
-  readonly rowsInserted: number;
-  readonly rowsUpdated: number;
-  readonly rowsDeleted: number;
-}
+import { NewRows } from './new-rows.js';
+import type { RowChange, RowCounts, RowMatcher } from './row-change.js';
 
 export interface RowPlan {
   /** The files that lose rows. */
@@ -102,57 +62,13 @@ export async function planRowChange(
     rowsUpdated: 0,
     rowsDeleted: change.isUncounted ? 0 : await countRows(table, whole, { schema, signal }),
   };
-  const found = new Map<FileTask, Float64Array[]>();
-  const positions = new Map<string, Float64Array>();
-
-  /** A new or changed row inherits the sequence number of its commit, and a new row its id too. */
-  const withLineage = (rows: Batch, rowIds = nullVector(ROW_ID.type, rows.length)): Batch =>
-    fields === schema.fields
-      ? rows
-      : { ...rows, columns: [...rows.columns, rowIds, nullVector(LAST_UPDATED_SEQUENCE_NUMBER.type, rows.length)] };
-
-  async function* newRows(): AsyncGenerator<Batch> {
-    const partial = tasks.filter((task) => scopeOf(task) === 'some');
-    for await (const { task, batch } of readTasks(table, partial, {
-      schema,
-      fields: [...(matcher.judge ? fields : []), POS],
-      signal,
-    })) {
-      const verdict = matcher.judge?.(
-        { length: batch.length, columns: batch.columns.slice(0, schema.fields.length) },
-        task,
-      );
-      const { deleted = [], updated } = verdict ?? {
-        deleted: Int32Array.from({ length: batch.length }, (_, row) => row),
-      };
-      const words = int32s(batch.columns.at(-1) as FixedVector);
-      for (const rows of [deleted, updated?.indices ?? []]) {
-        const removed = Float64Array.from(rows, (row) => longAt(words, row));
-        if (removed.length > 0 && !found.get(task)?.push(removed)) found.set(task, [removed]);
-      }
-      counts.rowsDeleted += deleted.length;
-      counts.rowsUpdated += updated?.indices.length ?? 0;
-      if (updated) yield withLineage(updated.rows, take(batch.columns[schema.fields.length], updated.indices));
-    }
-    for (const [task, parts] of found) positions.set(task.file.filePath, unionOfPositions(parts));
-    const rewritten = mergesOnRead
-      ? []
-      : [...found.keys()].filter((task) => !isEmptied(task)).map((task) => ({ ...task, residual: TRUE }));
-    const skipPositions = (task: FileTask) => positions.get(task.file.filePath);
-    for await (const { batch } of readTasks(table, rewritten, { schema, fields, skipPositions, signal }))
-      yield disposable(batch);
-    for (const batch of matcher.inserts?.() ?? []) {
-      counts.rowsInserted += batch.length;
-      yield withLineage(batch);
-    }
-  }
-  const isEmptied = ({ file }: FileTask) => positions.get(file.filePath)?.length === file.recordCount;
-
-  const dataFiles = await writeDataFiles(table, newRows(), { fields, signal, onProgress });
+  const rows = new NewRows(table, fields, matcher, counts, signal);
+  const partial = tasks.filter((task) => scopeOf(task) === 'some');
+  const dataFiles = await writeDataFiles(table, rows.batches(partial, mergesOnRead), { fields, signal, onProgress });
   try {
-    const touched = [...whole, ...found.keys()];
-    const marked = mergesOnRead ? [...found.keys()].filter((task) => !isEmptied(task)) : [];
-    const { deleteFiles, emptied } = await markDeleted(table, schema, marked, positions);
+    const touched = [...whole, ...rows.touched()];
+    const marked = mergesOnRead ? rows.touched().filter((task) => !rows.isEmptied(task)) : [];
+    const { deleteFiles, emptied } = await markDeleted(table, schema, marked, rows);
     const staying = new Set(marked.filter((task) => !emptied.has(task)));
     const removed = touched.flatMap((task) => (staying.has(task) ? ownDeletes(task) : withOwnDeletes(task)));
     return { touched, added: [...dataFiles, ...deleteFiles], removed, counts };
@@ -167,7 +83,7 @@ async function markDeleted(
   table: TableState,
   schema: AnySchema,
   tasks: readonly FileTask[],
-  positions: ReadonlyMap<string, Float64Array>,
+  rows: NewRows,
 ): Promise<{ deleteFiles: DataFile[]; emptied: Set<FileTask> }> {
   const loader = new DeleteLoader(table, schema);
   const all = await mapConcurrently(tasks, 8, async (task) => {
@@ -179,7 +95,7 @@ async function markDeleted(
     return {
       task,
       dataFile: task.file,
-      positions: unionOfPositions([earlier.positions, positions.get(task.file.filePath) as Float64Array]),
+      positions: unionOfPositions([earlier.positions, rows.removedFrom(task)]),
     };
   });
   const emptied = new Set(
