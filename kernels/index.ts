@@ -1,6 +1,7 @@
 // The innermost loops, in AssemblyScript. The build compiles them into dist/columns/kernels-binary.js.
 // They allocate nothing and check only what they say. Every region that one reads or writes is followed by at least
 // 64 spare bytes, so that it can move whole words.
+export { compareToLiteral } from './compare';
 export { addBytes, addWords, rehash } from './dictionary';
 export { extremesOfBytes, extremesOfEntries, extremesOfFloats, extremesOfIntegers } from './extremes';
 export { gatherBytes, gatherFixed, spread, sumLengths } from './gather';

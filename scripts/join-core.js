@@ -4,9 +4,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join, posix, relative, sep } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { build } from 'esbuild';
-
-const ALWAYS_LOADED = ['index.js', 'formats/parquet/decode/column.js', 'formats/parquet/encode/column.js'];
+import { build, transform } from 'esbuild';
 
 export async function joinCore(dist) {
   const inDist = (path) => `./${relative(dist, path).split(sep).join('/')}`;
@@ -38,26 +36,33 @@ export async function joinCore(dist) {
       plugins: [keepPlaces],
     });
 
-  const { metafile } = await bundle(ALWAYS_LOADED.map((file) => `import './${file}';`).join('\n'));
+  const { metafile } = await bundle("import './index.js';");
   const files = Object.keys(metafile.inputs).filter((file) => file !== '<stdin>');
   const names = await Promise.all(
     files.map(async (file) => Object.keys(await import(pathToFileURL(join(dist, file))))),
   );
-  const list = (index, spell) => names[index].map((name) => spell(name, `${name}_${index}`)).join(', ');
+  const list = (index, spell) =>
+    names[index].map((name) => spell(name, `_${index}_${names[index].indexOf(name)}`)).join(', ');
   const entry = files.map(
     (file, index) => `export { ${list(index, (name, unique) => `${name} as ${unique}`)} } from './${file}';`,
   );
   const { outputFiles } = await bundle(entry.join('\n'));
 
   const text = outputFiles[0].text.replace(
-    // Importing node:fs evaluates its lazy getters, which load streams and more.
-    /^import (.+) from "node:fs";$/gm,
-    (_, bindings) => `const ${bindings.replaceAll(' as ', ': ')} = process.getBuiltinModule("node:fs");`,
+    // Importing one of Node's modules evaluates its lazy getters, which load many more.
+    /^import (.+) from ("node:.+");$/gm,
+    (_, bindings, name) => `const ${bindings.replaceAll(' as ', ': ')} = process.getBuiltinModule(${name});`,
   );
   // esbuild renames a class that refers to itself, and users see that name.
   const renamed = [...text.matchAll(/^var (\w+) = class _\1\b/gm)].map(([, name]) => name);
   const mends = renamed.map((name) => `Object.defineProperty(${name}, 'name', { value: '${name}' });\n`);
-  writeFileSync(join(dist, 'core.js'), text + mends.join(''));
+  // Less text is parsed sooner. Names stay, for stack traces.
+  const { code } = await transform(text + mends.join(''), {
+    minifyWhitespace: true,
+    minifySyntax: true,
+    lineLimit: 200,
+  });
+  writeFileSync(join(dist, 'core.js'), code);
   files.forEach((file, index) => {
     const core = posix.join(posix.relative(posix.dirname(file), '.'), 'core.js');
     const exported = list(index, (name, unique) => `${unique} as ${name}`);

@@ -88,3 +88,11 @@ export function longVector(length: number, valueAt: (index: number) => number): 
   for (let i = 0; i < length; i++) setLong(words, i, valueAt(i));
   return fixedVector(8, length, words);
 }
+
+/** A `long` vector that counts up from a safe integer. */
+export function countingVector(length: number, first: number): FixedVector {
+  if (first + length > 2 ** 31) return longVector(length, (i) => first + i);
+  const words = new Int32Array(length * 2);
+  for (let i = 0; i < length; i++) words[i * 2] = first + i;
+  return fixedVector(8, length, words);
+}

@@ -27,6 +27,15 @@ export interface KernelExports {
     definitionLevel: number,
     out: number,
   ): void;
+  compareToLiteral(
+    data: number,
+    offsets: number,
+    count: number,
+    longest: number,
+    literal: number,
+    length: number,
+    out: number,
+  ): void;
   hashKeys(offsets: number, count: number, data: number, out: number): void;
   addWords: AddToDictionary;
   addBytes: AddToDictionary;

@@ -1,8 +1,10 @@
 // A filter over columns, giving a mask: 1 for each row that matches.
 import { vectorOfDatums } from '../columns/datums.js';
+import { freshKernels } from '../columns/kernels.js';
 import { KeyTable } from '../columns/key-table.js';
 import { encodeKeys } from '../columns/keys.js';
 import { columnById } from '../columns/layout.js';
+import { slice } from '../columns/select.js';
 import {
   type Batch,
   type BytesVector,
@@ -13,7 +15,6 @@ import {
   type Vector,
 } from '../columns/vector.js';
 import { isFloatingPoint, type NestedField } from '../spec/types.js';
-import { compareRanges } from '../support/bytes.js';
 import { type Expression, isPredicate, type Predicate } from './expression.js';
 import { matchesNan } from './residual.js';
 
@@ -30,13 +31,13 @@ export function evaluate(expression: Expression, batch: Batch, fields: readonly 
   return mask;
 }
 
-/** How a slot stands to the literal. Membership and prefixes use `SAME` and `ABOVE` for yes and no. */
+/** How a slot stands to the literal. Membership uses `SAME` and `ABOVE` for yes and no. */
 const [BELOW, SAME, ABOVE, NAN] = [0, 1, 2, 3];
 
 // biome-ignore format: a table
 const ACCEPTED: Partial<Record<Predicate['op'], readonly number[]>> = {
   lt: [BELOW], 'lt-eq': [BELOW, SAME], gt: [ABOVE], 'gt-eq': [SAME, ABOVE], eq: [SAME], in: [SAME], 'starts-with': [SAME],
-  'not-eq': [BELOW, ABOVE], 'not-in': [ABOVE], 'not-starts-with': [ABOVE], 'not-nan': [BELOW, SAME, ABOVE],
+  'not-eq': [BELOW, ABOVE], 'not-in': [ABOVE], 'not-starts-with': [BELOW, ABOVE], 'not-nan': [BELOW, SAME, ABOVE],
 };
 
 function test(predicate: Predicate, vector: Vector): Uint8Array {
@@ -91,25 +92,23 @@ function placeWords(words: Int32Array, literal: Int32Array, orders: Uint8Array):
   }
 }
 
+/** Rows are copied to the kernels this many at a time. */
+const BLOCK = 2 ** 15;
+
 function placeBytes(
   vector: FixedVector | BytesVector,
   literal: Uint8Array,
   isPrefix: boolean,
   orders: Uint8Array,
 ): void {
-  const { data } = vector;
-  for (let i = 0, start = 0; i < orders.length; i++) {
-    const end = vector.kind === 'fixed' ? start + vector.width : vector.offsets[i + 1];
-    const order = compareRanges(
-      data,
-      start,
-      isPrefix ? Math.min(end, start + literal.length) : end,
-      literal,
-      0,
-      literal.length,
-    );
-    orders[i] = isPrefix && order !== 0 ? ABOVE : SAME + Math.sign(order);
-    start = end;
+  const longest = isPrefix ? literal.length : 2 ** 31 - 1;
+  for (let start = 0; start < vector.length; start += BLOCK) {
+    const kernels = freshKernels();
+    const block = kernels.place(slice(vector, start, Math.min(start + BLOCK, vector.length)) as typeof vector);
+    const { length } = block.vector;
+    const [offsets, wanted, out] = [kernels.offsetsOf(block), kernels.put(literal), kernels.reserve(length)];
+    kernels.run.compareToLiteral(block.data, offsets, length, longest, wanted, literal.length, out);
+    orders.set(kernels.bytes(out, length), start);
   }
 }
 

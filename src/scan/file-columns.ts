@@ -1,5 +1,5 @@
 // The columns that a file's rows have without storing them.
-import { constantVector, longVector } from '../columns/datums.js';
+import { constantVector, countingVector } from '../columns/datums.js';
 import { evolveBatch } from '../columns/evolve.js';
 import { nullVector } from '../columns/layout.js';
 import {
@@ -58,7 +58,7 @@ function unstoredColumn(
     case FILE.id:
       return constant(field, file.filePath);
     case POS.id:
-      return longVector(length, (i) => position + i);
+      return countingVector(length, position);
     case SPEC_ID.id:
       return constant(field, file.specId);
     case DELETED.id:

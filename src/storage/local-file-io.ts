@@ -1,8 +1,7 @@
 import fs from 'node:fs';
-import { mkdir, readdir, stat, unlink } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { allocate } from '../support/bytes.js';
-import { mapConcurrently, settleAll } from '../support/concurrency.js';
+import { clockMs, mapConcurrently, pacer, settleAll } from '../support/concurrency.js';
 import { CorruptFileError, IcebergError, messageOf, NoSuchFileError, StorageError } from '../support/errors.js';
 import type { ByteRange, FileInfo, FileIO, OutputFile } from './file-io.js';
 import { joinLocation, localPath } from './locations.js';
@@ -14,13 +13,28 @@ function call<T = void>(start: (done: (error: Error | null, result?: T) => void)
 
 const open = (path: string, flags: string) => call<number>((done) => fs.open(path, flags, done));
 
+/**
+ * A trip to the thread pool costs more than a small read from the system's cache. So small reads are made in place for
+ * as long as they prove quick, and go to the pool on a cold disk or a network file system.
+ */
+const [SMALL_READ, QUICK_MS] = [2 ** 18, 2];
+let isDiskQuick = true;
+const pace = pacer();
+
 /** The local disk. A write resolves once the file and its name have been synced. */
 export class LocalFileIO implements FileIO {
   read(location: string, range?: ByteRange): Promise<Uint8Array> {
     return attempt('read', location, async () => {
-      const descriptor = await open(localPath(location), 'r');
+      await pace();
+      const began = clockMs();
+      const path = localPath(location);
+      const descriptor = isDiskQuick ? fs.openSync(path, 'r') : await open(path, 'r');
       try {
-        return await readRange(descriptor, range ?? { offset: 0, length: fs.fstatSync(descriptor).size }, location);
+        const wanted = range ?? { offset: 0, length: fs.fstatSync(descriptor).size };
+        const reading = readRange(descriptor, wanted, location, isDiskQuick && wanted.length <= SMALL_READ);
+        if (!isDiskQuick) await reading;
+        isDiskQuick = clockMs() - began < QUICK_MS;
+        return await reading;
       } finally {
         fs.closeSync(descriptor);
       }
@@ -29,7 +43,7 @@ export class LocalFileIO implements FileIO {
 
   size(location: string): Promise<number> {
     return attempt('read', location, async () => {
-      const stats = await stat(localPath(location));
+      const stats = await fs.promises.stat(localPath(location));
       if (!stats.isFile()) throw new NoSuchFileError(`${location} is not a file.`);
       return stats.size;
     });
@@ -65,21 +79,21 @@ export class LocalFileIO implements FileIO {
         }),
       async abort() {
         await Promise.allSettled([Promise.resolve().then(release)]);
-        await unlink(path).catch(() => {});
+        await fs.promises.unlink(path).catch(() => {});
       },
     };
   }
 
   async *list(folder: string): AsyncGenerator<FileInfo> {
     const entries = await attempt('list', folder, () =>
-      readdir(localPath(folder), { withFileTypes: true }).catch(unlessMissing),
+      fs.promises.readdir(localPath(folder), { withFileTypes: true }).catch(unlessMissing),
     );
     for (const entry of entries ?? []) {
       const location = joinLocation(folder, entry.name);
       // Links are never followed: what they point to is not the table's to list or to delete.
       if (entry.isDirectory()) yield* this.list(location);
       else if (entry.isFile()) {
-        const stats = await attempt('list', location, () => stat(localPath(location)).catch(unlessMissing));
+        const stats = await attempt('list', location, () => fs.promises.stat(localPath(location)).catch(unlessMissing));
         if (stats) yield { location, size: stats.size, modifiedMs: stats.mtimeMs };
       }
     }
@@ -87,12 +101,17 @@ export class LocalFileIO implements FileIO {
 
   async delete(locations: readonly string[]): Promise<void> {
     await mapConcurrently(locations, 16, (location) =>
-      attempt('delete', location, () => unlink(localPath(location)).catch(unlessMissing)),
+      attempt('delete', location, () => fs.promises.unlink(localPath(location)).catch(unlessMissing)),
     );
   }
 }
 
-async function readRange(descriptor: number, { offset, length }: ByteRange, location: string): Promise<Uint8Array> {
+async function readRange(
+  descriptor: number,
+  { offset, length }: ByteRange,
+  location: string,
+  isInPlace: boolean,
+): Promise<Uint8Array> {
   const tooShort = () => new CorruptFileError(`${location} ends before byte ${offset + length}.`);
   // A damaged length must not become a huge allocation.
   if (offset < 0 || length < 0 || (length > 2 ** 26 && offset + length > fs.fstatSync(descriptor).size))
@@ -100,7 +119,9 @@ async function readRange(descriptor: number, { offset, length }: ByteRange, loca
   const bytes = allocate(length);
   for (let filled = 0; filled < length; ) {
     const count = Math.min(length - filled, 2 ** 30);
-    const bytesRead = await call<number>((done) => fs.read(descriptor, bytes, filled, count, offset + filled, done));
+    const bytesRead = isInPlace
+      ? fs.readSync(descriptor, bytes, filled, count, offset + filled)
+      : await call<number>((done) => fs.read(descriptor, bytes, filled, count, offset + filled, done));
     if (bytesRead === 0) throw tooShort();
     filled += bytesRead;
   }
@@ -127,7 +148,7 @@ async function openNew(path: string): Promise<number> {
 }
 
 async function makeFolder(path: string): Promise<void> {
-  const first = await mkdir(path, { recursive: true });
+  const first = await fs.promises.mkdir(path, { recursive: true });
   // A new folder is durable only once its parent is synced.
   for (let folder = path; first && folder.length >= first.length; folder = dirname(folder)) {
     await syncFolder(dirname(folder));

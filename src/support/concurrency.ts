@@ -66,14 +66,19 @@ export class Queue {
   }
 }
 
+/** A steady clock. `performance.now()` is one too, but its first use loads several modules. */
+export function clockMs(): number {
+  return process.uptime() * 1000;
+}
+
 /** Lets timers and I/O run during long work. Awaiting the result is free until some milliseconds have passed. */
 export function pacer(): () => Promise<void> | undefined {
-  let last = performance.now();
+  let last = clockMs();
   return () => {
-    if (performance.now() - last < 10) return undefined;
+    if (clockMs() - last < 10) return undefined;
     return new Promise((resolve) => {
       setImmediate(() => {
-        last = performance.now();
+        last = clockMs();
         resolve();
       });
     });

@@ -31,9 +31,11 @@ export class RowReader<Row> implements AsyncIterable<Row> {
   }
 
   async toArray(): Promise<Row[]> {
-    const rows: Row[] = [];
-    for await (const piece of rowPieces<Row>(sourceOf(this)))
-      for (let i = 0; i < piece.length; i++) rows.push(piece[i]);
+    // One array that grows would be copied, and searched by the garbage collector, again and again.
+    const pieces = await collect(rowPieces<Row>(sourceOf(this)));
+    const rows = new Array<Row>(pieces.reduce((sum, piece) => sum + piece.length, 0));
+    let at = 0;
+    for (const piece of pieces) for (let i = 0; i < piece.length; i++) rows[at++] = piece[i];
     return rows;
   }
 

@@ -3,7 +3,7 @@ import type { RowFilter } from '../expressions/operators.js';
 import type { TableState } from '../manifests/model.js';
 import type { MergeOptions, UpsertOptions } from '../operations/merge.js';
 import type { RowChangeResult } from '../operations/row-change/operation.js';
-import type { RowChange } from '../operations/row-change/plan.js';
+import type { RowChange } from '../operations/row-change/row-change.js';
 import type { SchemaEditOptions } from '../operations/schema-editor.js';
 import { checkWriteOptions, type WriteOptions } from '../operations/write-options.js';
 import type { WrittenFiles } from '../operations/written-files.js';

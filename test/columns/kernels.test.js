@@ -4,10 +4,12 @@ import { fromValues } from '../../dist/columns/from-values.js';
 import { freshKernels } from '../../dist/columns/kernels.js';
 import { KeyTable } from '../../dist/columns/key-table.js';
 import { rowsPlace } from '../../dist/columns/place.js';
+import { scatter } from '../../dist/columns/scatter.js';
 import { take } from '../../dist/columns/select.js';
 import { sortedIndices } from '../../dist/columns/sort.js';
 import { toValues } from '../../dist/columns/to-values.js';
 import { bytesVectorOf, isValid, validityOf } from '../../dist/columns/vector.js';
+import { evaluate } from '../../dist/expressions/evaluate.js';
 import { offsetsOf, slotsOf, spread } from '../../dist/formats/parquet/decode/levels.js';
 import { writeHybrid } from '../../dist/formats/parquet/encode/bit-packing.js';
 import { ByteWriter } from '../../dist/support/byte-writer.js';
@@ -104,4 +106,32 @@ test.each([1, 4, 12, 16, 19])('values of %i bytes are spread to their slots', (w
     validityOf(333, (slot) => slots[slot]),
   );
   expect(slots.map((value, slot) => value && [...data.subarray(slot * width, (slot + 1) * width)])).toEqual(slots);
+});
+
+test.each(COLUMNS)('scattering %j is filtering by group', (type, make) => {
+  const values = valuesOf(make);
+  const groups = Int32Array.from(values, () => random.pick([0, 0, 1, 3, 4]));
+  const parts = scatter({ length: values.length, columns: [vectorOf(type, values)] }, groups, 5);
+  expect(parts.map(({ columns }) => Array.from(toValues(columns[0], type)))).toEqual(
+    random.array(5, (group) => values.filter((_, row) => groups[row] === group)),
+  );
+});
+
+test('byte arrays stand to a literal as Buffer.compare says', () => {
+  const make = () => Buffer.from(random.array(random.int(36), () => (random.chance(0.97) ? 7 : random.pick([0, 255]))));
+  const [type, values] = [{ kind: 'binary' }, random.array(40_000, make)];
+  const batch = { length: values.length, columns: [bytesVectorOf(values)] };
+  for (const literal of [0, 3, 16, 33].map((length) => Buffer.alloc(length, 7))) {
+    const starts = (value) => value.subarray(0, literal.length).equals(literal);
+    const plainly = {
+      lt: (value) => value.compare(literal) < 0,
+      eq: (value) => value.equals(literal),
+      'starts-with': starts,
+      'not-starts-with': (value) => !starts(value),
+    };
+    for (const [op, passes] of Object.entries(plainly)) {
+      const mask = evaluate({ op, fieldId: 1, type, values: [literal] }, batch, [{ id: 1, type }]);
+      expect(mask.join('')).toBe(values.map((value) => Number(passes(value))).join(''));
+    }
+  }
 });

@@ -2,6 +2,7 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { clockMs } from '../../support/concurrency.js';
 import {
   CatalogError,
   CommitStateUnknownError,
@@ -120,13 +121,13 @@ export class SqliteDatabase implements SqlDatabase {
   }
 
   async #whenUnlocked<T>(work: (connection: Connection) => T): Promise<T> {
-    for (const deadline = performance.now() + TOTAL_WAIT_MS; ; await sleep(Math.random() * 10)) {
+    for (const deadline = clockMs() + TOTAL_WAIT_MS; ; await sleep(Math.random() * 10)) {
       try {
         this.#connection ??= this.#open();
         return work(await this.#connection);
       } catch (error) {
         if (error instanceof IcebergError) throw error;
-        if (isLocked(error) && performance.now() < deadline) continue;
+        if (isLocked(error) && clockMs() < deadline) continue;
         throw new CatalogError(`Cannot use the catalog ${this.#path}: ${messageOf(error)}`, { cause: error });
       }
     }

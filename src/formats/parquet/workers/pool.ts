@@ -2,7 +2,7 @@
 // where they cannot start.
 import { availableParallelism } from 'node:os';
 import type { MessagePort, Worker } from 'node:worker_threads';
-import { pacer, Queue } from '../../../support/concurrency.js';
+import { clockMs, pacer, Queue } from '../../../support/concurrency.js';
 import * as errors from '../../../support/errors.js';
 import { transferable } from '../../../support/release.js';
 import { type Reply, TASKS, type TaskInput, type TaskName, type TaskResult } from './tasks.js';
@@ -89,10 +89,7 @@ function dispatch(): void {
     for (const member of members) if (member.isReady && member.jobs.size === depth && waiting.length > 0) send(member);
   }
   // Decoded columns set off the garbage collector as they arrive, so they are taken in together, once a core is free.
-  if (
-    waitingSince !== undefined &&
-    (busyCount() < members.size || performance.now() - waitingSince > LONGEST_WAIT_MS)
-  ) {
+  if (waitingSince !== undefined && (busyCount() < members.size || clockMs() - waitingSince > LONGEST_WAIT_MS)) {
     waitingSince = undefined;
     for (const member of members) takeResults(member);
   }
@@ -155,7 +152,7 @@ function start(): void {
       else if ('result' in reply) job.resolve(reply.result as never);
       else {
         member.finished.push(job);
-        waitingSince ??= performance.now();
+        waitingSince ??= clockMs();
       }
     }
     dispatch();

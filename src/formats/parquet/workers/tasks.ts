@@ -1,6 +1,6 @@
 import { buffersOf } from '../../../columns/vector.js';
-import type { DecodeTask } from '../decode/column.js';
-import type { EncodeTask } from '../encode/column.js';
+import { type DecodeTask, decodeColumn } from '../decode/column.js';
+import { type EncodeTask, encodeColumn } from '../encode/column.js';
 
 /**
  * What a worker can do. Inputs and results are plain data; `moved` names the buffers that a result hands over, and `spent`
@@ -8,11 +8,11 @@ import type { EncodeTask } from '../encode/column.js';
  */
 export const TASKS = {
   async decode(task: DecodeTask) {
-    const result = await (await import('../decode/column.js')).decodeColumn(task);
+    const result = await decodeColumn(task);
     return { result, moved: buffersOf(result), spent: task.leaves.flatMap((leaf) => leaf.parts) };
   },
   async encode(task: EncodeTask) {
-    const result = await (await import('../encode/column.js')).encodeColumn(task);
+    const result = await encodeColumn(task);
     return { result, moved: result.map((chunk) => chunk.bytes), spent: buffersOf(task.vector) };
   },
 };
