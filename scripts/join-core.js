@@ -53,11 +53,12 @@ export async function joinCore(dist) {
     /^import (.+) from ("node:.+");$/gm,
     (_, bindings, name) => `const ${bindings.replaceAll(' as ', ': ')} = process.getBuiltinModule(${name});`,
   );
-  // esbuild renames a class that refers to itself, and users see that name.
+  // esbuild renames a class that refers to itself, and users see that name. Setting `name` instead would keep V8
+  // from optimising the constructor.
   const renamed = [...text.matchAll(/^var (\w+) = class _\1\b/gm)].map(([, name]) => name);
-  const mends = renamed.map((name) => `Object.defineProperty(${name}, 'name', { value: '${name}' });\n`);
+  const named = text.replace(new RegExp(`\\b_(${renamed.join('|')})\\b`, 'g'), '$1');
   // Less text is parsed sooner. Names stay, for stack traces.
-  const { code } = await transform(text + mends.join(''), {
+  const { code } = await transform(named, {
     minifyWhitespace: true,
     minifySyntax: true,
     lineLimit: 200,

@@ -3,8 +3,13 @@
 import type { UntypedRow } from '../spec/schema.js';
 import type { NestedField } from '../spec/types.js';
 import { ownValue } from '../support/options.js';
+import { type Cells, cellAt } from './cells.js';
 
-type RowMaker = (columns: readonly ArrayLike<unknown>[], length: number) => UntypedRow[];
+interface RowMaker {
+  range(cells: readonly Cells[], start: number, end: number): UntypedRow[];
+  single(cells: readonly Cells[]): (index: number) => UntypedRow;
+}
+
 /** Copies each row's values into `columns`, and returns the index of the first row with an unknown key, or -1. */
 type RowSplitter = (rows: readonly object[], columns: unknown[][]) => number;
 
@@ -31,19 +36,33 @@ export function rowMaker(fields: readonly NestedField[]): RowMaker {
   const names = fields.map((field) => field.name);
   const maker = generate<RowMaker>('make', names, (quoted) => {
     // Unless it is computed, a `__proto__` key would set the prototype.
-    const entries = quoted.map((name, index) => `${name === '"__proto__"' ? `[${name}]` : name}: c${index}[i]`);
-    return `(columns, length) => {
-      ${quoted.map((_, index) => `const c${index} = columns[${index}];`).join('')}
-      const rows = new Array(length);
-      for (let i = 0; i < length; i++) rows[i] = { ${entries.join(', ')} };
-      return rows;
+    const keys = quoted.map((name) => (name === '"__proto__"' ? `[${name}]` : name));
+    const row = (value: (index: number) => string) => `{ ${keys.map((key, i) => `${key}: ${value(i)}`).join(', ')} }`;
+    const cells = quoted
+      .map((_, index) => `const { read: r${index}, first: a${index}, second: b${index} } = cells[${index}];`)
+      .join('');
+    // The samples keep the hidden class alive, and make its fields hold any value as it is, a shared double too.
+    return `{
+      samples: [${row(() => 'null')}, ${row(() => '0')}],
+      range(cells, start, end) {
+        ${cells}
+        const rows = new Array(end - start);
+        for (let i = start; i < end; i++) rows[i - start] = ${row((index) => `r${index}(a${index}, b${index}, i)`)};
+        return rows;
+      },
+      single(cells) {
+        ${cells}
+        return (i) => (${row((index) => `r${index}(a${index}, b${index}, i)`)});
+      },
     }`;
   });
-  return (
-    maker ??
-    ((columns, length) =>
-      Array.from({ length }, (_, i) => Object.fromEntries(names.map((name, index) => [name, columns[index][i]]))))
-  );
+  if (maker) return maker;
+  const single: RowMaker['single'] = (cells) => (i) =>
+    Object.fromEntries(names.map((name, index) => [name, cellAt(cells[index], i)]));
+  return {
+    single,
+    range: (cells, start, end) => Array.from({ length: end - start }, (_, i) => single(cells)(start + i)),
+  };
 }
 
 export function rowSplitter(fields: readonly NestedField[]): RowSplitter {

@@ -1,5 +1,4 @@
 // Columns to JavaScript values and rows.
-import { isAscii } from 'node:buffer';
 import { formatDecimal } from '../spec/decimal.js';
 import { PreciseDate } from '../spec/precise-date.js';
 import type { UntypedRow } from '../spec/schema.js';
@@ -7,14 +6,17 @@ import { formatDate } from '../spec/temporal.js';
 import type { IcebergType, NestedField } from '../spec/types.js';
 import { fromDatum, type TimestampStyle } from '../spec/values.js';
 import { Variant } from '../spec/variant/variant.js';
-import { asBuffer, viewOf } from '../support/bytes.js';
+import { viewOf } from '../support/bytes.js';
+import { type Cells, cellAt, cells, cellsBy } from './cells.js';
 import { datumAt, decimalAt, longAt } from './datums.js';
-import { KeyTable } from './key-table.js';
-import { bothValid, VARIANT_PARTS } from './layout.js';
+import { VARIANT_PARTS } from './layout.js';
 import { rowMaker } from './row-shapes.js';
+import { splitBatch } from './select.js';
+import { doubleCells, stringCells } from './shared-cells.js';
 import {
   type Batch,
   type BytesVector,
+  byteSize,
   type FixedVector,
   floats,
   int32s,
@@ -27,141 +29,131 @@ import {
 
 /** Rows are made in pieces of this size, which stay in the processor's cache and do not hold up the event loop. */
 export const ROWS_PER_PIECE = 8192;
+/** Rows share values, and a string keeps its neighbours' text alive, within about this many bytes of columns. */
+const SHARING_BYTES = 4 * 2 ** 20;
 
 export function toRows(
   batch: Batch,
   fields: readonly NestedField[],
   timestamps: TimestampStyle = 'date',
 ): UntypedRow[] {
-  const columns = fields.map((field, index) => toValues(batch.columns[index], field.type, timestamps));
-  return rowMaker(fields)(columns, batch.length);
+  return rowMaker(fields).range(cellsOfBatch(batch.columns, fields, timestamps), 0, batch.length);
 }
 
-/** One value per slot, `null` included. It may be a typed array over the vector's own memory. */
-export function toValues(vector: Vector, type: IcebergType, timestamps: TimestampStyle = 'date'): ArrayLike<unknown> {
-  const values = slotValues(vector, type, timestamps);
-  const { validity, length } = vector;
-  if (validity === null) return values;
-  const withNulls = new Array<unknown>(length);
-  for (let i = 0; i < length; i++) withNulls[i] = isValid(validity, i) ? values[i] : null;
-  return withNulls;
+/** The rows of a batch of any size, `ROWS_PER_PIECE` at a time. */
+export function* toRowPieces(
+  batch: Batch,
+  fields: readonly NestedField[],
+  timestamps: TimestampStyle = 'date',
+): Generator<UntypedRow[]> {
+  const { range } = rowMaker(fields);
+  const pieces = Math.floor((SHARING_BYTES / (byteSize(batch) + 1)) * (batch.length / ROWS_PER_PIECE));
+  for (const { columns, length } of splitBatch(batch, Math.max(1, pieces) * ROWS_PER_PIECE)) {
+    const values = cellsOfBatch(columns, fields, timestamps);
+    for (let start = 0; start < length; start += ROWS_PER_PIECE)
+      yield range(values, start, Math.min(start + ROWS_PER_PIECE, length));
+  }
 }
 
-function fill<T>(length: number, valueAt: (index: number) => T): T[] {
-  const values = new Array<T>(length);
-  for (let i = 0; i < length; i++) values[i] = valueAt(i);
+/** One value per slot, `null` included. */
+export function toValues(vector: Vector, type: IcebergType, timestamps: TimestampStyle = 'date'): unknown[] {
+  return valuesBetween(cellsOf(vector, type, timestamps), 0, vector.length);
+}
+
+function valuesBetween(column: Cells, start: number, end: number): unknown[] {
+  const values = new Array<unknown>(end - start);
+  for (let i = start; i < end; i++) values[i - start] = cellAt(column, i);
   return values;
 }
 
-/** What a null slot yields does not matter here. */
-function slotValues(vector: Vector, type: IcebergType, timestamps: TimestampStyle): ArrayLike<unknown> {
+function cellsOfBatch(columns: readonly Vector[], fields: readonly NestedField[], timestamps: TimestampStyle): Cells[] {
+  return fields.map((field, index) => cellsOf(columns[index], field.type, timestamps));
+}
+
+/** Each read makes a new value, unless it is a primitive. */
+export function cellsOf(vector: Vector, type: IcebergType, timestamps: TimestampStyle = 'date'): Cells {
+  const valid = validCells(vector, type, timestamps);
+  return vector.validity === null ? valid : cells(orNull, valid, vector.validity);
+}
+
+const orNull = (valid: Cells, validity: Uint8Array, i: number) => (isValid(validity, i) ? cellAt(valid, i) : null);
+const boolean = (values: Uint8Array, _: null, i: number) => values[i] !== 0;
+const int = (values: Int32Array, _: null, i: number) => values[i];
+const long = (values: BigInt64Array, _: null, i: number) => values[i];
+const float = (values: ArrayLike<number>, _: null, i: number) => values[i];
+const decimal = (view: DataView, scale: number, i: number) => formatDecimal(decimalAt(view, i), scale);
+const list = (items: Cells, offsets: Int32Array, i: number) => valuesBetween(items, offsets[i], offsets[i + 1]);
+
+function validCells(vector: Vector, type: IcebergType, timestamps: TimestampStyle): Cells {
   const fixed = vector as FixedVector;
-  const { length } = vector;
   switch (type.kind) {
     case 'boolean':
-      return fill(length, (i) => fixed.data[i] !== 0);
+      return cells(boolean, fixed.data, null);
     case 'int':
-      return int32s(fixed);
+      return cells(int, int32s(fixed), null);
     case 'long':
-      return int64s(fixed);
+      return cells(long, int64s(fixed), null);
     case 'float':
+      return cells(float, floats(fixed), null);
     case 'double':
-      return floats(fixed);
+      return doubleCells(fixed);
     case 'string':
-      return sharedStrings(vector as BytesVector) ?? strings(vector as BytesVector);
+      return stringCells(vector as BytesVector);
     case 'date':
-      return dates(int32s(fixed));
-    case 'decimal': {
-      const view = viewOf(fixed.data);
-      return fill(length, (i) => formatDecimal(decimalAt(view, i), type.scale));
-    }
+      return cells(date, int32s(fixed), new Map());
+    case 'decimal':
+      return cells(decimal, viewOf(fixed.data), type.scale);
     case 'struct':
+      return cellsBy(
+        rowMaker(type.fields).single(cellsOfBatch((vector as StructVector).children, type.fields, timestamps)),
+      );
     case 'variant': {
-      const { fields } = type.kind === 'struct' ? type : VARIANT_PARTS;
-      // What lies under a null struct may be no value at all.
-      const columns = (vector as StructVector).children.map((child) => ({
-        ...child,
-        validity: bothValid(vector.validity, child.validity, length),
-      }));
-      const rows = toRows({ length, columns }, fields, timestamps);
-      if (type.kind === 'struct') return rows;
-      return rows.map(({ metadata, value }) => metadata && new Variant(metadata as Uint8Array, value as Uint8Array));
+      const [metadata, value] = cellsOfBatch((vector as StructVector).children, VARIANT_PARTS.fields, timestamps);
+      return cells(variant, metadata, value);
     }
     case 'list': {
       const { offsets, elements } = vector as ListVector;
-      const items = toValues(elements, type.element.type, timestamps);
-      return fill(length, (i) => fill(offsets[i + 1] - offsets[i], (j) => items[offsets[i] + j]));
+      return cells(list, cellsOf(elements, type.element.type, timestamps), offsets);
     }
     case 'map': {
       const { offsets, elements } = vector as ListVector;
-      const keys = toValues((elements as StructVector).children[0], type.key.type, timestamps);
-      const items = toValues((elements as StructVector).children[1], type.value.type, timestamps);
-      return fill(length, (i) => {
-        const map = new Map<unknown, unknown>();
-        for (let at = offsets[i]; at < offsets[i + 1]; at++) map.set(keys[at], items[at]);
-        return map;
-      });
+      return cells(map, cellsOfBatch((elements as StructVector).children, [type.key, type.value], timestamps), offsets);
     }
     default: {
-      const valueAt = (i: number) => {
+      const anyValue = cellsBy((i) => {
         const datum = datumAt(vector, type, i);
         return datum === null ? null : fromDatum(type, datum, timestamps);
-      };
+      });
       const isMicros = type.kind === 'timestamp' || type.kind === 'timestamptz';
-      return isMicros && timestamps === 'date' ? datesOfMicros(int32s(fixed), valueAt) : fill(length, valueAt);
+      return isMicros && timestamps === 'date' ? cells(dateOfMicros, int32s(fixed), anyValue) : anyValue;
     }
   }
 }
 
-const SAMPLE = 512;
-
-/** Where values repeat, rows share one string for each, which leaves the garbage collector less to move. */
-function sharedStrings(vector: BytesVector): string[] | undefined {
-  if (vector.length < SAMPLE * 4) return undefined;
-  const [table, ids] = [new KeyTable(), new Int32Array(vector.length)];
-  table.addInto(vector, 0, SAMPLE, ids);
-  if (table.size > SAMPLE * 0.92) return undefined;
-  table.addInto(vector, SAMPLE, vector.length, ids);
-  const distinct = strings(table.keys());
-  const values = new Array<string>(vector.length);
-  for (let i = 0; i < values.length; i++) values[i] = distinct[ids[i]];
-  return values;
+function variant(metadata: Cells, value: Cells, i: number): Variant | null {
+  const keys = cellAt(metadata, i) as Uint8Array | null;
+  return keys && new Variant(keys, cellAt(value, i) as Uint8Array);
 }
 
-function strings({ offsets, data, length }: BytesVector): string[] {
-  const values = new Array<string>(length);
-  const buffer = asBuffer(data);
-  if (data.length < 2 ** 28 && isAscii(data)) {
-    const text = buffer.toString('latin1');
-    for (let i = 0; i < length; i++) values[i] = text.slice(offsets[i], offsets[i + 1]);
-  } else {
-    for (let i = 0; i < length; i++) values[i] = buffer.toString('utf8', offsets[i], offsets[i + 1]);
+function map([keys, values]: readonly Cells[], offsets: Int32Array, i: number): Map<unknown, unknown> {
+  const entries = new Map<unknown, unknown>();
+  for (let at = offsets[i]; at < offsets[i + 1]; at++) entries.set(cellAt(keys, at), cellAt(values, at));
+  return entries;
+}
+
+function date(days: Int32Array, known: Map<number, string>, i: number): string {
+  let text = known.get(days[i]);
+  if (text === undefined) {
+    text = formatDate(days[i]);
+    known.set(days[i], text);
   }
-  return values;
+  return text;
 }
 
-function dates(days: Int32Array): string[] {
-  const known = new Map<number, string>();
-  return fill(days.length, (i) => {
-    let text = known.get(days[i]);
-    if (text === undefined) {
-      text = formatDate(days[i]);
-      known.set(days[i], text);
-    }
-    return text;
-  });
-}
-
-function datesOfMicros(words: Int32Array, farValueAt: (index: number) => unknown): unknown[] {
-  const values = new Array<unknown>(words.length / 2);
-  for (let i = 0; i < values.length; i++) {
-    const micros = longAt(words, i);
-    if (Math.abs(micros) > 2 ** 52) values[i] = farValueAt(i);
-    else {
-      const millis = Math.floor(micros / 1000);
-      const rest = micros - millis * 1000;
-      values[i] = rest === 0 ? new Date(millis) : new PreciseDate(millis, (rest * 1000) | 0);
-    }
-  }
-  return values;
+function dateOfMicros(words: Int32Array, far: Cells, i: number): unknown {
+  const micros = longAt(words, i);
+  if (Math.abs(micros) > 2 ** 52) return cellAt(far, i);
+  const millis = Math.floor(micros / 1000);
+  const rest = micros - millis * 1000;
+  return rest === 0 ? new Date(millis) : new PreciseDate(millis, (rest * 1000) | 0);
 }

@@ -1,10 +1,11 @@
 // Each fact with the dimension row that was in force at its time. The versions are held; the facts stream past.
+import { type Cells, cellsAmong } from '../columns/cells.js';
 import { evolveBatch } from '../columns/evolve.js';
 import { encodeKeys } from '../columns/keys.js';
 import { columnById, nullVector } from '../columns/layout.js';
 import { rowMaker } from '../columns/row-shapes.js';
-import { concatBatches, splitBatch, take, takeBatch } from '../columns/select.js';
-import { ROWS_PER_PIECE, toRows, toValues } from '../columns/to-values.js';
+import { concatBatches, take, takeBatch } from '../columns/select.js';
+import { cellsOf, toRowPieces, toValues } from '../columns/to-values.js';
 import { type Batch, isValid, structVector, type Vector, validityOf } from '../columns/vector.js';
 import { keyColumns } from '../operations/key-columns.js';
 import { fieldAlong, mergeFields } from '../scan/projection.js';
@@ -134,33 +135,27 @@ export async function* joinedRows(
   request: JoinRequest,
 ): AsyncGenerator<UntypedRow[]> {
   const { fields } = dimension;
-  const makeRows = rowMaker(fields);
-  const shared: ArrayLike<unknown>[] = [];
-  const valuesAt = (vector: Vector, column: number, rows: Int32Array): ArrayLike<unknown> => {
+  const { range } = rowMaker(fields);
+  const shared: unknown[][] = [];
+  const cellsAt = (vector: Vector, column: number, rows: Int32Array): Cells => {
     const { type } = fields[column];
-    if (!SHAREABLE.has(type.kind)) return toValues(take(vector, rows), type, scan.timestamps);
+    if (!SHAREABLE.has(type.kind)) return cellsOf(take(vector, rows), type, scan.timestamps);
     shared[column] ??= toValues(vector, type);
-    return gather(shared[column], rows);
+    return cellsAmong(shared[column], rows);
   };
   const pace = pacer();
   for await (const { facts, versions, rows } of matches(scan, dimension, request)) {
     let start = 0;
-    for (const piece of splitBatch(facts, ROWS_PER_PIECE)) {
+    for (const piece of toRowPieces(facts, scan.fields, scan.timestamps)) {
       throwIfAborted(scan.signal);
       const own = rows.subarray(start, start + piece.length);
       const matched = own.includes(-1) ? own.filter((row) => row >= 0) : own;
-      const columns = versions.columns.map((vector, column) => valuesAt(vector, column, matched));
-      yield pairUp(toRows(piece, scan.fields, scan.timestamps), own, makeRows(columns, matched.length));
+      const cells = versions.columns.map((vector, column) => cellsAt(vector, column, matched));
       start += piece.length;
+      yield pairUp(piece, own, range(cells, 0, matched.length));
       await pace();
     }
   }
-}
-
-function gather(values: ArrayLike<unknown>, rows: Int32Array): unknown[] {
-  const chosen = new Array<unknown>(rows.length);
-  for (let i = 0; i < rows.length; i++) chosen[i] = values[rows[i]];
-  return chosen;
 }
 
 /** `matched` has a row for each fact that has a version. */

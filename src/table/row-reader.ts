@@ -1,6 +1,5 @@
 import type { Table as ArrowTable, RecordBatch } from 'apache-arrow';
-import { splitBatch } from '../columns/select.js';
-import { ROWS_PER_PIECE, toRows } from '../columns/to-values.js';
+import { toRowPieces } from '../columns/to-values.js';
 import type { Batch } from '../columns/vector.js';
 import type { NestedField } from '../spec/types.js';
 import type { TimestampStyle } from '../spec/values.js';
@@ -63,9 +62,9 @@ async function* rowPieces<Row>(source: BatchSource): AsyncGenerator<Row[]> {
   if (source.rows) return yield* source.rows() as AsyncIterable<Row[]>;
   const pace = pacer();
   for await (const batch of source.batches()) {
-    for (const piece of splitBatch(batch, ROWS_PER_PIECE)) {
+    for (const piece of toRowPieces(batch, source.fields, source.timestamps)) {
       throwIfAborted(source.signal);
-      yield toRows(piece, source.fields, source.timestamps) as Row[];
+      yield piece as Row[];
       await pace();
     }
   }

@@ -32,8 +32,7 @@ export class BytesValues implements Values {
 
   setDictionary(dictionary: Vector): void {
     const { offsets, data } = dictionary as BytesVector;
-    let longest = 0;
-    for (let i = 0; i < dictionary.length; i++) longest = Math.max(longest, offsets[i + 1] - offsets[i]);
+    const longest = longestOf(offsets);
     this.#dictionary = { starts: this.#kernels.put(offsets), data: this.#kernels.put(data), longest };
   }
 
@@ -97,6 +96,12 @@ export class BytesValues implements Values {
     this.#count += prefixes.length;
     this.#data.length += size;
   }
+}
+
+function longestOf(offsets: Int32Array): number {
+  let longest = 0;
+  for (let i = 1; i < offsets.length; i++) longest = Math.max(longest, offsets[i] - offsets[i - 1]);
+  return longest;
 }
 
 function badLength(): never {
