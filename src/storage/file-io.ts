@@ -28,7 +28,7 @@ export interface OutputFile {
  * A missing file is a `NoSuchFileError`, and any other failure a `StorageError`.
  */
 export interface FileIO {
-  /** The whole file, or exactly the range: a range past the end is a `CorruptFileError`. Callers do not change it. */
+  /** The whole file, or exactly the range: a range past the end is a `CorruptFileError`. The caller owns the bytes. */
   read(location: string, range?: ByteRange): Promise<Uint8Array>;
   size(location: string): Promise<number>;
   /** Writes a new file durably. */

@@ -4,7 +4,7 @@ import { isLocal } from '../../storage/locations.js';
 import { readRanges } from '../../storage/read-ranges.js';
 import { ByteReader } from '../../support/byte-reader.js';
 import { compareBytes, concatBytes, copyOf, decodeUtf8, viewOf } from '../../support/bytes.js';
-import { mapAhead, settleAll } from '../../support/concurrency.js';
+import { handledLater, mapAhead, Queue, settleAll } from '../../support/concurrency.js';
 import { CorruptFileError, UnsupportedFeatureError } from '../../support/errors.js';
 import type { LeafPages } from './decode/column.js';
 import { pageFactsOf } from './decode/page-headers.js';
@@ -34,6 +34,12 @@ export interface RowRange {
 const TAIL_BYTES = { local: 2 ** 16, remote: 2 ** 19 };
 /** A row group larger than this, uncompressed, is read in parts where its page index allows. */
 const RANGE_BYTES = 32 * 2 ** 20;
+/** Local columns of this average size are each worth a read of their own. */
+const LARGE_COLUMN_BYTES = 2 ** 17;
+
+function bytesIn(ranges: readonly ByteRange[]): number {
+  return ranges.reduce((sum, { length }) => sum + length, 0);
+}
 
 /** An open Parquet file. Its errors do not name it: callers add that with `inFile`. */
 export class ParquetFile {
@@ -42,17 +48,20 @@ export class ParquetFile {
   /** The position in the file of each row group's first row. */
   readonly firstRows: readonly number[];
   readonly #isSealed: boolean;
+  readonly #isLocal: boolean;
   readonly #read: (ranges: readonly ByteRange[]) => Promise<Uint8Array[]>;
   readonly #offsetIndexes = new Map<ColumnChunk, Promise<PageLocation[]>>();
 
   private constructor(
     footer: FileMetadata,
     isSealed: boolean,
+    isLocal: boolean,
     read: (ranges: readonly ByteRange[]) => Promise<Uint8Array[]>,
   ) {
     this.footer = footer;
     this.fields = fieldsOfSchema(footer.schema);
     this.#isSealed = isSealed;
+    this.#isLocal = isLocal;
     this.#read = read;
     const leaves = this.fields.flatMap(leavesOf);
     let rows = 0;
@@ -72,7 +81,8 @@ export class ParquetFile {
   static async open(io: FileIO, location: string, knownSize?: number): Promise<ParquetFile> {
     const size = knownSize ?? (await io.size(location));
     if (size < 12) throw new CorruptFileError('it is too short to be a Parquet file');
-    let start = Math.max(0, size - TAIL_BYTES[(io.isLocal?.(location) ?? isLocal(location)) ? 'local' : 'remote']);
+    const isOnDisk = io.isLocal?.(location) ?? isLocal(location);
+    let start = Math.max(0, size - TAIL_BYTES[isOnDisk ? 'local' : 'remote']);
     let tail = await io.read(location, { offset: start, length: size - start });
     const magic = tail.subarray(-4);
     if (decodeUtf8(magic) === 'PARE')
@@ -90,7 +100,7 @@ export class ParquetFile {
     const footer = readStruct<FileMetadata>(new ByteReader(stored), FILE_METADATA);
     if (footer.encryptionAlgorithm)
       throw new UnsupportedFeatureError('it is encrypted, and encryption is not supported');
-    return new ParquetFile(footer, isSealed, async (ranges) => {
+    return new ParquetFile(footer, isSealed, isOnDisk, async (ranges) => {
       if (ranges.some(({ offset, length }) => offset < 0 || length < 0 || offset + length > size)) {
         throw new CorruptFileError('its footer points outside the file');
       }
@@ -170,7 +180,7 @@ export class ParquetFile {
   /** The compressed bytes that reading these leaves would fetch. */
   async bytesToRead(range: RowRange, leaves: readonly LeafField[]): Promise<number> {
     const plans = await settleAll(leaves.map((leaf) => this.#planLeaf(range, leaf)));
-    return plans.flatMap((plan) => plan.ranges).reduce((sum, { length }) => sum + length, 0);
+    return bytesIn(plans.flatMap((plan) => plan.ranges));
   }
 
   /** Reads fields of this file, or pruned copies of them. */
@@ -179,15 +189,16 @@ export class ParquetFile {
     const plans = await settleAll(
       fields.map((field) => settleAll(leavesOf(field).map((leaf) => this.#planLeaf(range, leaf)))),
     );
-    const fetched = (await this.#read(plans.flat().flatMap((plan) => plan.ranges))).reverse();
-    const columns = fields.map((field, index) => {
-      const leaves = plans[index].map(({ ranges, ...pages }) => ({
-        ...pages,
-        parts: ranges.map(() => fetched.pop() as Uint8Array),
-      }));
+    const ranges = plans.map((leaves) => leaves.flatMap((plan) => plan.ranges));
+    const isApart = this.#isLocal && bytesIn(ranges.flat()) >= fields.length * LARGE_COLUMN_BYTES;
+    const fetched = isApart ? this.#readApart(ranges) : this.#readTogether(ranges);
+    const columns = fields.map(async (field, index) => {
+      const parts = await fetched[index];
+      const leaves = plans[index].map(({ ranges, ...pages }) => ({ ...pages, parts: parts.splice(0, ranges.length) }));
       const prepare = (forWorker: boolean) => {
-        // Fetched ranges share their buffers, so a worker gets copies.
-        const own = forWorker ? leaves.map((leaf) => ({ ...leaf, parts: leaf.parts.map(copyOf) })) : leaves;
+        // A worker gets a copy of what shares its buffer.
+        const movable = (part: Uint8Array) => (isApart && part.length === part.buffer.byteLength ? part : copyOf(part));
+        const own = forWorker ? leaves.map((leaf) => ({ ...leaf, parts: leaf.parts.map(movable) })) : leaves;
         return { input: { field, leaves: own, rows }, moved: own.flatMap((leaf) => leaf.parts) };
       };
       return runTask('decode', rows * leaves.length, prepare, this.decodedSize(range, leavesOf(field)));
@@ -202,6 +213,24 @@ export class ParquetFile {
       this.split({ rowGroup, start: 0, end: numRows }, leaves),
     );
     return mapAhead(ranges, 2, (range) => this.read(range, fields));
+  }
+
+  /** One by one, the largest first, so that decoding starts early and nothing is copied. */
+  #readApart(columns: readonly ByteRange[][]): Promise<Uint8Array[]>[] {
+    const [queue, reads] = [new Queue(), new Array<Promise<Uint8Array[]>>(columns.length)];
+    for (const index of [...columns.keys()].sort((a, b) => bytesIn(columns[b]) - bytesIn(columns[a])))
+      reads[index] = queue.run(() => this.#read(columns[index]));
+    return reads;
+  }
+
+  #readTogether(columns: readonly ByteRange[][]): Promise<Uint8Array[]>[] {
+    const all = handledLater(this.#read(columns.flat()));
+    let end = 0;
+    return columns.map(async ({ length }) => {
+      const start = end;
+      end += length;
+      return (await all).slice(start, start + length);
+    });
   }
 
   async #planLeaf(
