@@ -63,6 +63,7 @@ export class LocalFileIO implements FileIO {
   async create(location: string): Promise<OutputFile> {
     const path = localPath(location);
     let descriptor = await attempt('create', location, () => openNew(path));
+    const order = ++filesCreated;
     // The number may soon be another file's, so it is closed exactly once.
     const release = () => {
       const last = descriptor;
@@ -73,7 +74,7 @@ export class LocalFileIO implements FileIO {
       write: (parts) => attempt('write', location, () => writeAll(descriptor, parts)),
       close: () =>
         attempt('write', location, async () => {
-          const synced = [call((done) => fs.fsync(descriptor, done)), syncFolder(dirname(path))];
+          const synced = [call((done) => fs.fsync(descriptor, done)), syncName(dirname(path), order)];
           await settleAll<unknown>([...synced, Promise.allSettled(unsyncedFolders)]);
           release();
         }),
@@ -153,6 +154,21 @@ async function makeFolder(path: string): Promise<void> {
   for (let folder = path; first && folder.length >= first.length; folder = dirname(folder)) {
     await syncFolder(dirname(folder));
   }
+}
+
+let filesCreated = 0;
+/** The latest sync under way in each folder, and how many files had been created when it began. */
+const folderSyncs = new Map<string, { covers: number; done: Promise<void> }>();
+
+/** Files that were created together, as those of a commit are, share one sync of their folder. */
+function syncName(folder: string, order: number): Promise<void> {
+  const running = folderSyncs.get(folder);
+  if (running && running.covers >= order) return running.done;
+  const done = syncFolder(folder).finally(() => {
+    if (folderSyncs.get(folder)?.done === done) folderSyncs.delete(folder);
+  });
+  folderSyncs.set(folder, { covers: filesCreated, done });
+  return done;
 }
 
 async function syncFolder(path: string): Promise<void> {
