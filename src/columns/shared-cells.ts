@@ -19,13 +19,23 @@ export function stringCells(vector: BytesVector): Cells {
   return cellsAmong(distinct, ids);
 }
 
-function ownStrings({ offsets, data }: BytesVector): Cells {
+/** Slicing one text is quicker than decoding each string. A slice keeps its text alive, so each covers only 256 rows. */
+const TEXT_BITS = 8;
+
+function ownStrings({ offsets, data, length }: BytesVector): Cells {
   const buffer = asBuffer(data);
-  const isSliceable = data.length < 2 ** 28 && isAscii(data);
-  return isSliceable ? cells(sliced, buffer.toString('latin1'), offsets) : cells(decoded, buffer, offsets);
+  if (data.length >= 2 ** 28 || !isAscii(data)) return cells(decoded, buffer, offsets);
+  const texts: string[] = [];
+  for (let row = 0; row < length; row += 1 << TEXT_BITS)
+    texts.push(buffer.toString('latin1', offsets[row], offsets[Math.min(row + (1 << TEXT_BITS), length)]));
+  return cells(sliced, texts, offsets);
 }
 
-const sliced = (text: string, offsets: Int32Array, i: number) => text.slice(offsets[i], offsets[i + 1]);
+function sliced(texts: readonly string[], offsets: Int32Array, i: number): string {
+  const base = offsets[(i >>> TEXT_BITS) << TEXT_BITS];
+  return texts[i >>> TEXT_BITS].slice(offsets[i] - base, offsets[i + 1] - base);
+}
+
 const decoded = (bytes: Buffer, offsets: Int32Array, i: number) => bytes.toString('utf8', offsets[i], offsets[i + 1]);
 const double = (values: ArrayLike<number>, _: null, i: number) => values[i];
 

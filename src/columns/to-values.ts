@@ -29,7 +29,7 @@ import {
 
 /** Rows are made in pieces of this size, which stay in the processor's cache and do not hold up the event loop. */
 export const ROWS_PER_PIECE = 8192;
-/** Rows share values, and a string keeps its neighbours' text alive, within about this many bytes of columns. */
+/** Rows share repeated values within about this many bytes of columns. */
 const SHARING_BYTES = 4 * 2 ** 20;
 
 export function toRows(

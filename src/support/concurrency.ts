@@ -68,19 +68,25 @@ export class Queue {
 
 /** A steady clock. `performance.now()` is one too, but its first use loads several modules. */
 export function clockMs(): number {
-  return process.uptime() * 1000;
+  const [seconds, nanoseconds] = process.hrtime();
+  return seconds * 1000 + nanoseconds / 1e6;
 }
+
+/** Kept from the start, so that a user's test which fakes the timers does not stop reads and writes. */
+const realSetImmediate = setImmediate;
 
 /** Lets timers and I/O run during long work. Awaiting the result is free until some milliseconds have passed. */
 export function pacer(): () => Promise<void> | undefined {
   let last = clockMs();
+  let pause: Promise<void> | undefined;
   return () => {
     if (clockMs() - last < 10) return undefined;
-    return new Promise((resolve) => {
-      setImmediate(() => {
-        last = clockMs();
+    pause ??= new Promise((resolve) => {
+      realSetImmediate(() => {
+        [last, pause] = [clockMs(), undefined];
         resolve();
       });
     });
+    return pause;
   };
 }

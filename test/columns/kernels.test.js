@@ -7,7 +7,7 @@ import { rowsPlace } from '../../dist/columns/place.js';
 import { scatter } from '../../dist/columns/scatter.js';
 import { take } from '../../dist/columns/select.js';
 import { sortedIndices } from '../../dist/columns/sort.js';
-import { toValues } from '../../dist/columns/to-values.js';
+import { toRowPieces, toValues } from '../../dist/columns/to-values.js';
 import { bytesVectorOf, isValid, validityOf } from '../../dist/columns/vector.js';
 import { evaluate } from '../../dist/expressions/evaluate.js';
 import { offsetsOf, slotsOf, spread } from '../../dist/formats/parquet/decode/levels.js';
@@ -134,4 +134,24 @@ test('byte arrays stand to a literal as Buffer.compare says', () => {
       expect(mask.join('')).toBe(values.map((value) => Number(passes(value))).join(''));
     }
   }
+});
+
+test('rows that share strings and doubles have the values that were stored', () => {
+  const doubles = [0, -0, Number.NaN, ...random.array(3000, () => random.int(1e9) / 7)];
+  const makers = [
+    [{ kind: 'double' }, () => random.pick(doubles)],
+    [{ kind: 'string' }, () => random.pick(['', 'a', 'é', 'a longer text that repeats'])],
+    [{ kind: 'string' }, () => `distinct ${random.int(1e9)}`],
+  ];
+  const fields = makers.map(([type], id) => ({ id, name: `c${id}`, type }));
+  const rows = random.array(20_000, () =>
+    Object.fromEntries(makers.map(([, make], id) => [`c${id}`, random.chance(0.01) ? null : make()])),
+  );
+  const columns = fields.map(({ name, type }) =>
+    vectorOf(
+      type,
+      rows.map((row) => row[name]),
+    ),
+  );
+  expect([...toRowPieces({ length: rows.length, columns }, fields)].flat()).toEqual(rows);
 });

@@ -12,6 +12,7 @@ const [LARGE_TASK, MUCH_WORK, TINY_TASK] = [100_000, 2_000_000, 8000];
 /** A second task is sent ahead, so that a worker never waits for the calling thread. */
 const TASKS_PER_WORKER = 2;
 const IDLE_MS = 30_000;
+/** A result that has waited this long is taken in when the next task ends, however busy the workers are. */
 const LONGEST_WAIT_MS = 100;
 
 interface Job {
