@@ -1,5 +1,6 @@
 // Batches whose memory is freed as soon as they are written, instead of by the garbage collector.
 import { release } from '../support/release.js';
+import { concatBatches } from './select.js';
 import { type Batch, buffersOf } from './vector.js';
 
 const disposables = new WeakSet<Batch>();
@@ -13,4 +14,12 @@ export function disposable(batch: Batch): Batch {
 /** Frees those of the batches that were given away. A slice or copy of one is not such a batch. */
 export function dispose(batches: readonly Batch[]): void {
   release(batches.flatMap((batch) => (disposables.has(batch) ? batch.columns.flatMap((each) => buffersOf(each)) : [])));
+}
+
+/** The batches as one, which is disposable if it is a copy. Those that were given away are freed. */
+export function joined(batches: readonly Batch[]): Batch {
+  if (batches.length === 1) return batches[0];
+  const copy = disposable(concatBatches(batches));
+  dispose(batches);
+  return copy;
 }

@@ -1,8 +1,8 @@
 // Batches to the data files of their partitions, sorted if the table says so, in bounded memory.
-import { disposable, dispose } from '../columns/disposable.js';
+import { disposable, dispose, joined } from '../columns/disposable.js';
 import { joinKeys } from '../columns/keys.js';
 import { scatter } from '../columns/scatter.js';
-import { concatBatches, sliceBatch, splitBatch } from '../columns/select.js';
+import { sliceBatch, splitBatch } from '../columns/select.js';
 import { type Batch, type BytesVector, byteSize, bytesVector } from '../columns/vector.js';
 import type { DataFile, TableState } from '../manifests/model.js';
 import { Schema } from '../spec/schema.js';
@@ -135,14 +135,13 @@ class DataWriter {
     const { batches } = this.#unsplit;
     if (batches.length === 0) return;
     this.#unsplit = { batches: [], rows: 0, bytes: 0 };
-    const joined = batches.length > 1 ? disposable(concatBatches(batches)) : batches[0];
-    if (batches.length > 1) dispose(batches);
+    const all = joined(batches);
     let isSpent = true;
-    for (const batch of splitBatch(joined, SPLIT_AT.rows * 2)) {
+    for (const batch of splitBatch(all, SPLIT_AT.rows * 2)) {
       if (!(await this.#deal(batch))) isSpent = false;
       await this.#pace();
     }
-    if (isSpent) dispose([joined]);
+    if (isSpent) dispose([all]);
   }
 
   /** Returns whether only copies of the rows were kept. */

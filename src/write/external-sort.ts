@@ -1,4 +1,5 @@
-import { concat, concatBatches, sliceBatch, takeBatch } from '../columns/select.js';
+import { disposable, dispose, joined } from '../columns/disposable.js';
+import { concatBatches, sliceBatch, takeBatch } from '../columns/select.js';
 import { sortedIndices } from '../columns/sort.js';
 import { type Batch, type BytesVector, byteSize, bytesAt } from '../columns/vector.js';
 import type { ByteRange } from '../storage/file-io.js';
@@ -50,7 +51,7 @@ export class ExternalSorter {
 
   async *#sortHeld(): AsyncGenerator<Batch> {
     if (this.#held.length === 0) return;
-    const all = concatBatches(this.#held.splice(0));
+    const all = joined(this.#held.splice(0));
     const rowsPerBlock = Math.ceil((all.length * BLOCK_BYTES) / this.#heldBytes);
     this.#heldBytes = 0;
     const order = sortedIndices(all.columns[0] as BytesVector);
@@ -59,8 +60,10 @@ export class ExternalSorter {
       yield takeBatch(all, order.subarray(start, start + rowsPerBlock));
       await pace();
     }
+    dispose([all]);
   }
 
+  /** The batches are freed once they are written. */
   async #setAside(batches: AsyncIterable<Batch>): Promise<Run> {
     const run: Run = [];
     for await (const batch of batches) {
@@ -68,6 +71,7 @@ export class ExternalSorter {
       for (let start = 0; start < batch.length; start += rowsPerBlock) {
         run.push(await this.#spill.write(sliceBatch(batch, start, Math.min(batch.length, start + rowsPerBlock))));
       }
+      dispose([disposable(batch)]);
     }
     return run;
   }
@@ -97,8 +101,10 @@ export class ExternalSorter {
         head.rows = low < rows.length ? sliceBatch(rows, low, rows.length) : undefined;
         return sliceBatch(rows, 0, low);
       });
-      const order = sortedIndices(concat(parts.map((part) => part.columns[0])) as BytesVector);
-      yield takeBatch(concatBatches(parts), order);
+      const all = joined(parts.filter((part) => part.length > 0));
+      const sorted = takeBatch(all, sortedIndices(all.columns[0] as BytesVector));
+      dispose([all]);
+      yield sorted;
     }
   }
 }

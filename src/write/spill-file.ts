@@ -8,6 +8,7 @@ import type { Batch } from '../columns/vector.js';
 import type { ByteRange } from '../storage/file-io.js';
 import { allocate } from '../support/bytes.js';
 import { messageOf, StorageError } from '../support/errors.js';
+import { release } from '../support/release.js';
 
 /** Batches set aside in a temporary file, which the system removes even if the process is killed. */
 export class SpillFile {
@@ -31,7 +32,9 @@ export class SpillFile {
     await this.#use(async (handle) => (await handle.read(bytes, 0, length, offset)).bytesRead, length);
     const batch: Batch = deserialize(bytes);
     // The arrays come back as views at any offset; copies are aligned.
-    return { length: batch.length, columns: batch.columns.map((column) => concat([column])) };
+    const columns = batch.columns.map((column) => concat([column]));
+    release([bytes]);
+    return { length: batch.length, columns };
   }
 
   async close(): Promise<void> {

@@ -20,11 +20,12 @@ const rewriting = (share) => ({
 });
 
 export default {
-  title: 'Diff a rewrite of 2M rows, against one of 500k',
-  baseline: 'quarter',
-  atMost: 6,
+  title: 'Diff a rewrite of 5M rows, against a tenth of them',
+  baseline: 'tenth',
+  atMost: 11,
+  maxMegabytes: 512,
   repeats: 3,
-  prepare: ({ size }) => ({ rows: size(2_000_000) }),
-  sides: { icecore: rewriting(1), quarter: rewriting(0.25) },
+  prepare: ({ size }) => ({ rows: size(5_000_000) }),
+  sides: { icecore: rewriting(1), tenth: rewriting(0.1) },
   check: (changes, input) => assert.equal(changes, input.rows / 500),
 };
