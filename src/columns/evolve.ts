@@ -53,7 +53,9 @@ function evolve(vector: Vector, source: NestedField, target: NestedField, missin
   if (from.kind === 'unknown' || to.kind === 'unknown') return nullVector(to, vector.length);
   if (from.kind === 'struct' && to.kind === 'struct') {
     const batch = { length: vector.length, columns: (vector as StructVector).children };
-    return { ...(vector as StructVector), children: evolveBatch(batch, from.fields, to.fields, missing).columns };
+    const children = evolveBatch(batch, from.fields, to.fields, missing).columns;
+    const isSame = children.length === batch.columns.length && children.every((child, i) => child === batch.columns[i]);
+    return isSame ? vector : { ...(vector as StructVector), children };
   }
   if ((from.kind === 'list' && to.kind === 'list') || (from.kind === 'map' && to.kind === 'map')) {
     // Elements, keys and values are told by their position, as some files give them no ids.
@@ -61,7 +63,8 @@ function evolve(vector: Vector, source: NestedField, target: NestedField, missin
     const aligned =
       from.kind === 'list' ? from : { ...from, key: { ...from.key, id: ids[0] }, value: { ...from.value, id: ids[1] } };
     const list = vector as ListVector;
-    return { ...list, elements: evolve(list.elements, elementOf(aligned), elementOf(to)) };
+    const elements = evolve(list.elements, elementOf(aligned), elementOf(to));
+    return elements === list.elements ? list : { ...list, elements };
   }
   const promoted = isPrimitive(from) && isPrimitive(to) ? promote(vector, from, to) : undefined;
   if (promoted) return promoted;

@@ -35,15 +35,16 @@ export interface OpenFile {
   readonly rowGroups: number;
 }
 
-/** `wanted` must cover all that the pieces will be asked for. */
+/** `wanted` must cover all that the pieces will be asked for. `keepsStored` is as in `ReadOptions`. */
 export async function openFile(
   table: TableState,
   file: DataFile,
   wanted: readonly NestedField[],
   filter: Expression = TRUE,
+  keepsStored = false,
 ): Promise<OpenFile> {
   if (file.keyMetadata?.length) throw new UnsupportedFeatureError('it is encrypted, and encryption is not supported');
-  if (file.fileFormat === 'PARQUET') return openParquet(table, file, wanted, filter);
+  if (file.fileFormat === 'PARQUET') return openParquet(table, file, wanted, filter, keepsStored);
   if (file.fileFormat === 'AVRO') return openAvroData(table, file, filter);
   throw new UnsupportedFeatureError(`it is an ${file.fileFormat} file, and only Parquet and Avro are supported`);
 }
@@ -84,6 +85,7 @@ async function openParquet(
   file: DataFile,
   wanted: readonly NestedField[],
   filter: Expression,
+  keepsStored: boolean,
 ): Promise<OpenFile> {
   const parquet = await openParquetFile(table, file);
   checkRowCount(parquet.rowCount, file);
@@ -103,10 +105,8 @@ async function openParquet(
           storedBytes: () => parquet.bytesToRead(range, leaves),
           async read(asked, start, end) {
             const fields = asked === wanted ? selected : selectFields(all, asked);
-            return {
-              batch: await parquet.read({ rowGroup, start: range.start + start, end: range.start + end }, fields),
-              fields,
-            };
+            const part = { rowGroup, start: range.start + start, end: range.start + end };
+            return { batch: await parquet.read(part, fields, keepsStored), fields };
           },
         });
       }

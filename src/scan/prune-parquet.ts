@@ -4,7 +4,7 @@ import { type Knowledge, knowledgeOfCounts, residual } from '../expressions/resi
 import type { LeafField, ParquetField } from '../formats/parquet/file-schema.js';
 import { leavesOf } from '../formats/parquet/file-schema.js';
 import { elementOfType } from '../formats/parquet/leaf-types.js';
-import { BLOOM_FILTER_HEADER, COLUMN_INDEX, type ColumnIndex, PHYSICAL } from '../formats/parquet/metadata.js';
+import { BLOOM_FILTER_HEADER, type ColumnIndex, PHYSICAL } from '../formats/parquet/metadata.js';
 import type { ParquetFile, RowRange } from '../formats/parquet/reader.js';
 import { boundOf, plainBytesOf, summaryOfChunk } from '../formats/parquet/statistics.js';
 import { readStruct } from '../formats/parquet/thrift.js';
@@ -113,11 +113,7 @@ interface Page {
 }
 
 async function pagesOf(file: ParquetFile, rowGroup: number, { field, type }: Column): Promise<Page[]> {
-  const { columnIndexOffset = 0, columnIndexLength = 0 } = file.chunk(rowGroup, field);
-  const index = readStruct<ColumnIndex>(
-    new ByteReader(await file.readIndex(columnIndexOffset, columnIndexLength)),
-    COLUMN_INDEX,
-  );
+  const index = (await file.columnIndex(rowGroup, field)) as ColumnIndex;
   return (await file.pageLocations(rowGroup, field)).map(({ firstRowIndex }, page) => {
     const nullCount = index.nullCounts?.[page];
     // Some writers flag a page as null when they only lack its statistics.

@@ -29,6 +29,8 @@ export interface ReadOptions {
   readonly hasEnough?: (task: FileTask) => boolean;
   /** Reads nothing ahead, for a consumer that will probably stop early. */
   readonly isFrugal?: boolean;
+  /** For a rewrite: columns keep their stored bytes with them, so that the writer can copy those that stay whole. */
+  readonly keepsStored?: (task: FileTask) => boolean;
   readonly signal?: AbortSignal;
 }
 
@@ -98,7 +100,7 @@ export async function openTask(
   const filtered = [...fieldIdsOf(task.residual)].map((id) => fieldAlong(options.schema.findPath(id) as NestedField[]));
   const fields = mergeFields(options.fields, [...filtered, ...loader.fieldsFor(task.deletes)]);
   try {
-    return { ...(await openFile(table, task.file, fields, task.residual)), fields };
+    return { ...(await openFile(table, task.file, fields, task.residual, options.keepsStored?.(task))), fields };
   } catch (error) {
     throw inFile(error, 'data file', task.file.filePath);
   }

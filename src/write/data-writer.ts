@@ -4,6 +4,7 @@ import { joinKeys } from '../columns/keys.js';
 import { scatter } from '../columns/scatter.js';
 import { sliceBatch, splitBatch } from '../columns/select.js';
 import { type Batch, type BytesVector, byteSize, bytesVector } from '../columns/vector.js';
+import { hasStoredColumns } from '../formats/parquet/stored-columns.js';
 import type { DataFile, TableState } from '../manifests/model.js';
 import { Schema } from '../spec/schema.js';
 import { currentSchema, defaultSortOrder, defaultSpec } from '../spec/table-metadata.js';
@@ -32,6 +33,8 @@ const OPEN_PARTITIONS = 100;
 const BUFFERED_BYTES = 64 * 2 ** 20;
 /** Small batches are joined before they are split up by partition. */
 const SPLIT_AT = { rows: 2 ** 17, bytes: 8 * 2 ** 20 };
+/** A rewritten row group under this share of the limit is joined with others. */
+const SMALLEST_KEPT_SHARE = 0.25;
 
 interface BufferedLane extends Lane {
   batches: Batch[];
@@ -98,6 +101,10 @@ class DataWriter {
     throwIfAborted(this.#signal);
     if (batch.length === 0) return;
     if (!this.#isSplit) return this.#buffer(0, batch);
+    if (this.#staysRowGroup(batch)) {
+      if (await this.#deal(batch)) dispose([batch]);
+      return;
+    }
     const unsplit = this.#unsplit;
     unsplit.batches.push(batch);
     unsplit.rows += batch.length;
@@ -129,6 +136,14 @@ class DataWriter {
   async abort(): Promise<void> {
     await this.#sorter?.close();
     await this.#sink.abort();
+  }
+
+  /** Stored columns can be copied only into a row group of their own. Its rows then go ahead of those that are waiting. */
+  #staysRowGroup(batch: Batch): boolean {
+    if (this.#sortKeys || !hasStoredColumns(batch)) return false;
+    const [rowShare, byteShare] = [batch.length / this.#limits.rows, byteSize(batch) / this.#limits.bytes];
+    // Row groups are cut by the average size of a row, so they may be a little over the limit.
+    return rowShare <= 1 && byteShare <= 1.1 && Math.max(rowShare, byteShare) >= SMALLEST_KEPT_SHARE;
   }
 
   async #split(): Promise<void> {
@@ -177,6 +192,7 @@ class DataWriter {
       bytes: 0,
     };
     this.#lanes.set(id, lane);
+    if (this.#staysRowGroup(batch)) return this.#sink.addRowGroup(lane, [batch], [batch]);
     const bytesPerRow = Math.max(byteSize(batch) / batch.length, 0.1);
     for (let start = 0; start < batch.length; ) {
       const room = Math.min(this.#limits.rows - lane.rows, Math.ceil((this.#limits.bytes - lane.bytes) / bytesPerRow));

@@ -39,6 +39,8 @@ test.each(CASES)('a v%i %s table agrees with a plain model (seed %i)', async (fo
     ...modes,
     'commit.manifest.min-count-to-merge': 4,
     'icecore.overwrite.single-snapshot': seed % 2 === 1,
+    // Files of several row groups have columns that a rewrite copies as they are stored.
+    ...(seed % 3 === 0 ? {} : { 'write.parquet.row-group-limit': 2 }),
   };
   const columns = { id: t.int(), ...Object.fromEntries(model.columns.map((column) => [column.name, typeOf(column)])) };
   const { table, reload } = await newTable(columns, { formatVersion, properties });

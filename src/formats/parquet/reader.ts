@@ -11,7 +11,9 @@ import { pageFactsOf } from './decode/page-headers.js';
 import { fieldsOfSchema, type LeafField, leavesOf, type ParquetField } from './file-schema.js';
 import {
   CODECS,
+  COLUMN_INDEX,
   type ColumnChunk,
+  type ColumnIndex,
   chunkStart,
   FILE_METADATA,
   type FileMetadata,
@@ -20,6 +22,7 @@ import {
   type PageLocation,
 } from './metadata.js';
 import { CHECKSUM_BYTES, checkSeal, SEAL_BYTES, withoutChecksum } from './seal.js';
+import { rememberStored, type StoredChunk } from './stored-columns.js';
 import { readStruct } from './thrift.js';
 import { runTask } from './workers/pool.js';
 
@@ -32,8 +35,8 @@ export interface RowRange {
 
 /** One read at the end of a file usually holds its footer and page indexes, or all of a small file. */
 const TAIL_BYTES = { local: 2 ** 16, remote: 2 ** 19 };
-/** A row group larger than this, uncompressed, is read in parts where its page index allows. */
-const RANGE_BYTES = 32 * 2 ** 20;
+/** A row group larger than this, uncompressed, is read in parts where its page index allows. Our own are a little smaller. */
+const RANGE_BYTES = 36 * 2 ** 20;
 /** Local columns of this average size are each worth a read of their own. */
 const LARGE_COLUMN_BYTES = 2 ** 17;
 
@@ -153,6 +156,13 @@ export class ParquetFile {
     return pages;
   }
 
+  async columnIndex(rowGroup: number, field: LeafField): Promise<ColumnIndex | undefined> {
+    const { columnIndexOffset, columnIndexLength } = this.chunk(rowGroup, field);
+    if (!columnIndexLength) return undefined;
+    const bytes = await this.readIndex(columnIndexOffset ?? 0, columnIndexLength);
+    return readStruct<ColumnIndex>(new ByteReader(bytes), COLUMN_INDEX);
+  }
+
   /** Roughly the memory that these leaves take once decoded. */
   decodedSize({ rowGroup, start, end }: RowRange, leaves: readonly LeafField[]): number {
     const bytes = leaves.reduce((sum, leaf) => {
@@ -183,9 +193,10 @@ export class ParquetFile {
     return bytesIn(plans.flatMap((plan) => plan.ranges));
   }
 
-  /** Reads fields of this file, or pruned copies of them. */
-  async read(range: RowRange, fields: readonly ParquetField[]): Promise<Batch> {
+  /** Reads fields of this file, or pruned copies of them. With `keepsStored`, a writer may copy what it can of them. */
+  async read(range: RowRange, fields: readonly ParquetField[], keepsStored = false): Promise<Batch> {
     const rows = range.end - range.start;
+    const isKept = keepsStored && this.#isSealed && rows === this.footer.rowGroups[range.rowGroup].numRows;
     const plans = await settleAll(
       fields.map((field) => settleAll(leavesOf(field).map((leaf) => this.#planLeaf(range, leaf)))),
     );
@@ -201,7 +212,10 @@ export class ParquetFile {
         const own = forWorker ? leaves.map((leaf) => ({ ...leaf, parts: leaf.parts.map(movable) })) : leaves;
         return { input: { field, leaves: own, rows }, moved: own.flatMap((leaf) => leaf.parts) };
       };
-      return runTask('decode', rows * leaves.length, prepare, this.decodedSize(range, leavesOf(field)));
+      const copies = isKept ? leaves.map((leaf) => copyOf(leaf.parts[0])) : undefined;
+      const vector = await runTask('decode', rows * leaves.length, prepare, this.decodedSize(range, leavesOf(field)));
+      if (copies) rememberStored(vector, field, await this.#describe(range.rowGroup, field, copies));
+      return vector;
     });
     return { length: rows, columns: await settleAll(columns) };
   }
@@ -213,6 +227,16 @@ export class ParquetFile {
       this.split({ rowGroup, start: 0, end: numRows }, leaves),
     );
     return mapAhead(ranges, 2, (range) => this.read(range, fields));
+  }
+
+  #describe(rowGroup: number, field: ParquetField, chunks: readonly Uint8Array[]): Promise<StoredChunk[]> {
+    const described = leavesOf(field).map(async (leaf, index) => ({
+      bytes: chunks[index],
+      metadata: this.chunk(rowGroup, leaf).metadata,
+      pages: await this.pageLocations(rowGroup, leaf),
+      columnIndex: await this.columnIndex(rowGroup, leaf),
+    }));
+    return settleAll(described);
   }
 
   /** One by one, the largest first, so that decoding starts early and nothing is copied. */

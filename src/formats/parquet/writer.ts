@@ -6,7 +6,7 @@ import { ByteWriter } from '../../support/byte-writer.js';
 import { settleAll } from '../../support/concurrency.js';
 import type { EncodedChunk, EncodeOptions } from './encode/column.js';
 import { leafPathsOf, schemaElementsOf, storedFields } from './encode/schema.js';
-import { fieldsOfSchema, type LeafField, leavesOf } from './file-schema.js';
+import { fieldsOfSchema, type LeafField, leavesOf, type ParquetField } from './file-schema.js';
 import {
   BLOOM_FILTER_HEADER,
   CODECS,
@@ -23,6 +23,7 @@ import {
 } from './metadata.js';
 import { CHECKSUM_BYTES, checksumOf, sealOf } from './seal.js';
 import { statisticsOf } from './statistics.js';
+import { storedChunksOf } from './stored-columns.js';
 import { type ColumnSummary, mergeSummaries, NO_VALUES } from './summary.js';
 import { writeStruct } from './thrift.js';
 import { runTask } from './workers/pool.js';
@@ -56,28 +57,32 @@ export class ParquetEncoder {
   readonly elements: SchemaElement[];
   /** Those of each stored column. */
   readonly leaves: readonly LeafField[][];
+  readonly #columns: readonly ParquetField[];
 
   constructor(fields: readonly NestedField[], options: EncodeOptions = DEFAULT_ENCODE_OPTIONS) {
     this.fields = fields;
     this.options = options;
     this.elements = schemaElementsOf(fields);
-    this.leaves = fieldsOfSchema(this.elements).map(leavesOf);
+    this.#columns = fieldsOfSchema(this.elements);
+    this.leaves = this.#columns.map(leavesOf);
   }
 
   /** The batches, which hold at least one row, become one row group. */
   async encode(batches: readonly Batch[]): Promise<EncodedRowGroup> {
     const rows = batches.reduce((sum, batch) => sum + batch.length, 0);
-    const columns = storedFields(this.fields).map((field, index) =>
-      runTask('encode', rows, (forWorker) => {
-        const position = this.fields.indexOf(field);
-        const parts = batches.map((batch) => batch.columns[position]);
+    const columns = storedFields(this.fields).map(async (field, index) => {
+      const position = this.fields.indexOf(field);
+      const parts = batches.map((batch) => batch.columns[position]);
+      const stored = parts.length === 1 ? storedChunksOf(parts[0], this.#columns[index], this.options) : undefined;
+      if (stored) return stored;
+      return runTask('encode', rows, (forWorker) => {
         const vector = parts.length === 1 && !forWorker ? parts[0] : concat(parts);
         return {
           input: { field, leaves: this.leaves[index], vector, options: this.options },
           moved: buffersOf(vector),
         };
-      }),
-    );
+      });
+    });
     return { rows, chunks: (await settleAll(columns)).flat() };
   }
 }

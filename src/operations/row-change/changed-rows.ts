@@ -1,10 +1,10 @@
 import { fromRows } from '../../columns/from-values.js';
 import { encodeKeys } from '../../columns/keys.js';
 import { rowsPlace } from '../../columns/place.js';
-import { indicesOf, takeBatch } from '../../columns/select.js';
-import type { Batch } from '../../columns/vector.js';
+import { concat, indicesOf, take, takeBatch } from '../../columns/select.js';
+import type { Batch, Vector } from '../../columns/vector.js';
 import type { UntypedRow } from '../../spec/schema.js';
-import type { NestedField } from '../../spec/types.js';
+import type { IcebergType, NestedField } from '../../spec/types.js';
 import { compareRanges } from '../../support/bytes.js';
 import { ValidationError } from '../../support/errors.js';
 import { describeValue, isPlainObject } from '../../support/options.js';
@@ -17,16 +17,11 @@ export function updatesOf(
   after: Batch,
   fields: readonly NestedField[],
 ): Verdict['updated'] {
-  const old =
-    indices.length === before.length && indices.every((row, i) => row === i) ? before : takeBatch(before, indices);
+  const old = rowsAt(before, indices);
   const differs = new Uint8Array(indices.length);
   for (const [column, { type }] of fields.entries()) {
     if (old.columns[column] === after.columns[column] || !differs.includes(0)) continue;
-    const [a, b] = [old, after].map(({ columns }) => encodeKeys([{ vector: columns[column], type }], 'same'));
-    for (let i = 0; i < differs.length; i++) {
-      if (compareRanges(a.data, a.offsets[i], a.offsets[i + 1], b.data, b.offsets[i], b.offsets[i + 1]) !== 0)
-        differs[i] = 1;
-    }
+    markDifferences(old.columns[column], after.columns[column], type, differs);
   }
   const changed = indicesOf(differs);
   if (changed.length === 0) return undefined;
@@ -34,6 +29,42 @@ export function updatesOf(
     indices: changed.map((i) => indices[i]),
     rows: changed.length === after.length ? after : takeBatch(after, changed),
   };
+}
+
+/** The batch itself if these are all its rows, so that columns which a change passes on can be told at once. */
+export function rowsAt(batch: Batch, indices: Int32Array): Batch {
+  return indices.length === batch.length && indices.every((row, i) => row === i) ? batch : takeBatch(batch, indices);
+}
+
+function markDifferences(before: Vector, after: Vector, type: IcebergType, differs: Uint8Array): void {
+  const [a, b] = [before, after].map((vector) => encodeKeys([{ vector, type }], 'same'));
+  for (let i = 0; i < differs.length; i++) {
+    if (compareRanges(a.data, a.offsets[i], a.offsets[i + 1], b.data, b.offsets[i], b.offsets[i + 1]) !== 0)
+      differs[i] = 1;
+  }
+}
+
+/**
+ * The batch with `after` in place of its rows at `indices`, which are `before`. A column in which nothing changes stays
+ * the same vector.
+ */
+export function withRowsReplaced(
+  batch: Batch,
+  indices: Int32Array,
+  [before, after]: readonly [Batch, Batch],
+  fields: readonly NestedField[],
+): Batch {
+  const order = new Int32Array(batch.length);
+  for (let row = 0; row < order.length; row++) order[row] = row;
+  for (let i = 0; i < indices.length; i++) order[indices[i]] = batch.length + i;
+  const columns = batch.columns.map((vector, column) => {
+    const [old, changed] = [before.columns[column], after.columns[column]];
+    if (old === changed) return vector;
+    const differs = new Uint8Array(indices.length);
+    markDifferences(old, changed, fields[column].type, differs);
+    return differs.includes(1) ? take(concat([vector, changed]), order) : vector;
+  });
+  return { length: batch.length, columns };
 }
 
 /** Refuses what is no partial row. An `undefined` value would otherwise quietly become null. */

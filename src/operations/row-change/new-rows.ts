@@ -7,6 +7,7 @@ import { indicesOf, take, takeBatch } from '../../columns/select.js';
 import { type Batch, type FixedVector, int32s, type Vector } from '../../columns/vector.js';
 import { evaluate } from '../../expressions/evaluate.js';
 import { TRUE } from '../../expressions/expression.js';
+import { hasStoredColumns } from '../../formats/parquet/stored-columns.js';
 import type { TableState } from '../../manifests/model.js';
 import { unionOfPositions } from '../../scan/delete-loader.js';
 import type { FileTask } from '../../scan/plan-files.js';
@@ -15,6 +16,7 @@ import { LAST_UPDATED_SEQUENCE_NUMBER, POS, ROW_ID } from '../../spec/metadata-c
 import type { Schema } from '../../spec/schema.js';
 import { currentSchema } from '../../spec/table-metadata.js';
 import type { NestedField } from '../../spec/types.js';
+import { rowsAt, withRowsReplaced } from './changed-rows.js';
 import type { RowCounts, RowMatcher } from './row-change.js';
 
 type Counts = { -readonly [Name in keyof RowCounts]: number };
@@ -92,18 +94,27 @@ export class NewRows {
     const original = (whole: FileTask) => originals.get(whole) as FileTask;
     const fields = this.#judgedUpTo.size > 0 ? [...this.#fields, POS] : this.#fields;
     const skipPositions = (whole: FileTask) => this.removedFrom(original(whole));
-    const options = { schema: this.#schema, fields, skipPositions, signal: this.#signal };
+    // The row group in which the search found a change is never whole.
+    const keepsStored = ({ file }: FileTask) => (file.splitOffsets?.length ?? 0) > 1;
+    const options = { schema: this.#schema, fields, skipPositions, keepsStored, signal: this.#signal };
     for await (const { task: whole, batch } of readTasks(this.#table, originals.keys(), options)) {
       const task = original(whole);
       let kept: Batch = { length: batch.length, columns: batch.columns.slice(0, this.#fields.length) };
       const unjudged = this.#unjudged(batch, fields, task);
       if (unjudged) {
         // A copy, as the batch is about to be overwritten and freed.
-        const { removed, changed } = this.#judge(takeBatch(batch, unjudged), task);
-        if (changed) yield changed;
-        const stays = new Uint8Array(batch.length).fill(1);
-        for (const rows of removed) for (const row of rows) stays[unjudged[row]] = 0;
-        kept = compactBatch(kept, stays);
+        const judged = takeBatch(batch, unjudged);
+        const { removed, changed } = this.#judge(judged, task);
+        const inBatch = (rows: Int32Array) => rows.map((row) => unjudged[row]);
+        const [deleted, updated] = removed;
+        if (changed && deleted.length === 0 && hasStoredColumns(kept)) {
+          kept = withRowsReplaced(kept, inBatch(updated), [rowsAt(judged, updated), changed], this.#fields);
+        } else {
+          if (changed) yield changed;
+          const stays = new Uint8Array(batch.length).fill(1);
+          for (const rows of removed) for (const row of inBatch(rows)) stays[row] = 0;
+          kept = compactBatch(kept, stays);
+        }
       }
       yield disposable(kept);
     }

@@ -193,6 +193,20 @@ const KINDS = {
     await (await create({ id: t.int(), note: t.string().optional() }, { properties })).append(rows);
     return { rows, filters: [idIs('=', 321, [321]), idIs('>=', 698, [698, 699])] };
   },
+  async copied_columns(create, { lacksTypes, cannotFilter }) {
+    const known = ALL.filter((name) => !lacksTypes.includes(name));
+    const { columns, rows } = typedRows(known);
+    const table = await create(
+      { ...columns, note: t.string() },
+      { properties: { 'write.parquet.row-group-limit': '1' } },
+    );
+    await table.append(rows.map((row) => ({ ...row, note: 'first' })));
+    await table.update('id != 1', { note: 'updated' });
+    return {
+      rows: rows.map((row) => ({ ...row, note: row.id === 1 ? 'first' : 'updated' })),
+      filters: typedFilters(known.filter((name) => !cannotFilter.includes(name))),
+    };
+  },
   async awkward_names(create) {
     const names = ['a key', 'a.b', '9col', '😀'];
     const columns = { id: t.int(), ...Object.fromEntries(names.map((name) => [name, t.string()])) };

@@ -1,0 +1,78 @@
+// A rewrite mostly writes columns that it has just read. Those of our own files are copied as they are stored.
+import type { Batch, Vector } from '../../columns/vector.js';
+import { typeToString } from '../../spec/types.js';
+import { pageFactsOf } from './decode/page-headers.js';
+import type { EncodedChunk, EncodeOptions } from './encode/column.js';
+import { type LeafField, leavesOf, type ParquetField } from './file-schema.js';
+import { CODECS, type ColumnIndex, type ColumnMetadata, chunkStart, ENCODING, type PageLocation } from './metadata.js';
+import { summaryOfChunk } from './statistics.js';
+
+/** A whole column chunk, and all that its file says of it. */
+export interface StoredChunk {
+  readonly bytes: Uint8Array;
+  readonly metadata: ColumnMetadata;
+  readonly pages: readonly PageLocation[];
+  readonly columnIndex: ColumnIndex | undefined;
+}
+
+/** A vector with other values is always another object, so it is not found here. */
+const stored = new WeakMap<Vector, { field: ParquetField; chunks: readonly StoredChunk[] }>();
+
+/** Notes that the vector was decoded from these chunks, one for each leaf of the field. */
+export function rememberStored(vector: Vector, field: ParquetField, chunks: readonly StoredChunk[]): void {
+  stored.set(vector, { field, chunks });
+}
+
+export function hasStoredColumns({ columns }: Batch): boolean {
+  return columns.some((vector) => stored.has(vector));
+}
+
+/** What encoding the vector as `field` would give, if that is already at hand. */
+export function storedChunksOf(
+  vector: Vector,
+  field: ParquetField,
+  { codec, bloomFilters }: EncodeOptions,
+): EncodedChunk[] | undefined {
+  const found = stored.get(vector);
+  if (!found || !isLaidOutAlike(found.field, field)) return undefined;
+  const leaves = leavesOf(field);
+  const fits = ({ metadata }: StoredChunk, index: number) =>
+    CODECS[metadata.codec] === codec && !bloomFilters.has(leaves[index].id) && isFullyDescribed(metadata);
+  return found.chunks.every(fits) ? found.chunks.map((chunk, index) => asEncoded(chunk, leaves[index])) : undefined;
+}
+
+/** Names may differ: they are only in the footer. */
+function isLaidOutAlike(a: ParquetField, b: ParquetField): boolean {
+  return (
+    a.id === b.id &&
+    a.required === b.required &&
+    a.type.kind === b.type.kind &&
+    a.leaf?.physical === b.leaf?.physical &&
+    a.leaf?.width === b.leaf?.width &&
+    (!a.leaf || typeToString(a.type) === typeToString(b.type)) &&
+    a.children.length === b.children.length &&
+    a.children.every((child, index) => isLaidOutAlike(child, b.children[index]))
+  );
+}
+
+/** Whether the footer has the exact bounds, which the manifest needs, and the pages are of kinds that we write. */
+function isFullyDescribed(metadata: ColumnMetadata): boolean {
+  const { nanCount, isMinValueExact = true, isMaxValueExact = true } = metadata.statistics ?? {};
+  const encoding = metadata.dictionaryPageOffset === undefined ? ENCODING.plain : ENCODING.rleDictionary;
+  return (
+    !nanCount && isMinValueExact && isMaxValueExact && pageFactsOf(metadata).dataEncodings.join() === `${encoding}`
+  );
+}
+
+function asEncoded({ bytes, metadata, pages, columnIndex }: StoredChunk, leaf: LeafField): EncodedChunk {
+  const start = chunkStart(metadata);
+  return {
+    bytes,
+    uncompressedSize: metadata.totalUncompressedSize,
+    hasDictionary: metadata.dictionaryPageOffset !== undefined,
+    pages: pages.map((page) => ({ ...page, offset: page.offset - start })),
+    columnIndex,
+    bloomFilter: undefined,
+    summary: summaryOfChunk(leaf, leaf.type, metadata, true),
+  };
+}
