@@ -20,19 +20,13 @@ export class KeyTable {
 
   /** The id of each key, which is added if it is new. Validity is ignored. */
   add(keys: BytesVector): Int32Array {
-    const ids = new Int32Array(keys.length);
-    this.addInto(keys, 0, keys.length, ids);
-    return ids;
-  }
-
-  addInto(keys: BytesVector, from: number, to: number, ids: Int32Array): void {
-    const { offsets } = keys;
-    const view = viewOf(keys.data);
+    const { offsets, data, length } = keys;
+    const view = viewOf(data);
     // Until it is looked up, a key's place in `ids` holds its hash.
-    hashInto(keys, from, to, ids);
-    for (let i = from; ; i++) {
-      i = lookUp(view, offsets, i, to, ids, this.#slots, this.#bytes.view, this.#offsets, true);
-      if (i >= to) return;
+    const ids = hashesOf(keys);
+    for (let i = 0; ; i++) {
+      i = lookUp(view, offsets, i, length, ids, this.#slots, this.#bytes.view, this.#offsets, true);
+      if (i >= length) return ids;
       ids[i] = this.#insert(view, offsets[i], offsets[i + 1] - offsets[i], ids[i]);
     }
   }
@@ -40,8 +34,7 @@ export class KeyTable {
   /** The id of each key, or -1. */
   find(keys: BytesVector): Int32Array {
     const { offsets, data, length } = keys;
-    const ids = new Int32Array(length);
-    hashInto(keys, 0, length, ids);
+    const ids = hashesOf(keys);
     lookUp(viewOf(data), offsets, 0, length, ids, this.#slots, this.#bytes.view, this.#offsets, false);
     return ids;
   }
@@ -117,14 +110,16 @@ function lookUp(
   return to;
 }
 
-function hashInto({ offsets, data }: BytesVector, from: number, to: number, hashes: Int32Array): void {
-  for (let start = from; start < to; start += BLOCK) {
-    const [kernels, end] = [freshKernels(), Math.min(start + BLOCK, to)];
+function hashesOf({ offsets, data, length }: BytesVector): Int32Array {
+  const hashes = new Int32Array(length);
+  for (let start = 0; start < length; start += BLOCK) {
+    const [kernels, end] = [freshKernels(), Math.min(start + BLOCK, length)];
     const starts = kernels.put(offsets.subarray(start, end + 1));
     const [bytes, out] = [kernels.put(data.subarray(offsets[start], offsets[end])), kernels.reserve((end - start) * 4)];
     kernels.run.hashKeys(starts, end - start, bytes, out);
     hashes.set(kernels.words(out, end - start), start);
   }
+  return hashes;
 }
 
 /** For ranges of at least four bytes. */

@@ -2,21 +2,43 @@
 import { isAscii } from 'node:buffer';
 import { asBuffer } from '../support/bytes.js';
 import { type Cells, cellAt, cells, cellsAmong } from './cells.js';
-import { KeyTable } from './key-table.js';
-import { type BytesVector, type FixedVector, floats, int32s } from './vector.js';
+import { numberDistinct } from './distinct.js';
+import { gatherPlaced } from './gather.js';
+import { freshKernels } from './kernels.js';
+import { type BytesVector, byteSize, type FixedVector, floats } from './vector.js';
 
 const FEWEST_ROWS = 4096;
-const SAMPLE = 1024;
+/** A larger column is not worth the kernels' memory, which does not shrink. */
+const MOST_BYTES = 2 ** 23;
 
 export function stringCells(vector: BytesVector): Cells {
-  if (vector.length < FEWEST_ROWS) return ownStrings(vector);
-  const [table, ids] = [new KeyTable(), new Int32Array(vector.length)];
-  table.addInto(vector, 0, SAMPLE, ids);
-  if (table.size > SAMPLE * 0.92) return ownStrings(vector);
-  table.addInto(vector, SAMPLE, vector.length, ids);
-  const own = ownStrings(table.keys());
-  const distinct = Array.from({ length: table.size }, (_, id) => cellAt(own, id));
-  return cellsAmong(distinct, ids);
+  return sharedCells(vector, ownStrings) ?? ownStrings(vector);
+}
+
+export function doubleCells(vector: FixedVector): Cells {
+  return sharedCells(vector, ownDoubles) ?? ownDoubles(vector);
+}
+
+function sharedCells<Flat extends FixedVector | BytesVector>(
+  vector: Flat,
+  ownCells: (values: Flat) => Cells,
+): Cells | undefined {
+  if (vector.length < FEWEST_ROWS || byteSize({ length: vector.length, columns: [vector] }) > MOST_BYTES)
+    return undefined;
+  const kernels = freshKernels();
+  const placed = kernels.place(vector);
+  const distinct = numberDistinct(kernels, placed, MOST_BYTES);
+  if (!distinct || distinct.size > vector.length / 2) return undefined;
+  const ids = kernels.words(distinct.indices, vector.length).slice();
+  const own = ownCells(gatherPlaced(kernels, placed, kernels.words(distinct.firsts, distinct.size).slice()) as Flat);
+  // Once it has held a null, V8 boxes each double in it once, instead of storing it bare and boxing it for each reader.
+  const values = new Array<unknown>(distinct.size).fill(null);
+  for (let id = 0; id < values.length; id++) values[id] = cellAt(own, id);
+  return cellsAmong(values, ids);
+}
+
+function ownDoubles(vector: FixedVector): Cells {
+  return cells(double, floats(vector), null);
 }
 
 /** Slicing one text is quicker than decoding each string. A slice keeps its text alive, so each covers only 256 rows. */
@@ -38,33 +60,3 @@ function sliced(texts: readonly string[], offsets: Int32Array, i: number): strin
 
 const decoded = (bytes: Buffer, offsets: Int32Array, i: number) => bytes.toString('utf8', offsets[i], offsets[i + 1]);
 const double = (values: ArrayLike<number>, _: null, i: number) => values[i];
-
-const SLOT_BITS = 15;
-
-export function doubleCells(vector: FixedVector): Cells {
-  const values = floats(vector);
-  if (vector.length < FEWEST_ROWS) return cells(double, values, null);
-  const { ids, distinct } = mostlyDistinct(values, int32s(vector));
-  return distinct.length > vector.length / 2 ? cells(double, values, null) : cellsAmong(distinct, ids);
-}
-
-/** A value is listed again if another has taken its slot since. */
-function mostlyDistinct(values: ArrayLike<number>, words: Int32Array): { ids: Int32Array; distinct: unknown[] } {
-  // With the null in it, V8 boxes each double once, instead of storing it bare and boxing it for each reader.
-  const distinct: unknown[] = [null];
-  const ids = new Int32Array(values.length);
-  /** Triples of a value's two words and its id. */
-  const slots = new Int32Array(3 << SLOT_BITS);
-  for (let i = 0; i < ids.length; i++) {
-    const low = words[i * 2];
-    const high = words[i * 2 + 1];
-    const slot = 3 * (Math.imul(low ^ Math.imul(high, 0x85ebca6b), 0x9e3779b1) >>> (32 - SLOT_BITS));
-    if (slots[slot] !== low || slots[slot + 1] !== high || slots[slot + 2] === 0) {
-      slots[slot] = low;
-      slots[slot + 1] = high;
-      slots[slot + 2] = distinct.push(values[i]) - 1;
-    }
-    ids[i] = slots[slot + 2];
-  }
-  return { ids, distinct };
-}
