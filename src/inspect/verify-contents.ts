@@ -49,7 +49,7 @@ export async function contentFaults(table: TableState, entry: ManifestEntry): Pr
   return [
     ...columns.flatMap(({ path, range }) => [...metricFaults(file, path, range)]),
     ...partitions
-      .filter(({ range, value }) => !holdsOnly(range, value, file.recordCount))
+      .filter((check) => !holdsOnly(check.range, check.value, file.recordCount) && !hasWrapped(check, file.recordCount))
       .map(({ name }) => `has rows that do not belong to its partition, by the field "${name}"`),
   ];
 }
@@ -83,6 +83,14 @@ function holdsOnly({ nulls, nans, lowest, highest }: ValueRange, value: Datum | 
   if (value === null) return nulls === rows;
   if (Number.isNaN(value)) return nans === rows;
   return nulls + nans === 0 && [lowest, highest].every((end) => end === undefined || compareDatums(end, value) === 0);
+}
+
+/** The least ints wrap around to the top when they are truncated, but no longer once their column is a long. */
+function hasWrapped({ transform, range, value }: ReturnType<typeof partitionChecks>[number], rows: number): boolean {
+  if (transform.kind !== 'truncate' || typeof value !== 'bigint') return false;
+  const unwrapped = value - 2n ** 32n;
+  const below = -(2n ** 31n) - unwrapped;
+  return below > 0 && below < transform.width && holdsOnly(range, unwrapped, rows);
 }
 
 function* metricFaults(file: DataFile, path: Path, range: ValueRange): Generator<string> {
