@@ -36,6 +36,8 @@ export class TraceFinder {
   readonly #schema: AnySchema;
   readonly #options: MaintenanceOptions;
   readonly #counts = new Map<string, number>();
+  /** The files that have been looked at and held no trace. That stays known when they expire. */
+  readonly #clean = new Set<string>();
   readonly #words: RegExp[];
 
   constructor(filter: Expression, schema: AnySchema, options: MaintenanceOptions) {
@@ -74,10 +76,11 @@ export class TraceFinder {
       suspects.filter((each) => each.status !== 'deleted').map((each) => [fileIdentity(each.file), each]),
     );
     const files = await this.#filesAmong(table, [...live.values()]);
+    for (const [identity, { file }] of live) this.#clean[files.has(file.filePath) ? 'delete' : 'add'](identity);
     // A file that expired earlier can no longer be read, so its entry is judged by its metrics alone.
     const isTrace = ({ file }: ManifestEntry) =>
       files.has(file.filePath) ||
-      (!live.has(fileIdentity(file)) && residualOfFile(this.filter, metadata, file) !== FALSE);
+      (!this.#clean.has(fileIdentity(file)) && residualOfFile(this.filter, metadata, file) !== FALSE);
     const traced = new Set(suspects.filter(isTrace).map((entry) => entry.manifestPath));
     const snapshots = metadata.snapshots.filter(
       (snapshot, index) =>

@@ -73,6 +73,14 @@ describe.each([
   });
 });
 
+test('a removed file whose bounds merely cover the value is no trace once it has expired', async () => {
+  const { table } = await newTable({ id: t.int(), name: t.string() }, { partitionBy: ['name'], properties: PLAIN });
+  await table.append([person(3, SECRET)]);
+  await table.append([person(0, 'gone'), person(9, 'gone'), person(1), person(2), person(4)]);
+  await table.delete({ name: 'gone' });
+  await expectErased(table, await table.maintenance.erase({ id: 3 }));
+});
+
 test('a value in a snapshot property goes, with the metadata files that had it', async () => {
   const { table } = await people();
   await table.delete({ id: 3 });
