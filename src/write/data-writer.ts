@@ -102,6 +102,7 @@ class DataWriter {
     if (batch.length === 0) return;
     if (!this.#isSplit) return this.#buffer(0, batch);
     if (this.#staysRowGroup(batch)) {
+      await this.#split();
       if (await this.#deal(batch)) dispose([batch]);
       return;
     }
@@ -138,7 +139,7 @@ class DataWriter {
     await this.#sink.abort();
   }
 
-  /** Stored columns can be copied only into a row group of their own. Its rows then go ahead of those that are waiting. */
+  /** Stored columns can be copied only into a row group of their own. */
   #staysRowGroup(batch: Batch): boolean {
     if (this.#sortKeys || !hasStoredColumns(batch)) return false;
     const [rowShare, byteShare] = [batch.length / this.#limits.rows, byteSize(batch) / this.#limits.bytes];
@@ -192,7 +193,11 @@ class DataWriter {
       bytes: 0,
     };
     this.#lanes.set(id, lane);
-    if (this.#staysRowGroup(batch)) return this.#sink.addRowGroup(lane, [batch], [batch]);
+    if (this.#staysRowGroup(batch)) {
+      // The rows that wait go first, however few: joined with later ones, they would have wide bounds.
+      await this.#flush(lane);
+      return this.#sink.addRowGroup(lane, [batch], [batch]);
+    }
     const bytesPerRow = Math.max(byteSize(batch) / batch.length, 0.1);
     for (let start = 0; start < batch.length; ) {
       const room = Math.min(this.#limits.rows - lane.rows, Math.ceil((this.#limits.bytes - lane.bytes) / bytesPerRow));

@@ -103,3 +103,14 @@ test.each([
   }
   expect([...copied].sort()).toEqual(expected);
 });
+
+test.each([[[]], [['truncate(1000, id)']]])(
+  'deletes keep the order of the rows, partitioned by %j',
+  async (partitionBy) => {
+    const { table } = await newTable(COLUMNS, { partitionBy, properties: { 'write.parquet.row-group-limit': 50 } });
+    await table.append(ROWS);
+    const deleted = [5, 590, 120, 420];
+    for (const ids of [deleted.slice(0, 2), deleted.slice(2)]) await table.delete(`id IN (${ids})`);
+    expect(await table.scan().toArray()).toEqual(ROWS.filter(({ id }) => !deleted.includes(id)));
+  },
+);
