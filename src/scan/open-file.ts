@@ -95,7 +95,7 @@ async function openParquet(
   const pieces: Piece[] = [];
   for (let rowGroup = 0; rowGroup < parquet.firstRows.length; rowGroup++) {
     for (const kept of await pruneRowGroup(parquet, rowGroup, selected, filter)) {
-      for (const range of parquet.split(kept, leaves)) {
+      for (const range of await parquet.split(kept, leaves)) {
         pieces.push({
           position: parquet.firstRows[rowGroup] + range.start,
           rows: range.end - range.start,

@@ -218,3 +218,29 @@ test('PyIceberg racing our appends loses nothing that was acknowledged', async (
   expect(idsOf(await rowsOf(await table.refresh()))).toEqual([...theirs.reverse(), ...ours]);
   expect((await table.verify()).problems).toEqual([]);
 });
+
+test.each(['1.0', '2.0'])(
+  'a row group that is mostly one column is read in parts, with pages of version %s',
+  async (version) => {
+    const catalog = await sharedCatalog();
+    const table = await catalog.createTable('db.t', {
+      schema: schema({ id: t.int().optional(), text: t.string().optional() }),
+    });
+    const path = join(temporaryFolder(), 'long.parquet');
+    await python.run(
+      `
+    import pyarrow.parquet
+    texts = [None if id % 9 == 0 else str(id).ljust(1000, "x") for id in range(50_000)]
+    data = pa.table({"id": pa.array(range(50_000), pa.int32()), "text": texts})
+    pyarrow.parquet.write_table(data, path, data_page_version=version, write_page_index=False)`,
+      { path, version },
+    );
+    await table.addFiles([path]);
+    expect((await table.scan().toArrow()).batches.length).toBe(2);
+    const rows = await table.scan({ selectedFields: ['id', 'text', '_pos'] }).toArray();
+    const textOf = (id) => (id % 9 === 0 ? null : String(id).padEnd(1000, 'x'));
+    expect(rows.length).toBe(50_000);
+    expect(rows.find((row, id) => row.id !== id || row._pos !== BigInt(id) || row.text !== textOf(id))).toBeUndefined();
+    expect(await table.scan({ rowFilter: { id: 49_999 } }).toArray()).toEqual([{ id: 49_999, text: textOf(49_999) }]);
+  },
+);

@@ -21,6 +21,7 @@ import {
   OFFSET_INDEX,
   type PageLocation,
 } from './metadata.js';
+import { walkPages } from './page-walk.js';
 import { CHECKSUM_BYTES, checkSeal, SEAL_BYTES, withoutChecksum } from './seal.js';
 import { rememberStored, type StoredChunk } from './stored-columns.js';
 import { readStruct } from './thrift.js';
@@ -135,7 +136,9 @@ export class ParquetFile {
 
   /** Whether parts of a row group can be read without the rest. */
   hasOffsetIndexes(rowGroup: number, leaves: readonly LeafField[]): boolean {
-    return leaves.every((leaf) => this.chunk(rowGroup, leaf).offsetIndexLength);
+    return leaves
+      .map((leaf) => this.chunk(rowGroup, leaf))
+      .every((chunk) => chunk.offsetIndexLength || this.#offsetIndexes.has(chunk));
   }
 
   pageLocations(rowGroup: number, field: LeafField): Promise<PageLocation[]> {
@@ -173,18 +176,22 @@ export class ParquetFile {
   }
 
   /** The range in parts that are small enough to hold in memory, where it can be cut. */
-  split(range: RowRange, leaves: readonly LeafField[]): RowRange[] {
-    const canCut = leaves.length > 0 && this.hasOffsetIndexes(range.rowGroup, leaves);
+  async split(range: RowRange, leaves: readonly LeafField[]): Promise<RowRange[]> {
     const rows = range.end - range.start;
-    const parts = canCut
-      ? Math.min(Math.ceil(this.decodedSize(range, leaves) / RANGE_BYTES), Math.ceil(rows / 1000), 4096)
-      : 1;
-    const boundary = (part: number) => range.start + Math.round((rows * part) / parts);
-    return Array.from({ length: rows > 0 ? Math.max(parts, 1) : 0 }, (_, part) => ({
-      ...range,
-      start: boundary(part),
-      end: boundary(part + 1),
-    }));
+    const size = this.decodedSize(range, leaves);
+    const parts = Math.min(Math.ceil(size / RANGE_BYTES), Math.ceil(rows / 1000), 4096);
+    if (!(parts > 1)) return rows > 0 ? [range] : [];
+    // A column that is most of the work would keep one core busy and the others idle.
+    const dominant = leaves.find((leaf) => this.decodedSize(range, [leaf]) > size / 2);
+    if (dominant && this.#isLocal) await this.#findPages(range.rowGroup, leaves);
+    if (!this.hasOffsetIndexes(range.rowGroup, leaves)) return [range];
+    const pages = dominant && (await this.pageLocations(range.rowGroup, dominant));
+    const starts = Array.from({ length: parts }, (_, part) => {
+      const row = range.start + Math.round((rows * part) / parts);
+      // A page that two parts share is decoded twice.
+      return Math.max(range.start, pages?.findLast((page) => page.firstRowIndex <= row)?.firstRowIndex ?? row);
+    });
+    return [...new Set(starts)].map((start, part, all) => ({ ...range, start, end: all[part + 1] ?? range.end }));
   }
 
   /** The compressed bytes that reading these leaves would fetch. */
@@ -221,12 +228,24 @@ export class ParquetFile {
   }
 
   /** Every row, in the types of `fields`. */
-  batches(fields: readonly ParquetField[] = this.fields): AsyncGenerator<Batch> {
+  async *batches(fields: readonly ParquetField[] = this.fields): AsyncGenerator<Batch> {
     const leaves = fields.flatMap(leavesOf);
-    const ranges = this.footer.rowGroups.flatMap(({ numRows }, rowGroup) =>
-      this.split({ rowGroup, start: 0, end: numRows }, leaves),
-    );
-    return mapAhead(ranges, 2, (range) => this.read(range, fields));
+    const ranges: RowRange[] = [];
+    for (const [rowGroup, { numRows }] of this.footer.rowGroups.entries())
+      ranges.push(...(await this.split({ rowGroup, start: 0, end: numRows }, leaves)));
+    yield* mapAhead(ranges, 2, (range) => this.read(range, fields));
+  }
+
+  /** Makes up for missing page indexes, if all the leaves are flat. */
+  async #findPages(rowGroup: number, leaves: readonly LeafField[]): Promise<void> {
+    const { numRows } = this.footer.rowGroups[rowGroup];
+    const chunks = leaves.map((leaf) => this.chunk(rowGroup, leaf));
+    if (leaves.some((leaf, index) => leaf.repetitionLevel > 0 || chunks[index].metadata.numValues !== numRows)) return;
+    for (const chunk of chunks.filter((each) => !each.offsetIndexLength && !this.#offsetIndexes.has(each))) {
+      const pages = await walkPages(chunk.metadata, (offset, length) => this.readBytes(offset, length));
+      if (!pages) return;
+      this.#offsetIndexes.set(chunk, Promise.resolve(pages));
+    }
   }
 
   #describe(rowGroup: number, field: ParquetField, chunks: readonly Uint8Array[]): Promise<StoredChunk[]> {

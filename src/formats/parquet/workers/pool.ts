@@ -9,6 +9,8 @@ import { type Reply, TASKS, type TaskInput, type TaskName, type TaskResult } fro
 
 /** In values. A task this large starts the pool, as does this much work in smaller ones; tiny ones never leave. */
 const [LARGE_TASK, MUCH_WORK, TINY_TASK] = [100_000, 2_000_000, 8000];
+/** A long value counts as several. */
+const BYTES_PER_VALUE = 32;
 /** A second task is sent ahead, so that a worker never waits for the calling thread. */
 const TASKS_PER_WORKER = 2;
 const IDLE_MS = 30_000;
@@ -59,7 +61,8 @@ export function runTask<N extends TaskName>(
 ): Promise<TaskResult<N>> {
   return new Promise((resolve, reject) => {
     const job: Job = { name, bytes, prepare, resolve, reject };
-    const repays = values >= LARGE_TASK || (values >= TINY_TASK && (members.size > 0 || inlineValues > MUCH_WORK));
+    const work = Math.max(values, bytes / BYTES_PER_VALUE);
+    const repays = work >= LARGE_TASK || (work >= TINY_TASK && (members.size > 0 || inlineValues > MUCH_WORK));
     if (repays) {
       // A much larger task goes ahead of the last few, or it would end alone while the other workers are idle.
       let place = waiting.length;
@@ -67,7 +70,7 @@ export function runTask<N extends TaskName>(
       waiting.splice(place, 0, job);
       queueMicrotask(dispatch);
     } else {
-      if (values >= TINY_TASK) inlineValues += values;
+      if (work >= TINY_TASK) inlineValues += work;
       runInline(job);
     }
   });

@@ -1,0 +1,46 @@
+// Where a file has no page index, the pages of a flat column are found by stepping from one header to the next.
+import { ByteReader } from '../../support/byte-reader.js';
+import { CorruptFileError } from '../../support/errors.js';
+import { type ColumnMetadata, chunkStart, PAGE, PAGE_HEADER, type PageHeader, type PageLocation } from './metadata.js';
+import { readStruct } from './thrift.js';
+
+/** Room for a header with the longest bounds that pyarrow writes. */
+const HEADER_BYTES = 2 ** 14;
+
+/** `undefined` for anything out of the ordinary, which is left to a read of the whole chunk to accept or report. */
+export async function walkPages(
+  chunk: ColumnMetadata,
+  read: (offset: number, length: number) => Promise<Uint8Array>,
+): Promise<PageLocation[] | undefined> {
+  const start = chunkStart(chunk);
+  const end = start + chunk.totalCompressedSize;
+  const pages: PageLocation[] = [];
+  let [offset, rows] = [start, 0];
+  while (rows < chunk.numValues && offset < end) {
+    const reader = new ByteReader(await read(offset, Math.min(HEADER_BYTES, end - offset)));
+    const header = headerAt(reader);
+    if (!header || header.compressedSize < 0) return undefined;
+    const compressedSize = reader.position + header.compressedSize;
+    if (header.type !== PAGE.dictionary || offset !== start) {
+      const count = rowsOf(header);
+      if (count <= 0) return undefined;
+      pages.push({ offset, compressedSize, firstRowIndex: rows });
+      rows += count;
+    }
+    offset += compressedSize;
+  }
+  return pages.length > 0 && rows === chunk.numValues && offset <= end ? pages : undefined;
+}
+
+function headerAt(reader: ByteReader): PageHeader | undefined {
+  try {
+    return readStruct<PageHeader>(reader, PAGE_HEADER);
+  } catch (error) {
+    if (error instanceof CorruptFileError) return undefined;
+    throw error;
+  }
+}
+
+function rowsOf({ type, dataPage, dataPageV2 }: PageHeader): number {
+  return (type === PAGE.data ? dataPage : type === PAGE.dataV2 ? dataPageV2 : undefined)?.numValues ?? 0;
+}
