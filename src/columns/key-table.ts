@@ -11,6 +11,8 @@ export class KeyTable {
   size = 0;
   /** Pairs of a hash and an id plus one; open addressing. */
   #slots = new Int32Array(2 * 64);
+  /** One bit for each hash. It is small enough to stay in the processor's cache, and rules out most absent keys. */
+  #seen = new Int32Array(16);
   #offsets = new Int32Array(64);
   readonly #bytes = new ByteWriter();
 
@@ -39,6 +41,22 @@ export class KeyTable {
     return ids;
   }
 
+  /** Sets `marks[i]` to `mark` for each key that is in the table. Where few are, this is quicker than `find`. */
+  markKnown(keys: BytesVector, marks: Uint8Array, mark: number): void {
+    const view = viewOf(keys.data);
+    const rows = new Int32Array(Math.min(BLOCK, keys.length));
+    for (let start = 0; start < keys.length; start += BLOCK) {
+      const hashes = hashBlock(keys, start);
+      const offsets = keys.offsets.subarray(start);
+      const count = possiblyKnown(hashes, this.#seen, rows);
+      for (let at = 0; at < count; at++) {
+        const row = rows[at];
+        lookUp(view, offsets, row, row + 1, hashes, this.#slots, this.#bytes.view, this.#offsets, false);
+        if (hashes[row] >= 0) marks[start + row] = mark;
+      }
+    }
+  }
+
   /** The keys, by id. */
   keys(): BytesVector {
     return bytesVector(this.#offsets.subarray(0, this.size + 1), this.#bytes.finish());
@@ -56,7 +74,7 @@ export class KeyTable {
     copyRange(view, start, length, bytes.view, bytes.length);
     bytes.length = checkedOffset(bytes.length + length);
     this.#offsets[id + 1] = bytes.length;
-    place(this.#slots, hash, id + 1);
+    place(this.#slots, this.#seen, hash, id + 1);
     // A small table is kept sparse, so that a key which is absent is mostly told so by its first slot.
     if (this.size * (this.size < 2 ** 15 ? 12 : 4) > this.#slots.length) this.#grow();
     return id;
@@ -65,16 +83,30 @@ export class KeyTable {
   #grow(): void {
     const old = this.#slots;
     this.#slots = new Int32Array(old.length * (old.length < 2 ** 18 ? 4 : 2));
-    for (let at = 0; at < old.length; at += 2) if (old[at + 1] !== 0) place(this.#slots, old[at], old[at + 1]);
+    this.#seen = new Int32Array(this.#slots.length / 8);
+    for (let at = 0; at < old.length; at += 2)
+      if (old[at + 1] !== 0) place(this.#slots, this.#seen, old[at], old[at + 1]);
   }
 }
 
-function place(slots: Int32Array, hash: number, idPlusOne: number): void {
+function place(slots: Int32Array, seen: Int32Array, hash: number, idPlusOne: number): void {
+  seen[(hash >>> 5) & (seen.length - 1)] |= 1 << hash;
   const mask = slots.length - 2;
   let slot = (hash << 1) & mask;
   while (slots[slot + 1] !== 0) slot = (slot + 2) & mask;
   slots[slot] = hash;
   slots[slot + 1] = idPlusOne;
+}
+
+/** Lists in `rows` the hashes whose bit is set, and returns how many there are. It has no branch to mispredict. */
+function possiblyKnown(hashes: Int32Array, seen: Int32Array, rows: Int32Array): number {
+  const mask = seen.length - 1;
+  let count = 0;
+  for (let row = 0; row < hashes.length; row++) {
+    rows[count] = row;
+    count += (seen[(hashes[row] >>> 5) & mask] >>> hashes[row]) & 1;
+  }
+  return count;
 }
 
 /** Replaces the hashes of keys `from` to `to` by ids, and returns where it stopped: at the end, or if asked at the first new key. */
@@ -110,16 +142,19 @@ function lookUp(
   return to;
 }
 
-function hashesOf({ offsets, data, length }: BytesVector): Int32Array {
-  const hashes = new Int32Array(length);
-  for (let start = 0; start < length; start += BLOCK) {
-    const [kernels, end] = [freshKernels(), Math.min(start + BLOCK, length)];
-    const starts = kernels.put(offsets.subarray(start, end + 1));
-    const [bytes, out] = [kernels.put(data.subarray(offsets[start], offsets[end])), kernels.reserve((end - start) * 4)];
-    kernels.run.hashKeys(starts, end - start, bytes, out);
-    hashes.set(kernels.words(out, end - start), start);
-  }
+function hashesOf(keys: BytesVector): Int32Array {
+  const hashes = new Int32Array(keys.length);
+  for (let start = 0; start < keys.length; start += BLOCK) hashes.set(hashBlock(keys, start), start);
   return hashes;
+}
+
+/** The result is in the kernels' memory, and good until their next use. */
+function hashBlock({ offsets, data, length }: BytesVector, start: number): Int32Array {
+  const [kernels, end] = [freshKernels(), Math.min(start + BLOCK, length)];
+  const starts = kernels.put(offsets.subarray(start, end + 1));
+  const [bytes, out] = [kernels.put(data.subarray(offsets[start], offsets[end])), kernels.reserve((end - start) * 4)];
+  kernels.run.hashKeys(starts, end - start, bytes, out);
+  return kernels.words(out, end - start);
 }
 
 /** For ranges of at least four bytes. */

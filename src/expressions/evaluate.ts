@@ -51,17 +51,21 @@ function test(predicate: Predicate, vector: Vector): Uint8Array {
       (bits, order) => bits | (1 << order),
       matchesNan(predicate) ? 1 << NAN : 0,
     );
-    for (let i = 0; i < length; i++) mask[i] = (accepted >>> mask[i]) & 1;
+    keepAccepted(mask, accepted);
   }
   for (let i = 0; validity !== null && i < length; i++) if (!isValid(validity, i)) mask[i] = op === 'is-null' ? 1 : 0;
   return mask;
 }
 
+/** `accepted` has a bit for each order. */
+function keepAccepted(orders: Uint8Array, accepted: number): void {
+  for (let i = 0; i < orders.length; i++) orders[i] = (accepted >>> orders[i]) & 1;
+}
+
 function place(predicate: Predicate, vector: FixedVector | BytesVector, orders: Uint8Array): void {
   const { op, type, values } = predicate;
   if (op === 'in' || op === 'not-in') {
-    const ids = setOf(predicate).find(keysOf(predicate, vector));
-    for (let i = 0; i < ids.length; i++) orders[i] = SAME + (ids[i] >>> 31);
+    setOf(predicate).markKnown(keysOf(predicate, vector), orders.fill(ABOVE), SAME);
     return;
   }
   if (vector.kind === 'fixed' && (isFloatingPoint(type) || type.kind === 'int' || type.kind === 'date')) {

@@ -187,10 +187,7 @@ function liveRows(
     live[positions[i] - position] = 0;
   for (const { columns, keys } of equalities) {
     const rowKeys = matchKeysOf(batch, fields, columns);
-    for (const deleted of keys) {
-      const ids = deleted.find(rowKeys);
-      for (let i = 0; i < ids.length; i++) live[i] &= ids[i] >>> 31;
-    }
+    for (const deleted of keys) deleted.markKnown(rowKeys, live, 0);
   }
   return live;
 }

@@ -77,6 +77,9 @@ test('the key table numbers keys as a Map does, and the radix sort orders them a
   const expected = keys.map((key) => ids.get(key.join()) ?? -1);
   expect([...table.add(bytesVectorOf(keys.slice(0, 10_000)))]).toEqual(expected.slice(0, 10_000));
   expect([...table.find(bytesVectorOf(keys))]).toEqual(expected);
+  const marks = new Uint8Array(keys.length).fill(1);
+  table.markKnown(bytesVectorOf(keys), marks, 7);
+  expect([...marks]).toEqual(expected.map((id) => (id < 0 ? 1 : 7)));
   expect([...sortedIndices(bytesVectorOf(keys))]).toEqual(
     [...keys.keys()].sort((a, b) => Buffer.compare(keys[a], keys[b])),
   );
