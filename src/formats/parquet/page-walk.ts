@@ -1,8 +1,21 @@
 // Where a file has no page index, the pages of a flat column are found by stepping from one header to the next.
 import { ByteReader } from '../../support/byte-reader.js';
 import { CorruptFileError } from '../../support/errors.js';
-import { type ColumnMetadata, chunkStart, PAGE, PAGE_HEADER, type PageHeader, type PageLocation } from './metadata.js';
+import {
+  type ColumnMetadata,
+  chunkStart,
+  ENCODING,
+  PAGE,
+  PAGE_HEADER,
+  type PageHeader,
+  type PageLocation,
+} from './metadata.js';
 import { readStruct } from './thrift.js';
+
+export interface KnownPage extends PageLocation {
+  /** Whether it is known to need no dictionary, which only its header tells. */
+  readonly isPlain?: boolean;
+}
 
 /** Room for a header with the longest bounds that pyarrow writes. */
 const HEADER_BYTES = 2 ** 14;
@@ -11,10 +24,10 @@ const HEADER_BYTES = 2 ** 14;
 export async function walkPages(
   chunk: ColumnMetadata,
   read: (offset: number, length: number) => Promise<Uint8Array>,
-): Promise<PageLocation[] | undefined> {
+): Promise<KnownPage[] | undefined> {
   const start = chunkStart(chunk);
   const end = start + chunk.totalCompressedSize;
-  const pages: PageLocation[] = [];
+  const pages: KnownPage[] = [];
   let [offset, rows] = [start, 0];
   while (rows < chunk.numValues && offset < end) {
     const reader = new ByteReader(await read(offset, Math.min(HEADER_BYTES, end - offset)));
@@ -22,10 +35,10 @@ export async function walkPages(
     if (!header || header.compressedSize < 0) return undefined;
     const compressedSize = reader.position + header.compressedSize;
     if (header.type !== PAGE.dictionary || offset !== start) {
-      const count = rowsOf(header);
-      if (count <= 0) return undefined;
-      pages.push({ offset, compressedSize, firstRowIndex: rows });
-      rows += count;
+      const data = header.type === PAGE.data ? header.dataPage : header.type === PAGE.dataV2 && header.dataPageV2;
+      if (!data || data.numValues <= 0) return undefined;
+      pages.push({ offset, compressedSize, firstRowIndex: rows, isPlain: data.encoding === ENCODING.plain });
+      rows += data.numValues;
     }
     offset += compressedSize;
   }
@@ -39,8 +52,4 @@ function headerAt(reader: ByteReader): PageHeader | undefined {
     if (error instanceof CorruptFileError) return undefined;
     throw error;
   }
-}
-
-function rowsOf({ type, dataPage, dataPageV2 }: PageHeader): number {
-  return (type === PAGE.data ? dataPage : type === PAGE.dataV2 ? dataPageV2 : undefined)?.numValues ?? 0;
 }

@@ -21,7 +21,7 @@ import {
   OFFSET_INDEX,
   type PageLocation,
 } from './metadata.js';
-import { walkPages } from './page-walk.js';
+import { type KnownPage, walkPages } from './page-walk.js';
 import { CHECKSUM_BYTES, checkSeal, SEAL_BYTES, withoutChecksum } from './seal.js';
 import { rememberStored, type StoredChunk } from './stored-columns.js';
 import { readStruct } from './thrift.js';
@@ -54,7 +54,7 @@ export class ParquetFile {
   readonly #isSealed: boolean;
   readonly #isLocal: boolean;
   readonly #read: (ranges: readonly ByteRange[]) => Promise<Uint8Array[]>;
-  readonly #offsetIndexes = new Map<ColumnChunk, Promise<PageLocation[]>>();
+  readonly #offsetIndexes = new Map<ColumnChunk, Promise<KnownPage[]>>();
 
   private constructor(
     footer: FileMetadata,
@@ -141,7 +141,7 @@ export class ParquetFile {
       .every((chunk) => chunk.offsetIndexLength || this.#offsetIndexes.has(chunk));
   }
 
-  pageLocations(rowGroup: number, field: LeafField): Promise<PageLocation[]> {
+  pageLocations(rowGroup: number, field: LeafField): Promise<KnownPage[]> {
     const chunk = this.chunk(rowGroup, field);
     let pages = this.#offsetIndexes.get(chunk);
     if (!pages) {
@@ -302,6 +302,7 @@ export class ParquetFile {
     const pages = await this.pageLocations(rowGroup, field);
     const first = pages[pages.findLastIndex((page) => page.firstRowIndex <= start)];
     const last = pages.findLastIndex((page) => page.firstRowIndex < end);
+    const needsDictionary = pages.slice(pages.indexOf(first), last + 1).some((page) => !page.isPlain);
     return {
       ...common,
       rows: (pages[last + 1]?.firstRowIndex ?? numRows) - first.firstRowIndex,
@@ -309,7 +310,7 @@ export class ParquetFile {
       isWholeChunk: false,
       // Whatever precedes the first data page is the dictionary.
       ranges: [
-        { offset, length: pages[0].offset - offset },
+        { offset, length: needsDictionary ? pages[0].offset - offset : 0 },
         { offset: first.offset, length: pages[last].offset + pages[last].compressedSize - first.offset },
       ],
     };
