@@ -7,6 +7,8 @@ export default {
   title: 'Scan 500k rows to objects',
   firstStep: 5,
   target: 8,
+  // The time depends on when the garbage collector happens to run.
+  repeats: 15,
   prepare: async ({ size }) => pyicebergTable(await arrowFile('orders', size(500_000))),
   sides: {
     icecore: {
