@@ -1,5 +1,7 @@
 // Numbering a column's distinct values in the order first seen, by the kernels. Validity is ignored.
+import { gatherPlaced } from './gather.js';
 import type { Kernels, Placed } from './kernels.js';
+import type { BytesVector, FixedVector } from './vector.js';
 
 /** In the kernels' memory. */
 export interface Distinct {
@@ -43,4 +45,9 @@ export function numberDistinct(kernels: Kernels, placed: Placed, mostBytes: numb
   }
   kernels.top = slots;
   return { size, bytes, firsts, indices };
+}
+
+/** The distinct values, by their numbers. */
+export function entriesOf(kernels: Kernels, placed: Placed, { size, firsts }: Distinct): FixedVector | BytesVector {
+  return gatherPlaced(kernels, placed, kernels.words(firsts, size).slice());
 }

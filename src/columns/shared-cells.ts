@@ -2,8 +2,7 @@
 import { isAscii } from 'node:buffer';
 import { asBuffer } from '../support/bytes.js';
 import { type Cells, cellAt, cells, cellsAmong } from './cells.js';
-import { numberDistinct } from './distinct.js';
-import { gatherPlaced } from './gather.js';
+import { entriesOf, numberDistinct } from './distinct.js';
 import { freshKernels } from './kernels.js';
 import { type BytesVector, byteSize, type FixedVector, floats } from './vector.js';
 
@@ -30,7 +29,7 @@ function sharedCells<Flat extends FixedVector | BytesVector>(
   const distinct = numberDistinct(kernels, placed, MOST_BYTES);
   if (!distinct || distinct.size > vector.length / 2) return undefined;
   const ids = kernels.words(distinct.indices, vector.length).slice();
-  const own = ownCells(gatherPlaced(kernels, placed, kernels.words(distinct.firsts, distinct.size).slice()) as Flat);
+  const own = ownCells(entriesOf(kernels, placed, distinct) as Flat);
   // Once it has held a null, V8 boxes each double in it once, instead of storing it bare and boxing it for each reader.
   const values = new Array<unknown>(distinct.size).fill(null);
   for (let id = 0; id < values.length; id++) values[id] = cellAt(own, id);

@@ -1,8 +1,9 @@
 import { expect, test } from 'vitest';
 import { datumAt, vectorOfDatums } from '../../dist/columns/datums.js';
+import { entriesOf } from '../../dist/columns/distinct.js';
 import { freshKernels } from '../../dist/columns/kernels.js';
 import { writeHybrid } from '../../dist/formats/parquet/encode/bit-packing.js';
-import { buildDictionary, entriesOf } from '../../dist/formats/parquet/encode/dictionary.js';
+import { buildDictionary } from '../../dist/formats/parquet/encode/dictionary.js';
 import { extremesFinder } from '../../dist/formats/parquet/encode/extremes.js';
 import { writePlain } from '../../dist/formats/parquet/encode/plain.js';
 import { PHYSICAL } from '../../dist/formats/parquet/metadata.js';

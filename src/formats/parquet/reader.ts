@@ -36,7 +36,7 @@ export interface RowRange {
 
 /** One read at the end of a file usually holds its footer and page indexes, or all of a small file. */
 const TAIL_BYTES = { local: 2 ** 16, remote: 2 ** 19 };
-/** A row group larger than this, uncompressed, is read in parts where its page index allows. Our own are a little smaller. */
+/** A row group larger than this, uncompressed, is read in parts if its pages can be located. Our own are a little smaller. */
 const RANGE_BYTES = 36 * 2 ** 20;
 /** Local columns of this average size are each worth a read of their own. */
 const LARGE_COLUMN_BYTES = 2 ** 17;

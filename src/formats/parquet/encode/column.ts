@@ -1,6 +1,7 @@
 // One top-level column of a row group, to the compressed pages of its leaves.
 import { crc32 } from 'node:zlib';
 import { datumAt } from '../../../columns/datums.js';
+import { entriesOf } from '../../../columns/distinct.js';
 import { freshKernels, type Kernels } from '../../../columns/kernels.js';
 import type { BytesVector, FixedVector, Vector } from '../../../columns/vector.js';
 import type { Datum } from '../../../spec/datum.js';
@@ -24,7 +25,7 @@ import { columnIndexOf } from '../statistics.js';
 import { type ColumnSummary, mergeSummaries, NO_VALUES } from '../summary.js';
 import { writeStruct } from '../thrift.js';
 import { writeHybrid, writeRun } from './bit-packing.js';
-import { buildDictionary, entriesOf } from './dictionary.js';
+import { buildDictionary } from './dictionary.js';
 import { type Extremes, extremesFinder } from './extremes.js';
 import { type ShreddedLeaf, shred } from './levels.js';
 import { type PageSpan, pageSpans } from './page-spans.js';

@@ -1,10 +1,10 @@
 // The least and greatest value of a page, found by index so that no JavaScript value is made for the others.
+import type { Distinct } from '../../../columns/distinct.js';
 import type { Kernels, Placed } from '../../../columns/kernels.js';
 import { type FixedVector, int32s, type Vector } from '../../../columns/vector.js';
 import { isFloatingPoint } from '../../../spec/types.js';
 import type { LeafField } from '../file-schema.js';
 import { PHYSICAL } from '../metadata.js';
-import type { Dictionary } from './dictionary.js';
 
 export interface Extremes {
   /** Indices, or -1 where there is no value but NaN. */
@@ -19,7 +19,7 @@ export function extremesFinder(
   values: Vector,
   stored: Placed,
   { type, leaf }: LeafField,
-  dictionary: Dictionary | undefined,
+  dictionary: Distinct | undefined,
 ): (start: number, end: number) => Extremes {
   const isInteger = leaf.physical === PHYSICAL.int32 || leaf.physical === PHYSICAL.int64;
   if (type.kind === 'decimal' && !isInteger) return (start, end) => ofDecimals(values as FixedVector, start, end);
