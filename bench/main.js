@@ -34,7 +34,7 @@ for (const name of options.side ?? []) {
 }
 
 if (options.list) {
-  for (const { section, name, title } of chosen) console.log(`${section.padEnd(10)}${name.padEnd(24)}${title}`);
+  for (const { section, name, title } of chosen) console.log(`${section.padEnd(13)}${name.padEnd(24)}${title}`);
 } else {
   const results = [];
   for (const workload of chosen) results.push({ workload, figures: await measure(workload, options) });

@@ -101,12 +101,9 @@ def append_in_commits(table, rows, schema, rows_each):
 
 
 def duckdb_scanner(metadata, condition="true"):
-    """A function that scans the table to Arrow, if DuckDB's Iceberg extension is already on this machine."""
-    import duckdb
+    """A function that scans the table to Arrow with DuckDB's Iceberg extension."""
+    import duckdb_session
 
-    connection = duckdb.connect(config={"autoinstall_known_extensions": False})
-    if not connection.execute("FROM duckdb_extensions() WHERE extension_name = 'iceberg' AND installed").fetchall():
-        raise RuntimeError("DuckDB's Iceberg extension is not installed, and the benchmark does not download it")
-    connection.execute("LOAD iceberg")
+    connection = duckdb_session.connect()
     query = f"SELECT * FROM iceberg_scan(?) WHERE {condition}"
     return lambda: connection.execute(query, [local_path(metadata)]).to_arrow_table()

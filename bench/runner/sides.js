@@ -16,7 +16,11 @@ const EXTRA_PEERS = ['polars', 'duckdb'];
  */
 export function sidesOf(workload, { peers, node20 }) {
   const onNode = (name, key, major) => ({ name, key, start: () => startNode(workload, key, major) });
-  const onPython = (name, key, extra) => ({ name, key, extra, start: () => startPython(workload.sides[key], extra) });
+  const onPython = (name, key, extra) => {
+    // DuckDB comes from the interop tests' environment, which has its extensions.
+    const newest = extra && key !== 'duckdb';
+    return { name, key, extra, start: () => startPython(workload.sides[key], newest) };
+  };
   const sides = [];
   for (const [key, code] of Object.entries(workload.sides)) {
     const extra = EXTRA_PEERS.includes(key);
