@@ -9,6 +9,8 @@ import { benchPython } from '../support/referee.js';
 
 const WORKER = fileURLToPath(new URL('worker.js', import.meta.url));
 const EXTRA_PEERS = ['polars', 'duckdb'];
+/** The other Python sides run in the interop tests' environment. */
+const IN_NEWEST_ENVIRONMENT = ['pyiceberg-newest', 'polars'];
 
 /**
  * Each side has a `name` for the report, the `key` of its code in the workload, and `start()`.
@@ -16,11 +18,7 @@ const EXTRA_PEERS = ['polars', 'duckdb'];
  */
 export function sidesOf(workload, { peers, node20 }) {
   const onNode = (name, key, major) => ({ name, key, start: () => startNode(workload, key, major) });
-  const onPython = (name, key, extra) => {
-    // DuckDB comes from the interop tests' environment, which has its extensions.
-    const newest = extra && key !== 'duckdb';
-    return { name, key, extra, start: () => startPython(workload.sides[key], newest) };
-  };
+  const onPython = (name, key, extra) => ({ name, key, extra, start: () => startPython(workload.sides[key], name) });
   const sides = [];
   for (const [key, code] of Object.entries(workload.sides)) {
     const extra = EXTRA_PEERS.includes(key);
@@ -58,7 +56,8 @@ async function startNode(workload, key, major) {
   };
 }
 
-async function startPython(code, newest) {
+async function startPython(code, name) {
+  const newest = IN_NEWEST_ENVIRONMENT.includes(name);
   const requirements = new URL('../python/requirements-newest.txt', import.meta.url);
   const python = benchPython(newest ? await pythonEnvironment('python-newest', requirements) : PYTHON);
   await python.run('from side import *');

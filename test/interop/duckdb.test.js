@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { loadCatalog, schema, t } from 'icecore';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { toHex } from '../../dist/support/bytes.js';
 import { cliFor } from '../support/cli.js';
 import { startServer } from '../support/serve.js';
 import { python } from './support/python.js';
@@ -42,7 +43,7 @@ function sql(query) {
 
 function condition({ name, operator, value }) {
   if (operator === 'IS NULL') return `"${name}" IS NULL`;
-  const literal = value instanceof Uint8Array ? `unhex('${Buffer.from(value).toString('hex')}')` : `'${value}'`;
+  const literal = value instanceof Uint8Array ? `unhex('${toHex(value)}')` : `'${value}'`;
   return `"${name}" ${operator} ${literal}`;
 }
 
