@@ -4,8 +4,13 @@ import sys
 
 from pyiceberg.catalog import load_catalog
 
-folder = sys.argv[1]
+folder, reader = sys.argv[1:]
 catalog = load_catalog("bench", uri=f"sqlite:///{folder}/catalog.db", warehouse=f"file://{folder}")
 table = catalog.load_table("bench.orders")
-[row] = table.scan(limit=1).to_arrow().to_pylist()
+if reader == "polars":
+    import polars
+
+    [row] = polars.scan_iceberg(table).head(1).collect().to_dicts()
+else:
+    [row] = table.scan(limit=1).to_arrow().to_pylist()
 print(row["order_id"], flush=True)

@@ -100,6 +100,19 @@ def append_in_commits(table, rows, schema, rows_each):
         table.append(pa.Table.from_pylist(rows[start : start + rows_each], schema))
 
 
+def build_in_commits(input, folder):
+    data = read_arrow(input["source"])
+    append_in_commits(new_table(folder, data.schema), data.to_pylist(), data.schema, input["rowsEach"])
+
+
+def new_polars_table(input, folder):
+    """The input as a frame, and an empty table for it. Polars' columns are always nullable, so the table's are optional."""
+    import polars
+
+    frame = polars.from_arrow(read_arrow(input["source"]))
+    return frame, new_table(folder, frame.head(0).to_arrow().schema, input.get("partitionBy", ()))
+
+
 def duckdb_scanner(metadata, condition="true"):
     """A function that scans the table to Arrow with DuckDB's Iceberg extension."""
     import duckdb_session

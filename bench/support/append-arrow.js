@@ -24,12 +24,9 @@ export function appendArrow({ partitionBy, partitions }) {
             table = new_table(folder, data.schema, input["partitionBy"])
             time(lambda: table.append(data))
             return table.metadata_location`,
-      // Polars' columns are always nullable, so its table's are optional.
       polars: `
-        import polars
         def repeat(input, folder, time, **_):
-            frame = polars.from_arrow(read_arrow(input["source"]))
-            table = new_table(folder, frame.head(0).to_arrow().schema, input["partitionBy"])
+            frame, table = new_polars_table(input, folder)
             time(lambda: frame.write_iceberg(table, mode="append"))
             return table.refresh().metadata_location`,
       floor: syncFiles({ dataFilesPerCommit: partitions }),

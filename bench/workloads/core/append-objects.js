@@ -22,6 +22,13 @@ export default {
           table, rows = new_table(folder, data.schema), data.to_pylist()
           time(lambda: table.append(pa.Table.from_pylist(rows, data.schema)))
           return table.metadata_location`,
+    polars: `
+      import polars
+      def repeat(input, folder, time, **_):
+          frame, table = new_polars_table(input, folder)
+          rows = frame.to_dicts()
+          time(lambda: polars.from_dicts(rows, frame.schema).write_iceberg(table, mode="append"))
+          return table.refresh().metadata_location`,
     floor: syncFiles(),
   },
   check: (metadata, input) => expectTable(metadata, input.source),

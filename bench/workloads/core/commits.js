@@ -29,6 +29,13 @@ export default {
           table, rows = new_table(folder, data.schema), data.to_pylist()
           time(lambda: append_in_commits(table, rows, data.schema, input["rowsEach"]))
           return [table.metadata_location, len(table.snapshots())]`,
+    polars: `
+      import polars
+      def repeat(input, folder, time, **_):
+          frame, table = new_polars_table(input, folder)
+          parts = [part.to_dicts() for part in frame.iter_slices(input["rowsEach"])]
+          time(lambda: [polars.from_dicts(rows, frame.schema).write_iceberg(table, mode="append") for rows in parts])
+          return [table.refresh().metadata_location, len(table.snapshots())]`,
     floor: syncFiles(),
   },
   check([metadata, snapshots], input) {

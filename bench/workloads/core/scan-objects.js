@@ -28,6 +28,10 @@ export default {
           table = registered(folder, input["metadata"])
           rows = time(lambda: polars.scan_iceberg(table).collect().to_dicts())
           return save_arrow(folder, pa.Table.from_pylist(rows))`,
+    duckdb: `
+      def repeat(input, folder, time, **_):
+          scan = duckdb_scanner(input["metadata"])
+          return save_arrow(folder, pa.Table.from_pylist(time(lambda: scan().to_pylist())))`,
     floor: decompressPages,
   },
   check: (rows, input) => expectArrow(rows, input.source),

@@ -18,11 +18,19 @@ export default {
       },
     },
     pyiceberg: `
-      def build(input, folder):
-          data = read_arrow(input["source"])
-          append_in_commits(new_table(folder, data.schema), data.to_pylist(), data.schema, input["rowsEach"])
+      build = build_in_commits
       def repeat(folder, time, **_):
           return save_arrow(folder, time(lambda: load_table(folder).scan().to_arrow()))`,
+    polars: `
+      import polars
+      build = build_in_commits
+      def repeat(folder, time, **_):
+          return save_arrow(folder, time(lambda: polars.scan_iceberg(load_table(folder)).collect()).to_arrow())`,
+    // DuckDB cannot open a SQL catalog, so it is handed the metadata file.
+    duckdb: `
+      build = build_in_commits
+      def repeat(folder, time, **_):
+          return save_arrow(folder, time(duckdb_scanner(load_table(folder).metadata_location)))`,
   },
   check: (rows, input) => expectArrow(rows, input.source),
 };

@@ -19,6 +19,17 @@ async function firstOutput(args, time) {
   return String(output);
 }
 
+const pythonSide = (reader) => `
+  import subprocess, sys
+  build = build_own_table
+  def repeat(folder, time, **_):
+      def first_output():
+          child = subprocess.Popen([sys.executable, "-m", "first_row", folder, "${reader}"], stdout=subprocess.PIPE, text=True)
+          return child, child.stdout.readline()
+      child, output = time(first_output)
+      assert child.wait() == 0, "the program failed"
+      return output`;
+
 export default {
   title: 'Process start to first row',
   firstStep: 5,
@@ -28,16 +39,8 @@ export default {
   prepare: async () => ({ source: await arrowFile('orders', 40) }),
   sides: {
     icecore: { build: buildOwnTable, repeat: ({ folder, time }) => firstOutput([PROGRAM, folder], time) },
-    pyiceberg: `
-      import subprocess, sys
-      build = build_own_table
-      def repeat(folder, time, **_):
-          def first_output():
-              child = subprocess.Popen([sys.executable, "-m", "first_row", folder], stdout=subprocess.PIPE, text=True)
-              return child, child.stdout.readline()
-          child, output = time(first_output)
-          assert child.wait() == 0, "the program failed"
-          return output`,
+    pyiceberg: pythonSide('pyiceberg'),
+    polars: pythonSide('polars'),
     floor: {
       async repeat({ time, note }) {
         await firstOutput(['--eval', 'console.log(1)'], time);
