@@ -5,8 +5,7 @@ import { join } from 'node:path';
 import { loadCatalog, schema, t } from 'icecore';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { toHex } from '../../dist/support/bytes.js';
-import { cliFor } from '../support/cli.js';
-import { startServer } from '../support/serve.js';
+import { serveWithToken } from '../support/serve.js';
 import { python } from './support/python.js';
 import { expectSameRows } from './support/rows.js';
 import { idsOf, KIND_NAMES, writeKind } from './support/table-kinds.js';
@@ -18,9 +17,8 @@ let server;
 beforeAll(async () => {
   catalog = await loadCatalog('test', { warehouse });
   await catalog.createNamespace('db');
-  const env = { ICECORE_SERVER_TOKEN: 'a-token' };
-  server = await startServer(['--warehouse', warehouse, '--quiet'], { cwd: warehouse, env });
-  const settings = await cliFor(warehouse, { env }).ok('connect', 'duckdb', '--show-secrets', '--server', server.url);
+  server = await serveWithToken(warehouse);
+  const settings = await server.connect('duckdb', '--server', server.url);
   await python.run(
     `
     import duckdb_session

@@ -2,19 +2,16 @@
 import { readFileSync } from 'node:fs';
 import { schema, t } from 'icecore';
 import { expect, onTestFinished, test } from 'vitest';
-import { cliFor } from '../support/cli.js';
-import { startServer } from '../support/serve.js';
+import { serveWithToken } from '../support/serve.js';
 import { column, filesIn, newCatalog } from '../support/warehouse.js';
 import { python } from './support/python.js';
 import { spark } from './support/spark.js';
 
 async function served() {
   const { catalog, warehouse } = await newCatalog();
-  const env = { ICECORE_SERVER_TOKEN: 'a-token' };
-  const server = await startServer(['--warehouse', warehouse, '--quiet'], { cwd: warehouse, env });
+  const server = await serveWithToken(warehouse);
   onTestFinished(async () => expect((await server.stop()).stderr).toBe(''));
-  const connect = (engine, ...flags) => cliFor(warehouse, { env }).ok('connect', engine, '--show-secrets', ...flags);
-  return { catalog, warehouse, url: server.url, connect };
+  return { catalog, warehouse, url: server.url, connect: server.connect };
 }
 
 async function attachSpark(settings) {

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { start } from './cli.js';
+import { cliFor, start } from './cli.js';
 
 /** Starts `icecore serve` on a free port, unless `args` names one. `stop` resolves to how it ended. */
 export async function startServer(args, options) {
@@ -11,4 +11,12 @@ export async function startServer(args, options) {
     return ended;
   };
   return { url: JSON.parse(line).url, stop };
+}
+
+/** A quiet server that asks for a token. `connect` gives what `icecore connect` prints for it, the token included. */
+export async function serveWithToken(warehouse) {
+  const env = { ICECORE_SERVER_TOKEN: 'a-token' };
+  const server = await startServer(['--warehouse', warehouse, '--quiet'], { cwd: warehouse, env });
+  const connect = (engine, ...flags) => cliFor(warehouse, { env }).ok('connect', engine, '--show-secrets', ...flags);
+  return { ...server, connect };
 }
