@@ -21,11 +21,11 @@ import {
   type RowGroup,
   type SchemaElement,
 } from './metadata.js';
-import { CHECKSUM_BYTES, checksumOf, sealOf } from './seal.js';
+import { checksumOf, sealOf } from './seal.js';
 import { statisticsOf } from './statistics.js';
 import { storedChunksOf } from './stored-columns.js';
 import { type ColumnSummary, mergeSummaries, NO_VALUES } from './summary.js';
-import { writeStruct } from './thrift.js';
+import { type ThriftStruct, writeStruct } from './thrift.js';
 import { runTask } from './workers/pool.js';
 
 export const DEFAULT_ENCODE_OPTIONS: EncodeOptions = {
@@ -95,7 +95,9 @@ export class ParquetWriter {
   readonly #leaves: readonly LeafField[];
   readonly #paths: string[][];
   readonly #rowGroups: RowGroup[] = [];
-  readonly #indexes: { chunk: ColumnChunk; columnIndex?: object; offsetIndex: object }[] = [];
+  // Page indexes wait for the end of the file as bytes: as objects, those of many open files would fill the heap.
+  readonly #columnIndexes = new ByteWriter();
+  readonly #offsetIndexes = new ByteWriter();
   readonly #summaries = new Map<number, ColumnSummary>();
   #parts: Uint8Array[] = [];
 
@@ -126,18 +128,11 @@ export class ParquetWriter {
   }
 
   async finish(keyValues: Readonly<Record<string, string>> = {}): Promise<WrittenParquet> {
-    const tail = new ByteWriter(4096);
-    const place = (struct: typeof OFFSET_INDEX, index: object): [offset: number, length: number] => {
-      const start = tail.length;
-      writeStruct(tail, struct, index);
-      tail.raw(checksumOf(tail.finish().subarray(start)));
-      return [this.size + start, tail.length - start - CHECKSUM_BYTES];
-    };
-    for (const { chunk, columnIndex } of this.#indexes) {
-      if (columnIndex) [chunk.columnIndexOffset, chunk.columnIndexLength] = place(COLUMN_INDEX, columnIndex);
-    }
-    for (const { chunk, offsetIndex } of this.#indexes) {
-      [chunk.offsetIndexOffset, chunk.offsetIndexLength] = place(OFFSET_INDEX, offsetIndex);
+    const columnIndexesStart = this.#add(this.#columnIndexes.finish());
+    const offsetIndexesStart = this.#add(this.#offsetIndexes.finish());
+    for (const chunk of this.#rowGroups.flatMap((group) => group.columns)) {
+      if (chunk.columnIndexOffset !== undefined) chunk.columnIndexOffset += columnIndexesStart;
+      if (chunk.offsetIndexOffset !== undefined) chunk.offsetIndexOffset += offsetIndexesStart;
     }
     const footer: FileMetadata = {
       version: 1,
@@ -151,10 +146,9 @@ export class ParquetWriter {
     };
     const end = new ByteWriter(2048);
     writeStruct(end, FILE_METADATA, footer);
-    tail.raw(sealOf(end.finish()));
+    this.#add(sealOf(end.finish()));
     end.int32(end.length);
     end.raw(MAGIC);
-    this.#add(tail.finish());
     this.#add(end.finish());
     await this.#flush();
     const rowGroupOffsets = this.#rowGroups.map((group) => group.fileOffset as number);
@@ -191,7 +185,12 @@ export class ParquetWriter {
       },
     };
     const pageLocations = pages.map((page) => ({ ...page, offset: start + page.offset }));
-    this.#indexes.push({ chunk, columnIndex, offsetIndex: { pageLocations } });
+    if (columnIndex) {
+      [chunk.columnIndexOffset, chunk.columnIndexLength] = writeIndex(this.#columnIndexes, COLUMN_INDEX, columnIndex);
+    }
+    [chunk.offsetIndexOffset, chunk.offsetIndexLength] = writeIndex(this.#offsetIndexes, OFFSET_INDEX, {
+      pageLocations,
+    });
     if (field.id >= 0)
       this.#summaries.set(field.id, mergeSummaries(this.#summaries.get(field.id) ?? NO_VALUES, summary));
     return chunk;
@@ -219,4 +218,13 @@ export class ParquetWriter {
     this.#parts = [];
     return this.#output.write(parts);
   }
+}
+
+/** Writes a page index and its checksum. The offset counts from the start of `indexes`. */
+function writeIndex(indexes: ByteWriter, struct: ThriftStruct, index: object): [offset: number, length: number] {
+  const start = indexes.length;
+  writeStruct(indexes, struct, index);
+  const length = indexes.length - start;
+  indexes.raw(checksumOf(indexes.finish().subarray(start)));
+  return [start, length];
 }
