@@ -29,11 +29,14 @@ function sharedCells<Flat extends FixedVector | BytesVector>(
   const distinct = numberDistinct(kernels, placed, MOST_BYTES);
   if (!distinct || distinct.size > vector.length / 2) return undefined;
   const ids = kernels.words(distinct.indices, vector.length).slice();
-  const own = ownCells(entriesOf(kernels, placed, distinct) as Flat);
+  return cellsAmong(sharedValues(ownCells(entriesOf(kernels, placed, distinct) as Flat), distinct.size), ids);
+}
+
+export function sharedValues(entries: Cells, count: number): unknown[] {
   // Once it has held a null, V8 boxes each double in it once, instead of storing it bare and boxing it for each reader.
-  const values = new Array<unknown>(distinct.size).fill(null);
-  for (let id = 0; id < values.length; id++) values[id] = cellAt(own, id);
-  return cellsAmong(values, ids);
+  const values = new Array<unknown>(count).fill(null);
+  for (let id = 0; id < count; id++) values[id] = cellAt(entries, id);
+  return values;
 }
 
 function ownDoubles(vector: FixedVector): Cells {

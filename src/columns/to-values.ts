@@ -7,12 +7,13 @@ import type { IcebergType, NestedField } from '../spec/types.js';
 import { fromDatum, type TimestampStyle } from '../spec/values.js';
 import { Variant } from '../spec/variant/variant.js';
 import { viewOf } from '../support/bytes.js';
-import { type Cells, cellAt, cells, cellsBy } from './cells.js';
+import { type Cells, cellAt, cells, cellsAmong, cellsBy } from './cells.js';
 import { datumAt, decimalAt, longAt } from './datums.js';
+import { dictionaryOf, isShareable } from './dictionaries.js';
 import { VARIANT_PARTS } from './layout.js';
 import { rowMaker } from './row-shapes.js';
 import { splitBatch } from './select.js';
-import { doubleCells, stringCells } from './shared-cells.js';
+import { doubleCells, sharedValues, stringCells } from './shared-cells.js';
 import {
   type Batch,
   type BytesVector,
@@ -29,7 +30,7 @@ import {
 
 /** Rows are made in pieces of this size, which stay in the processor's cache and do not hold up the event loop. */
 export const ROWS_PER_PIECE = 8192;
-/** Rows share repeated values within about this many bytes of columns. */
+/** Without a dictionary, rows share repeated values within about this many bytes of columns. */
 const SHARING_BYTES = 4 * 2 ** 20;
 
 export function toRows(
@@ -48,11 +49,29 @@ export function* toRowPieces(
 ): Generator<UntypedRow[]> {
   const { range } = rowMaker(fields);
   const pieces = Math.floor((SHARING_BYTES / (byteSize(batch) + 1)) * (batch.length / ROWS_PER_PIECE));
-  for (const { columns, length } of splitBatch(batch, Math.max(1, pieces) * ROWS_PER_PIECE)) {
-    const values = cellsOfBatch(columns, fields, timestamps);
+  const sources = fields.map((field, index) => cellSource(batch.columns[index], field.type, timestamps));
+  const whole = { length: batch.length, columns: sources.map((source) => source.vector) };
+  for (const { columns, length } of splitBatch(whole, Math.max(1, pieces) * ROWS_PER_PIECE)) {
+    const values = sources.map((source, index) => source.cellsOf(columns[index]));
     for (let start = 0; start < length; start += ROWS_PER_PIECE)
       yield range(values, start, Math.min(start + ROWS_PER_PIECE, length));
   }
+}
+
+interface CellSource {
+  /** The column, or its indices into a dictionary. */
+  readonly vector: Vector;
+  cellsOf(slice: Vector): Cells;
+}
+
+function cellSource(vector: Vector, type: IcebergType, timestamps: TimestampStyle): CellSource {
+  const dictionary = isShareable(type) ? dictionaryOf(vector) : undefined;
+  if (!dictionary) return { vector, cellsOf: (slice) => cellsOf(slice, type, timestamps) };
+  const values = sharedValues(cellsOf(dictionary.entries, type), dictionary.entries.length);
+  return {
+    vector: dictionary.indices,
+    cellsOf: (slice) => withNulls(cellsAmong(values, int32s(slice as FixedVector)), slice),
+  };
 }
 
 /** One value per slot, `null` included. */
@@ -72,8 +91,11 @@ function cellsOfBatch(columns: readonly Vector[], fields: readonly NestedField[]
 
 /** Each read makes a new value, unless it is a primitive. */
 export function cellsOf(vector: Vector, type: IcebergType, timestamps: TimestampStyle = 'date'): Cells {
-  const valid = validCells(vector, type, timestamps);
-  return vector.validity === null ? valid : cells(orNull, valid, vector.validity);
+  return withNulls(validCells(vector, type, timestamps), vector);
+}
+
+function withNulls(valid: Cells, { validity }: Vector): Cells {
+  return validity === null ? valid : cells(orNull, valid, validity);
 }
 
 const orNull = (valid: Cells, validity: Uint8Array, i: number) => (isValid(validity, i) ? cellAt(valid, i) : null);

@@ -4,7 +4,7 @@ import type { Batch } from '../columns/vector.js';
 import { type Expression, TRUE } from '../expressions/expression.js';
 import { openAvro } from '../formats/avro/container.js';
 import { leavesOf, NO_ID, type ParquetField, selectFields, withMappedIds } from '../formats/parquet/file-schema.js';
-import { ParquetFile } from '../formats/parquet/reader.js';
+import { type Kept, ParquetFile } from '../formats/parquet/reader.js';
 import type { DataFile, TableState } from '../manifests/model.js';
 import { NAME_MAPPING_PROPERTY, type NameMapping, nameMappingOf, parseNameMapping } from '../spec/name-mapping.js';
 import { specById, type TableMetadata } from '../spec/table-metadata.js';
@@ -35,16 +35,16 @@ export interface OpenFile {
   readonly rowGroups: number;
 }
 
-/** `wanted` must cover all that the pieces will be asked for. `keepsStored` is as in `ReadOptions`. */
+/** `wanted` must cover all that the pieces will be asked for. */
 export async function openFile(
   table: TableState,
   file: DataFile,
   wanted: readonly NestedField[],
   filter: Expression = TRUE,
-  keepsStored = false,
+  keeps?: Kept,
 ): Promise<OpenFile> {
   if (file.keyMetadata?.length) throw new UnsupportedFeatureError('it is encrypted, and encryption is not supported');
-  if (file.fileFormat === 'PARQUET') return openParquet(table, file, wanted, filter, keepsStored);
+  if (file.fileFormat === 'PARQUET') return openParquet(table, file, wanted, filter, keeps);
   if (file.fileFormat === 'AVRO') return openAvroData(table, file, filter);
   throw new UnsupportedFeatureError(`it is an ${file.fileFormat} file, and only Parquet and Avro are supported`);
 }
@@ -85,7 +85,7 @@ async function openParquet(
   file: DataFile,
   wanted: readonly NestedField[],
   filter: Expression,
-  keepsStored: boolean,
+  keeps: Kept | undefined,
 ): Promise<OpenFile> {
   const parquet = await openParquetFile(table, file);
   checkRowCount(parquet.rowCount, file);
@@ -106,7 +106,7 @@ async function openParquet(
           async read(asked, start, end) {
             const fields = asked === wanted ? selected : selectFields(all, asked);
             const part = { rowGroup, start: range.start + start, end: range.start + end };
-            return { batch: await parquet.read(part, fields, keepsStored), fields };
+            return { batch: await parquet.read(part, fields, keeps), fields };
           },
         });
       }

@@ -6,6 +6,7 @@ import { sliceBatch } from '../columns/select.js';
 import { type Batch, fixedVector } from '../columns/vector.js';
 import { evaluate } from '../expressions/evaluate.js';
 import { fieldIdsOf, TRUE } from '../expressions/expression.js';
+import type { Kept } from '../formats/parquet/reader.js';
 import type { TableState } from '../manifests/model.js';
 import { DELETED } from '../spec/metadata-columns.js';
 import type { AnySchema } from '../spec/schema.js';
@@ -29,8 +30,8 @@ export interface ReadOptions {
   readonly hasEnough?: (task: FileTask) => boolean;
   /** Reads nothing ahead, for a consumer that will probably stop early. */
   readonly isFrugal?: boolean;
-  /** For a rewrite: columns keep their stored bytes with them, so that the writer can copy those that stay whole. */
-  readonly keepsStored?: (task: FileTask) => boolean;
+  /** Of use only with the columns that come out whole. */
+  readonly keeps?: (task: FileTask) => Kept | undefined;
   readonly signal?: AbortSignal;
 }
 
@@ -100,7 +101,7 @@ export async function openTask(
   const filtered = [...fieldIdsOf(task.residual)].map((id) => fieldAlong(options.schema.findPath(id) as NestedField[]));
   const fields = mergeFields(options.fields, [...filtered, ...loader.fieldsFor(task.deletes)]);
   try {
-    return { ...(await openFile(table, task.file, fields, task.residual, options.keepsStored?.(task))), fields };
+    return { ...(await openFile(table, task.file, fields, task.residual, options.keeps?.(task))), fields };
   } catch (error) {
     throw inFile(error, 'data file', task.file.filePath);
   }

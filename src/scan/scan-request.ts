@@ -93,14 +93,16 @@ export function resolveScan(table: TableState, options: ScanOptions): ScanReques
   };
 }
 
-/** The scan's rows, up to its limit. No batch is empty. */
-export async function* scanBatches(request: ScanRequest): AsyncGenerator<Batch> {
+/** The scan's rows, up to its limit. No batch is empty. `isForRows` says that they will be made into objects. */
+export async function* scanBatches(request: ScanRequest, isForRows = false): AsyncGenerator<Batch> {
   const { table, schema, fields, signal } = request;
   let left = request.limit;
   if (left === 0) return;
   const tasks = await request.plan();
   const isFrugal = request.filter === TRUE && left <= 10_000;
-  for await (const { batch } of readTasks(table, tasks, { schema, fields, signal, isFrugal })) {
+  const keeps = ({ residual, deletes }: FileTask) =>
+    isForRows && !isFrugal && residual === TRUE && deletes.length === 0 ? 'dictionaries' : undefined;
+  for await (const { batch } of readTasks(table, tasks, { schema, fields, signal, isFrugal, keeps })) {
     yield batch.length > left ? sliceBatch(batch, 0, left) : batch;
     left -= batch.length;
     if (left <= 0) return;

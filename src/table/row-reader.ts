@@ -11,7 +11,8 @@ export interface BatchSource {
   readonly fields: readonly NestedField[];
   readonly timestamps?: TimestampStyle;
   readonly signal?: AbortSignal;
-  batches(): AsyncIterable<Batch>;
+  /** `isForRows` is a hint that they will be made into objects. */
+  batches(isForRows?: boolean): AsyncIterable<Batch>;
   /** The same rows as objects, where there is a quicker way to them than through `batches`. */
   rows?(): AsyncIterable<unknown[]>;
 }
@@ -61,7 +62,7 @@ export class RowReader<Row> implements AsyncIterable<Row> {
 async function* rowPieces<Row>(source: BatchSource): AsyncGenerator<Row[]> {
   if (source.rows) return yield* source.rows() as AsyncIterable<Row[]>;
   const pace = pacer();
-  for await (const batch of source.batches()) {
+  for await (const batch of source.batches(true)) {
     for (const piece of toRowPieces(batch, source.fields, source.timestamps)) {
       throwIfAborted(source.signal);
       yield piece as Row[];

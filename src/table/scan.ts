@@ -36,7 +36,7 @@ export class Scan<Row> extends RowReader<Row> {
       fields: request.fields,
       timestamps: request.timestamps,
       signal: request.signal,
-      batches: () => scanBatches(request),
+      batches: (isForRows) => scanBatches(request, isForRows),
     });
     requests.set(this, request);
   }

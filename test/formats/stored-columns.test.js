@@ -20,11 +20,11 @@ async function bothWays(type, values) {
   const { table } = await newTable({ c: type }, { formatVersion: 3, properties: PROPERTIES });
   await table.append(random.array(300, (row) => ({ c: values[row] ?? random.pick(values) })));
   const parquet = await parquetOf((await table.scan().planFiles())[0]);
-  const read = (keepsStored) => parquet.read({ rowGroup: 0, start: 0, end: 200 }, parquet.fields, keepsStored);
+  const read = (keeps) => parquet.read({ rowGroup: 0, start: 0, end: 200 }, parquet.fields, keeps);
   const encoder = new ParquetEncoder(table.schema().fields, OPTIONS);
   return {
-    copied: storedChunksOf((await read(true)).columns[0], fieldsOfSchema(encoder.elements)[0], OPTIONS),
-    encoded: (await encoder.encode([await read(false)])).chunks,
+    copied: storedChunksOf((await read('stored')).columns[0], fieldsOfSchema(encoder.elements)[0], OPTIONS),
+    encoded: (await encoder.encode([await read()])).chunks,
   };
 }
 

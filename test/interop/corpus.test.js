@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { IcebergError, openTable } from 'icecore';
 import { afterAll, describe, expect, test } from 'vitest';
-import { toRows } from '../../dist/columns/to-values.js';
+import { toRowPieces, toRows } from '../../dist/columns/to-values.js';
 import { ParquetFile } from '../../dist/formats/parquet/reader.js';
 import { METADATA_TABLE_NAMES, metadataTable } from '../../dist/inspect/metadata-tables.js';
 import { metadataFromJson, metadataToText } from '../../dist/spec/metadata-json.js';
@@ -66,11 +66,15 @@ describe('table metadata', () => {
   });
 });
 
+/** The rows, which must be the same when they are made from the file's dictionaries. */
 async function readParquet(path) {
   const file = await ParquetFile.open(openFileIO({}), path);
   const rows = [];
-  for (const [rowGroup, { numRows }] of file.footer.rowGroups.entries())
-    rows.push(toRows(await file.read({ rowGroup, start: 0, end: numRows }, file.fields), file.fields, 'string'));
+  for (const [rowGroup, { numRows }] of file.footer.rowGroups.entries()) {
+    const batch = await file.read({ rowGroup, start: 0, end: numRows }, file.fields, 'dictionaries');
+    rows.push(toRows(batch, file.fields, 'string'));
+    expect([...toRowPieces(batch, file.fields, 'string')].flat()).toEqual(rows.at(-1));
+  }
   return rows.flat();
 }
 
@@ -129,6 +133,8 @@ describe('Parquet reads as pyarrow reads it', () => {
             "long": column(pa.int64(), lambda: signed(64)),
             "double": column(pa.float64(), draw.random),
             "text": column(pa.string(), lambda: "é" * draw.randrange(4) + str(signed(8))),
+            "store": column(pa.string(), lambda: f"store {draw.randrange(40)}"),
+            "price": column(pa.decimal128(30, 2), lambda: decimal.Decimal(signed(5)) / 100),
             "fixed": column(pa.binary(3), lambda: draw.randbytes(3)),
             "decimal": column(pa.decimal128(12, 2), lambda: decimal.Decimal(signed(36)) / 100),
             "at": column(pa.timestamp("us"), lambda: signed(53)),

@@ -1,3 +1,4 @@
+import { isShareable, rememberDictionary } from '../../columns/dictionaries.js';
 import type { Batch } from '../../columns/vector.js';
 import type { ByteRange, FileIO } from '../../storage/file-io.js';
 import { isLocal } from '../../storage/locations.js';
@@ -33,6 +34,9 @@ export interface RowRange {
   readonly start: number;
   readonly end: number;
 }
+
+/** What columns keep beside their values: stored bytes, for a writer to copy, or dictionaries, for rows to share. */
+export type Kept = 'stored' | 'dictionaries';
 
 /** One read at the end of a file usually holds its footer and page indexes, or all of a small file. */
 const TAIL_BYTES = { local: 2 ** 16, remote: 2 ** 19 };
@@ -200,10 +204,10 @@ export class ParquetFile {
     return bytesIn(plans.flatMap((plan) => plan.ranges));
   }
 
-  /** Reads fields of this file, or pruned copies of them. With `keepsStored`, a writer may copy what it can of them. */
-  async read(range: RowRange, fields: readonly ParquetField[], keepsStored = false): Promise<Batch> {
+  /** Reads fields of this file, or pruned copies of them. */
+  async read(range: RowRange, fields: readonly ParquetField[], keeps?: Kept): Promise<Batch> {
     const rows = range.end - range.start;
-    const isKept = keepsStored && this.#isSealed && rows === this.footer.rowGroups[range.rowGroup].numRows;
+    const keepsStored = keeps === 'stored' && this.#isSealed && rows === this.footer.rowGroups[range.rowGroup].numRows;
     const plans = await settleAll(
       fields.map((field) => settleAll(leavesOf(field).map((leaf) => this.#planLeaf(range, leaf)))),
     );
@@ -213,14 +217,17 @@ export class ParquetFile {
     const columns = fields.map(async (field, index) => {
       const parts = await fetched[index];
       const leaves = plans[index].map(({ ranges, ...pages }) => ({ ...pages, parts: parts.splice(0, ranges.length) }));
+      const keepsDictionary = keeps === 'dictionaries' && isShareable(field.type);
       const prepare = (forWorker: boolean) => {
         // A worker gets a copy of what shares its buffer.
         const movable = (part: Uint8Array) => (isApart && part.length === part.buffer.byteLength ? part : copyOf(part));
         const own = forWorker ? leaves.map((leaf) => ({ ...leaf, parts: leaf.parts.map(movable) })) : leaves;
-        return { input: { field, leaves: own, rows }, moved: own.flatMap((leaf) => leaf.parts) };
+        return { input: { field, leaves: own, rows, keepsDictionary }, moved: own.flatMap((leaf) => leaf.parts) };
       };
-      const copies = isKept ? leaves.map((leaf) => copyOf(leaf.parts[0])) : undefined;
-      const vector = await runTask('decode', rows * leaves.length, prepare, this.decodedSize(range, leavesOf(field)));
+      const copies = keepsStored ? leaves.map((leaf) => copyOf(leaf.parts[0])) : undefined;
+      const size = this.decodedSize(range, leavesOf(field));
+      const { vector, dictionary } = await runTask('decode', rows * leaves.length, prepare, size);
+      if (dictionary) rememberDictionary(vector, dictionary);
       if (copies) rememberStored(vector, field, await this.#describe(range.rowGroup, field, copies));
       return vector;
     });

@@ -95,8 +95,8 @@ export class NewRows {
     const fields = this.#judgedUpTo.size > 0 ? [...this.#fields, POS] : this.#fields;
     const skipPositions = (whole: FileTask) => this.removedFrom(original(whole));
     // The row group in which the search found a change is never whole.
-    const keepsStored = ({ file }: FileTask) => (file.splitOffsets?.length ?? 0) > 1;
-    const options = { schema: this.#schema, fields, skipPositions, keepsStored, signal: this.#signal };
+    const keeps = ({ file }: FileTask) => ((file.splitOffsets?.length ?? 0) > 1 ? 'stored' : undefined);
+    const options = { schema: this.#schema, fields, skipPositions, keeps, signal: this.#signal };
     for await (const { task: whole, batch } of readTasks(this.#table, originals.keys(), options)) {
       const task = original(whole);
       let kept: Batch = { length: batch.length, columns: batch.columns.slice(0, this.#fields.length) };

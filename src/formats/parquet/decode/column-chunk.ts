@@ -1,4 +1,5 @@
 import { crc32 } from 'node:zlib';
+import type { Dictionary } from '../../../columns/dictionaries.js';
 import { freshKernels, type Kernels } from '../../../columns/kernels.js';
 import type { Vector } from '../../../columns/vector.js';
 import { ByteReader } from '../../../support/byte-reader.js';
@@ -9,6 +10,7 @@ import { ENCODING, PAGE, PAGE_HEADER, type PageHeader, PHYSICAL } from '../metad
 import { readStruct } from '../thrift.js';
 import { bitWidthOf } from './bit-packing.js';
 import { BytesValues } from './bytes-values.js';
+import { DictionaryIndices } from './dictionary-indices.js';
 import { FixedValues } from './fixed-values.js';
 import { type LeafLevels, LevelCollector, slotsOf } from './levels.js';
 import { checkLevelsEnd, checkPageHeader, type PageFacts } from './page-headers.js';
@@ -17,6 +19,7 @@ import type { Values } from './values.js';
 /** A leaf's stored values in their slots, with the levels that its parents are rebuilt from. */
 export interface DecodedLeaf extends LeafLevels {
   readonly vector: Vector;
+  readonly dictionary?: Dictionary;
 }
 
 interface Page {
@@ -32,7 +35,8 @@ export function decodePages(
   codec: Codec,
   entries: number | undefined,
   mostEntries: number,
-  facts?: PageFacts,
+  facts: PageFacts | undefined,
+  keepsDictionary: boolean,
 ): DecodedLeaf {
   const pages = parts.flatMap((part) => splitPages(part, facts ? undefined : entries));
   if (facts) for (const { header } of pages) checkPageHeader(header, facts);
@@ -47,7 +51,8 @@ export function decodePages(
   const repetitions = new LevelCollector(kernels, field.repetitionLevel, total);
   // Without the whole chunk, only a page's own levels show that its last list is complete.
   const checksEnd = facts !== undefined && entries === undefined;
-  let dictionarySize = 0;
+  let [dictionarySize, valueCount] = [0, 0];
+  let kept: DictionaryIndices | undefined;
   for (const page of pages) {
     const { header, body } = page;
     if (header.crc !== undefined && crc32(body) !== header.crc >>> 0)
@@ -58,9 +63,11 @@ export function decodePages(
       kernels.top = 0;
       values.setDictionary(dictionary);
       dictionarySize = dictionary.length;
+      if (keepsDictionary) kept = DictionaryIndices.ifWorthwhile(dictionary, total);
     } else if (header.type === PAGE.data || header.type === PAGE.dataV2) {
       const { reader, encoding, count } = readLevels(page, field, codec, repetitions, definitions, checksEnd);
-      if (count > 0) readValues(kernels, reader, encoding, count, values, dictionarySize);
+      if (count > 0) readValues(kernels, reader, encoding, count, values, dictionarySize, kept);
+      valueCount += count;
       kernels.top = top;
     }
   }
@@ -71,7 +78,7 @@ export function decodePages(
   };
   if (levels.repetitions?.[0]) throw new CorruptFileError('a page begins in the middle of a row');
   const { length, validity } = slotsOf(field, levels);
-  return { ...levels, vector: values.finish(length, validity) };
+  return { ...levels, vector: values.finish(length, validity), dictionary: kept?.finish(valueCount, length, validity) };
 }
 
 function valuesFor(kernels: Kernels, { physical, width }: Leaf, capacity: number): Values {
@@ -156,6 +163,7 @@ function readValues(
   count: number,
   values: Values,
   dictionarySize: number,
+  kept: DictionaryIndices | undefined,
 ): void {
   if (encoding !== ENCODING.rleDictionary && encoding !== ENCODING.plainDictionary) {
     values.read(reader, encoding, count);
@@ -163,5 +171,8 @@ function readValues(
   }
   if (dictionarySize === 0) throw new CorruptFileError('a page needs a dictionary, and its column has none');
   const width = reader.byte();
-  values.gather(kernels.hybrid(reader.raw(reader.remaining), width, count, dictionarySize - 1), count);
+  const indices = kernels.hybrid(reader.raw(reader.remaining), width, count, dictionarySize - 1);
+  // First, as gathering may write over them.
+  kept?.add(kernels, indices, count);
+  values.gather(indices, count);
 }

@@ -1,6 +1,7 @@
 // One top-level column of a run of rows: its leaves decoded, trimmed to the run, and put together.
+import type { Dictionary } from '../../../columns/dictionaries.js';
 import { slice } from '../../../columns/select.js';
-import { listVector, structVector, type Vector } from '../../../columns/vector.js';
+import { type FixedVector, listVector, structVector, type Vector } from '../../../columns/vector.js';
 import { CorruptFileError, IcebergError, messageOf } from '../../../support/errors.js';
 import { type CodecName, loadCodec } from '../../codecs.js';
 import { type LeafField, leavesOf, type ParquetField } from '../file-schema.js';
@@ -28,20 +29,31 @@ export interface DecodeTask {
   /** In the order of the field's leaves. */
   readonly leaves: readonly LeafPages[];
   readonly rows: number;
+  /** Only for a field that is a leaf. */
+  readonly keepsDictionary: boolean;
 }
 
-export async function decodeColumn({ field, leaves, rows }: DecodeTask): Promise<Vector> {
+export interface DecodedColumn {
+  readonly vector: Vector;
+  readonly dictionary?: Dictionary;
+}
+
+export async function decodeColumn({ field, leaves, rows, keepsDictionary }: DecodeTask): Promise<DecodedColumn> {
   const codecs = await Promise.all(leaves.map((leaf) => loadCodec(leaf.codec)));
   try {
     const decoded = new Map<ParquetField, DecodedLeaf>();
     leavesOf(field).forEach((leaf, index) => {
       const { parts, rows: stored, skipRows, chunkEntries, isWholeChunk, facts } = leaves[index];
       const entries = leaf.repetitionLevel === 0 ? stored : isWholeChunk ? chunkEntries : undefined;
-      const pages = decodePages(parts, leaf, codecs[index], entries, chunkEntries, facts);
+      const pages = decodePages(parts, leaf, codecs[index], entries, chunkEntries, facts, keepsDictionary);
       if (entries === undefined) checkRows(pages, stored);
       decoded.set(leaf, stored === rows ? pages : trim(pages, leaf, skipRows, skipRows + rows));
     });
-    return assemble(field, decoded, rows);
+    const dictionary = decoded.get(field)?.dictionary;
+    return {
+      vector: assemble(field, decoded, rows),
+      dictionary: dictionary && { ...dictionary, entries: convertLeaf(dictionary.entries, field as LeafField) },
+    };
   } catch (error) {
     if (error instanceof IcebergError && !(error instanceof CorruptFileError)) throw error;
     throw new CorruptFileError(`in column "${field.name}", ${messageOf(error)}`);
@@ -56,7 +68,7 @@ function checkRows({ repetitions, entries }: DecodedLeaf, expected: number): voi
 }
 
 function trim(leaf: DecodedLeaf, field: LeafField, firstRow: number, endRow: number): DecodedLeaf {
-  const { entries, definitions, repetitions } = leaf;
+  const { entries, definitions, repetitions, dictionary } = leaf;
   const locate = (row: number): [entry: number, slot: number] => {
     if (!repetitions) return [row, row];
     let [entry, slot] = [0, 0];
@@ -71,6 +83,7 @@ function trim(leaf: DecodedLeaf, field: LeafField, firstRow: number, endRow: num
     definitions: definitions?.subarray(start, end) ?? null,
     repetitions: repetitions?.subarray(start, end) ?? null,
     vector: slice(leaf.vector, firstSlot, endSlot),
+    dictionary: dictionary && { ...dictionary, indices: slice(dictionary.indices, firstSlot, endSlot) as FixedVector },
   };
 }
 

@@ -9,7 +9,13 @@ import { type EncodeTask, encodeColumn } from '../encode/column.js';
 export const TASKS = {
   async decode(task: DecodeTask) {
     const result = await decodeColumn(task);
-    return { result, moved: buffersOf(result), spent: task.leaves.flatMap((leaf) => leaf.parts) };
+    const { vector, dictionary } = result;
+    const vectors = dictionary ? [vector, dictionary.entries, dictionary.indices] : [vector];
+    return {
+      result,
+      moved: vectors.flatMap((each) => buffersOf(each)),
+      spent: task.leaves.flatMap((leaf) => leaf.parts),
+    };
   },
   async encode(task: EncodeTask) {
     const result = await encodeColumn(task);
