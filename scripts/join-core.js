@@ -1,6 +1,6 @@
 // Node takes longer to find and link some two hundred small modules than to run them. So the modules that every
 // program loads are joined into dist/core.js, and each is replaced by a re-export from it, which keeps one copy of
-// every class for the modules that load later.
+// every class for the modules that load later. Exports are copied once, so a joined module may not reassign one.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join, posix, relative, sep } from 'node:path';
 import { pathToFileURL } from 'node:url';
@@ -41,32 +41,47 @@ export async function joinCore(dist) {
   const names = await Promise.all(
     files.map(async (file) => Object.keys(await import(pathToFileURL(join(dist, file))))),
   );
-  const list = (index, spell) =>
-    names[index].map((name) => spell(name, `_${index}_${names[index].indexOf(name)}`)).join(', ');
   const entry = files.map(
-    (file, index) => `export { ${list(index, (name, unique) => `${name} as ${unique}`)} } from './${file}';`,
+    (file, index) => `import { ${names[index].map((name, at) => `${name} as ${alias(index, at)}`)} } from './${file}';`,
   );
-  const { outputFiles } = await bundle(entry.join('\n'));
-
+  const everyAlias = names.flatMap((exported, index) => exported.map((_, at) => alias(index, at)));
+  // V8 searches a module's exports one by one for each name that it compiles, so they all go into one object.
+  const { outputFiles } = await bundle(`${entry.join('\n')}\nexport const joined = { ${everyAlias.join(', ')} };`);
   const text = outputFiles[0].text.replace(
     // Importing one of Node's modules evaluates its lazy getters, which load many more.
     /^import (.+) from ("node:.+");$/gm,
     (_, bindings, name) => `const ${bindings.replaceAll(' as ', ': ')} = process.getBuiltinModule(${name});`,
   );
-  // esbuild renames a class that refers to itself, and users see that name. Setting `name` instead would keep V8
-  // from optimising the constructor.
-  const renamed = [...text.matchAll(/^var (\w+) = class _\1\b/gm)].map(([, name]) => name);
-  const named = text.replace(new RegExp(`\\b_(${renamed.join('|')})\\b`, 'g'), '$1');
-  // Less text is parsed sooner. Names stay, for stack traces.
-  const { code } = await transform(named, {
-    minifyWhitespace: true,
-    minifySyntax: true,
-    lineLimit: 200,
-  });
-  writeFileSync(join(dist, 'core.js'), code);
+  const exportAt = text.lastIndexOf('\nexport {');
+  const script = await shortened(withClassNames(text.slice(0, exportAt)));
+  writeFileSync(join(dist, 'core.js'), script + text.slice(exportAt));
+
   files.forEach((file, index) => {
     const core = posix.join(posix.relative(posix.dirname(file), '.'), 'core.js');
-    const exported = list(index, (name, unique) => `${unique} as ${name}`);
-    writeFileSync(join(dist, file), `export { ${exported} } from '${core.startsWith('.') ? core : `./${core}`}';\n`);
+    const from = core.startsWith('.') ? core : `./${core}`;
+    const bindings = names[index].map((name, at) => `${alias(index, at)}: ${name}`).join(', ');
+    writeFileSync(join(dist, file), `import { joined } from '${from}';\nexport const { ${bindings} } = joined;\n`);
   });
+}
+
+const alias = (fileIndex, exportIndex) => `_${fileIndex}_${exportIndex}`;
+
+/**
+ * esbuild renames a class that refers to itself, and users see that name. Setting `name` instead would keep V8 from
+ * optimising the constructor.
+ */
+function withClassNames(script) {
+  const renamed = [...script.matchAll(/^var (\w+) = class _\1\b/gm)].map(([, name]) => name);
+  return script
+    .replace(/^var (\w+) = class _\1\b/gm, 'class $1')
+    .replace(new RegExp(`\\b_(${renamed.join('|')})\\b`, 'g'), '$1');
+}
+
+/** Less text is parsed sooner. esbuild keeps the top-level names of a script, as stack traces need, but not of a module. */
+async function shortened(script) {
+  const { code } = await transform(`'use strict';${script.replaceAll('import.meta', 'IMPORT_META')}`, {
+    minify: true,
+    lineLimit: 200,
+  });
+  return code.replaceAll('IMPORT_META', 'import.meta');
 }
