@@ -50,7 +50,8 @@ async function startNode(workload, key, major) {
       return reply();
     },
     async close() {
-      if (child.connected) child.disconnect();
+      // Node can deadlock in `process.exit()` while V8 compiles on another thread, and each step has cleaned up already.
+      child.kill('SIGKILL');
       await ended;
     },
   };
