@@ -1,13 +1,13 @@
 import { metadataFolder } from '../manifests/metadata-file.js';
 import type { TableState } from '../manifests/model.js';
 import { applyUpdates } from '../spec/apply-updates.js';
+import { newFileId } from '../spec/file-id.js';
 import { EFFECTIVE_AT, IDEMPOTENCY_KEY, INTERMEDIATE, Snapshot } from '../spec/snapshot.js';
 import type { TableMetadata } from '../spec/table-metadata.js';
 import type { TableUpdate } from '../spec/updates.js';
 import { type FileIO, withRead } from '../storage/file-io.js';
 import { joinLocation } from '../storage/locations.js';
 import { mapConcurrently } from '../support/concurrency.js';
-import { randomUUID } from '../support/random.js';
 
 /**
  * One attempt at a commit: the table as it would be after the updates staged so far. The manifests that it adds stay
@@ -21,7 +21,7 @@ export class Draft implements TableState {
   metadata: TableMetadata;
   readonly #updates: TableUpdate[] = [];
   readonly #files = new Map<string, Uint8Array>();
-  readonly #id = randomUUID();
+  readonly #id: string;
   #manifests = 0;
 
   constructor(base: TableState) {
@@ -29,6 +29,7 @@ export class Draft implements TableState {
     this.name = base.name;
     this.metadataLocation = base.metadataLocation;
     this.metadata = base.metadata;
+    this.#id = newFileId(base.metadata.tableUuid);
     const { io } = base;
     this.io = withRead(
       io,

@@ -25,6 +25,8 @@ export interface SnapshotChange extends SnapshotTarget {
   readonly snapshotId: bigint;
   readonly operation: SnapshotOperation;
   readonly added?: readonly DataFile[];
+  /** The added files are those of an earlier snapshot, and were never orphans. */
+  readonly reusesFiles?: boolean;
   /** For rewritten files, which must not escape the equality deletes committed since they were read. */
   readonly dataSequenceNumber?: number;
   /** Data and delete files. It is a `CommitConflictError` if one is no longer live. */

@@ -50,6 +50,7 @@ export async function cherryPick(draft: Draft, id: bigint | string, branch: stri
     const changes = await changedFiles(files, findSnapshot(draft.metadata, step.parentSnapshotId), step);
     checkPortable(draft, changes, commit.snapshot);
     await produceSnapshot(draft, {
+      reusesFiles: true,
       branch,
       snapshotId: newSnapshotId(),
       operation: step.operation,

@@ -1,4 +1,4 @@
-import { randomUUID } from 'node:crypto';
+import { newFileId } from '../spec/file-id.js';
 import { murmur3 } from '../spec/murmur3.js';
 import { partitionPath } from '../spec/partition-path.js';
 import type { PartitionSpec, PartitionTuple } from '../spec/partition-spec.js';
@@ -15,7 +15,7 @@ export function dataFolder({ properties, location }: TableMetadata): string {
 export function fileNamer(
   metadata: TableMetadata,
 ): (spec: PartitionSpec, partition: PartitionTuple, suffix: string) => string {
-  const writeId = randomUUID();
+  const writeId = newFileId(metadata.tableUuid);
   const isSpread = booleanProperty(metadata.properties, 'write.object-storage.enabled');
   const hasPartitionPaths = !isSpread || booleanProperty(metadata.properties, 'write.object-storage.partitioned-paths');
   let count = 0;

@@ -1,0 +1,27 @@
+// The UUID in the name of each file that icecore writes. It is a version 7 UUID, so it tells when the write began, and
+// its last four bytes are a hash of the others and of the table's UUID, so it tells whose file it is.
+import { encodeUtf8 } from '../support/bytes.js';
+import { randomUUID } from '../support/random.js';
+import { murmur3 } from './murmur3.js';
+
+const FILE_ID = /([0-9a-f]{8})-([0-9a-f]{4})-7[0-9a-f]{3}-[0-9a-f]{4}-[0-9a-f]{12}(?=[^/]*$)/;
+const MARK_DIGITS = 8;
+
+function marked(stem: string, tableUuid: string): string {
+  const hash = murmur3(encodeUtf8(stem + tableUuid.toLowerCase())) >>> 0;
+  return stem + hash.toString(16).padStart(MARK_DIGITS, '0');
+}
+
+export function newFileId(tableUuid: string): string {
+  const time = Date.now().toString(16).padStart(12, '0');
+  return marked(`${time.slice(0, 8)}-${time.slice(8)}-7${randomUUID().slice(15, -MARK_DIGITS)}`, tableUuid);
+}
+
+/** When icecore began to write this file for this table, by its name; `undefined` for any other file. */
+export function writeStartOf(location: string, tableUuid: string): number | undefined {
+  const [id, high, low] = FILE_ID.exec(location) ?? [];
+  return id && id === marked(id.slice(0, -MARK_DIGITS), tableUuid) ? Number.parseInt(high + low, 16) : undefined;
+}
+
+/** The table property in which orphan removal announces its cut-off, in epoch milliseconds, before it deletes. */
+export const ORPHANS_REMOVED_BEFORE = 'icecore.orphans-removed-before-ms';
