@@ -11,20 +11,45 @@ import { sqlitePath } from './sql/sqlite.js';
 
 const DEFAULT_WAREHOUSE = 'warehouse';
 
-/** The `type`, or else what follows from the `uri`. */
-export function catalogType({ type, uri = '' }: Properties): string {
-  return type?.toLowerCase().replace(/^jdbc$/, 'sql') ?? (/^https?:/i.test(uri) ? 'rest' : 'sql');
+/** Java and PyIceberg may name a catalog by its class. */
+const TYPES_BY_CLASS = new Map([
+  ['org.apache.iceberg.jdbc.JdbcCatalog', 'sql'],
+  ['org.apache.iceberg.rest.RESTCatalog', 'rest'],
+  ['org.apache.iceberg.aws.glue.GlueCatalog', 'glue'],
+  ['org.apache.iceberg.inmemory.InMemoryCatalog', 'in-memory'],
+  ['pyiceberg.catalog.sql.SqlCatalog', 'sql'],
+  ['pyiceberg.catalog.rest.RestCatalog', 'rest'],
+  ['pyiceberg.catalog.glue.GlueCatalog', 'glue'],
+  ['pyiceberg.catalog.memory.InMemoryCatalog', 'in-memory'],
+]);
+
+/** Defaults for new tables are not applied, so those that would protect a table must not pass unnoticed. */
+const PROTECTIVE_DEFAULT = /^table-(default|override)\.(encryption\.key-id|gc\.enabled)$/;
+
+/** The `type`, or else what follows from a class's name or from the `uri`. */
+export function catalogType(properties: Properties): string {
+  const { type, uri = '' } = properties;
+  if (type !== undefined) return type.toLowerCase().replace(/^jdbc$/, 'sql');
+  const className = properties['py-catalog-impl'] || properties['catalog-impl'];
+  if (className) return TYPES_BY_CLASS.get(className) ?? className;
+  return /^https?:/i.test(uri) ? 'rest' : 'sql';
 }
 
 export async function openBackend(name: string, properties: Properties): Promise<CatalogBackend> {
+  const unapplied = Object.keys(properties).find((key) => PROTECTIVE_DEFAULT.test(key));
+  if (unapplied) {
+    throw new UnsupportedFeatureError(`${unapplied} is not supported. Remove it, and set the property on each table.`);
+  }
   const type = catalogType(properties);
   switch (type) {
     case 'sql':
       return openSqlCatalog(name, properties);
     case 'in-memory':
       return openSqlCatalog(name, { warehouse: 'memory://warehouse', ...properties, uri: 'sqlite:///:memory:' });
-    case 'rest':
-      return (await import('./rest/rest-catalog.js')).RestCatalog.open(properties);
+    case 'rest': {
+      const { translateJavaKeys } = await import('./rest/java-keys.js');
+      return (await import('./rest/rest-catalog.js')).RestCatalog.open(translateJavaKeys(properties));
+    }
     case 'glue': {
       const store = await (await import('./glue/glue-store.js')).GlueStore.open(properties);
       return new PointerCatalog(store, openFileIO(properties), properties.warehouse);

@@ -39,6 +39,8 @@ export interface FileIO {
   list(folder: string): AsyncIterable<FileInfo>;
   /** Deletes files. One that is already gone is no error. */
   delete(locations: readonly string[]): Promise<void>;
+  /** Why the store's properties forbid deleting this file, if they do. `delete` then rejects, and deletes nothing. */
+  deleteRefusal?(location: string): string | undefined;
   /** Whether reads go to the local disk, for a store whose locations do not show it. */
   isLocal?(location: string): boolean;
   /** Releases sockets, if there are any. */
@@ -54,6 +56,7 @@ export function withRead(io: FileIO, read: FileIO['read']): FileIO {
     create: (location) => io.create(location),
     list: (folder) => io.list(folder),
     delete: (locations) => io.delete(locations),
+    deleteRefusal: io.deleteRefusal?.bind(io),
     isLocal: io.isLocal?.bind(io),
   };
 }

@@ -1,5 +1,6 @@
 import { settleAll } from '../support/concurrency.js';
 import { UnsupportedFeatureError } from '../support/errors.js';
+import { checkDeletable, deleteRefusal } from './delete-refusal.js';
 import type { ByteRange, FileInfo, FileIO, OutputFile, Properties } from './file-io.js';
 import { LocalFileIO } from './local-file-io.js';
 import { canonicalScheme } from './locations.js';
@@ -58,6 +59,7 @@ class RoutingFileIO implements FileIO {
   async delete(locations: readonly string[]): Promise<void> {
     const byStore = new Map<FileIO, string[]>();
     for (const location of locations) {
+      checkDeletable(this.#properties, location);
       const store = await this.#storeFor(location);
       if (!byStore.get(store)?.push(location)) byStore.set(store, [location]);
     }
@@ -66,6 +68,10 @@ class RoutingFileIO implements FileIO {
     } finally {
       for (const location of locations) if (isCached(location)) this.#cache.delete(location);
     }
+  }
+
+  deleteRefusal(location: string): string | undefined {
+    return deleteRefusal(this.#properties, location);
   }
 
   close(): void {

@@ -4,6 +4,7 @@ import { currentSchema, type TableMetadata } from '../spec/table-metadata.js';
 import { choiceProperty, integerProperty, type MetricsMode, parseMetricsMode } from '../spec/table-properties.js';
 import { isPrimitive, type NestedField } from '../spec/types.js';
 import { ValidationError } from '../support/errors.js';
+import { checkNotEncrypted } from './encryption.js';
 
 /** The values of the properties that are set per column, by field id. */
 function perColumn(metadata: TableMetadata, prefix: string): Map<number, string> {
@@ -22,6 +23,7 @@ export const COLUMN_PROPERTY_PREFIXES = {
 } as const;
 
 export function encodeOptionsOf(metadata: TableMetadata): EncodeOptions {
+  checkNotEncrypted(metadata);
   const { properties } = metadata;
   const codec = choiceProperty(properties, 'write.parquet.compression-codec');
   const level = properties['write.parquet.compression-level'];

@@ -4,6 +4,14 @@ import type { TableState } from '../../manifests/model.js';
 import { currentSchema, type TableMetadata } from '../../spec/table-metadata.js';
 import type { IcebergType } from '../../spec/types.js';
 
+/** Lake Formation grants access to these folders along with the table's own. */
+const FOLDER_PROPERTIES = [
+  'write.data.path',
+  'write.metadata.path',
+  'write.object-storage.path',
+  'write.folder-storage.path',
+];
+
 export function metadataLocationOf({ Parameters = {} }: Table): string | undefined {
   return Parameters.table_type?.toUpperCase() === 'ICEBERG' ? Parameters.metadata_location : undefined;
 }
@@ -31,6 +39,7 @@ export function tableInput(name: string, { metadata, metadataLocation }: TableSt
     StorageDescriptor: {
       ...before?.StorageDescriptor,
       Location: metadata.location,
+      AdditionalLocations: [...new Set(FOLDER_PROPERTIES.flatMap((key) => metadata.properties[key] ?? []))],
       Columns: columnsOf(metadata, before?.StorageDescriptor?.Columns ?? []),
     },
   };
