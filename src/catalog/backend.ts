@@ -49,7 +49,10 @@ export interface CatalogBackend {
   listTables(namespace: Namespace): Promise<string[]>;
   tableExists(table: TableName): Promise<boolean>;
   createTable(table: TableName, definition: TableDefinition, location: string | undefined): Promise<TableState>;
-  /** The table that `createTable` would make. Nothing is stored, so its `metadataLocation` names no file. */
+  /**
+   * The table that `createTable` would make. Nothing is stored, so its `metadataLocation` names no file.
+   * A catalog that cannot stage throws `UnsupportedFeatureError`.
+   */
   stageTable(table: TableName, definition: TableDefinition, location: string | undefined): Promise<TableState>;
   /** Makes a table from updates alone, as a commit under `assert-create`: a name that is taken is a `CommitFailedError`. */
   commitCreation(table: TableName, updates: readonly TableUpdate[]): Promise<TableState>;

@@ -1,4 +1,6 @@
+import type { Expression } from '../expressions/expression.js';
 import type { PartitionTuple } from '../spec/partition-spec.js';
+import type { Snapshot } from '../spec/snapshot.js';
 import type { TableMetadata } from '../spec/table-metadata.js';
 import type { FileIO } from '../storage/file-io.js';
 
@@ -9,6 +11,23 @@ export interface TableState {
   readonly metadata: TableMetadata;
   readonly metadataLocation: string;
   readonly io: FileIO;
+  /** Set where the catalog plans the table's scans. Its manifests must then not be read. */
+  readonly planner?: ScanPlanner;
+}
+
+/** The files of a snapshot that may hold matching rows. The table's `io` can read them afterwards. */
+export type ScanPlanner = (
+  metadata: TableMetadata,
+  snapshot: Snapshot,
+  filter: Expression,
+  signal: AbortSignal | undefined,
+) => Promise<readonly PlannedFile[]>;
+
+export interface PlannedFile {
+  readonly file: DataFile;
+  readonly deleteFiles: readonly DataFile[];
+  /** What the planner wants the rows to pass, besides the filter. */
+  readonly residual: Expression;
 }
 
 /** In the order of their numbers in the spec. */

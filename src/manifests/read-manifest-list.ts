@@ -13,6 +13,7 @@ const [NAMES, SUMMARY_NAMES] = [FIELDS, PARTITION_SUMMARY_FIELDS].map((fields) =
 /** The manifests of a snapshot; none for a table that has no snapshot yet. */
 export async function readManifestList(table: TableState, snapshot: Snapshot | undefined): Promise<ManifestFile[]> {
   if (!snapshot) return [];
+  if (table.planner) throw manifestsWithheld(table.name);
   const location = snapshot.manifestList;
   if (location === undefined)
     return mapConcurrently(snapshot.manifests ?? [], 8, (path) => inlineManifest(table, snapshot, path));
@@ -29,6 +30,12 @@ export async function readManifestList(table: TableState, snapshot: Snapshot | u
   } catch (error) {
     throw inFile(error, 'manifest list', location);
   }
+}
+
+export function manifestsWithheld(tableName: string): Error {
+  return new UnsupportedFeatureError(
+    `This needs the manifests of ${tableName}, but its catalog plans its scans (scan-planning-mode is server). Scans and SQL queries work; for anything else, use the catalog's own engine.`,
+  );
 }
 
 function named(names: readonly string[], values: readonly unknown[]): Record<string, unknown> {

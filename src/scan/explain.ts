@@ -50,6 +50,9 @@ export async function explainScan(
       },
     },
   });
+  // A catalog that plans the scan does not name the files that it skips.
+  if (table.planner)
+    files.skipped = Math.max(files.skipped, Number(snapshot?.summary['total-data-files'] ?? 0) - files.kept);
   const loader = new DeleteLoader(table, options.schema);
   await mapConcurrently(tasks, 16, async (task) => {
     const opened = await openTask(table, task, loader, options);

@@ -25,13 +25,16 @@ export interface PlanOptions {
 
 const MANIFESTS_AT_ONCE = 24;
 
-/** The data files that may hold matching rows, oldest first. */
+/** The data files that may hold matching rows: oldest first, or in the order of the catalog that plans them. */
 export async function planFiles(
   table: TableState,
   snapshot: Snapshot | undefined,
   filter: Expression = TRUE,
   options: PlanOptions = {},
 ): Promise<FileTask[]> {
+  if (table.planner && snapshot) {
+    return (await import('./planned-tasks.js')).plannedTasks(table, table.planner, snapshot, filter, options);
+  }
   return planManifests(table, await readManifestList(table, snapshot), filter, options);
 }
 

@@ -73,7 +73,7 @@ describe('authentication', () => {
     const [server, issuer] = [await mock(), await mock()];
     for (const n of [1, 2, 3]) issuer.on('POST /token', { access_token: `token-${n}`, expires_in: 3600 }, { times: 1 });
     server.on('POST /v1/namespaces', {}, { status: 419, times: 1 });
-    server.on('POST /v1/namespaces', {});
+    server.on('POST /v1/namespaces', { namespace: ['a'] });
     const own = { credential: 'id:se:cret', scope: 'ALL', 'header.X-Realm': 'realm' };
     const catalog = await open(server, { ...own, 'oauth2-server-uri': `${issuer.url}/token` });
     vi.setSystemTime(Date.now() + 3_590_000);

@@ -1,10 +1,49 @@
 // What a status means depends on the request, and servers differ in the type names that they send with it.
-import { CommitFailedError } from '../../support/errors.js';
+import { CommitFailedError, UnsupportedFeatureError } from '../../support/errors.js';
 import { noSuchNamespace } from '../catalog-errors.js';
 import type { TableName } from '../identifiers.js';
+import type { Call } from './rest-session.js';
 import type { ErrorModel } from './wire-errors.js';
 
 type Refusal = (error: ErrorModel) => Error | undefined;
+
+/** Services tell these limits only in the words of a bad request. */
+const LIMITS = {
+  'one-level': /multi-?(part|level) namespace|nested namespace/i,
+  'no-staging': /stag(e|ed|ing)[-_ ]?creat/i,
+  'needs-location':
+    /(missing|required?|specif|provide).*\blocation\b|\blocation\b.*(null|missing|required|empty|must be (set|specified|provided))/i,
+  'no-purge': /purge\w* (cannot|is not|not) /i,
+  'needs-purge': /only.* with purge/i,
+};
+
+type Limit = keyof typeof LIMITS;
+
+/** The service refused a request for one of its known limits, and did nothing. */
+export class LimitError extends UnsupportedFeatureError {
+  readonly limit: Limit;
+
+  constructor(limit: Limit, message: string) {
+    super(message);
+    this.limit = limit;
+  }
+}
+
+export function isLimit(error: unknown, limit: Limit): error is LimitError {
+  return error instanceof LimitError && error.limit === limit;
+}
+
+/** Makes `call` tell the given limits from other bad requests. Each comes with what to do about it. */
+export function withLimits(call: Call, advice: Partial<Record<Limit, string>>): Call {
+  const refusal: Refusal = (error) => {
+    const limit = (Object.keys(advice) as Limit[]).find(
+      (each) => error.code === 400 && LIMITS[each].test(error.message),
+    );
+    if (!limit) return call.refusal?.(error);
+    return new LimitError(limit, `Cannot ${call.what}: the catalog says "${error.message}". ${advice[limit]}`);
+  };
+  return { ...call, refusal };
+}
 
 export function refusals(notFound?: () => Error, conflict?: () => Error): Refusal {
   return ({ code, type }) => {
@@ -30,7 +69,7 @@ export function commitRefusals(notFound: (error: ErrorModel) => Error): Refusal 
     const { code, message } = error;
     // Java's servers call it a bad request when a commit to another branch has used up a number.
     const isOutrun = code === 400 && /Cannot add (a )?snapshot.*(sequence number|first-row-id)/.test(message);
-    if (code === 409 || isOutrun) return new CommitFailedError(`Another writer committed first: ${message}`);
+    if (code === 409 || isOutrun) return new CommitFailedError(`The catalog refused the commit: ${message}`);
     return code === 404 ? notFound(error) : undefined;
   };
 }

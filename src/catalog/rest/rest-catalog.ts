@@ -3,23 +3,41 @@ import type { TableChange } from '../../commit/table-store.js';
 import type { TableState } from '../../manifests/model.js';
 import { metadataFromJson } from '../../spec/metadata-json.js';
 import type { TableDefinition } from '../../spec/new-table.js';
+import { findSnapshot } from '../../spec/table-metadata.js';
 import type { TableUpdate } from '../../spec/updates.js';
-import type { WireObject } from '../../spec/wire.js';
+import { WireObject } from '../../spec/wire.js';
 import type { FileIO, Properties } from '../../storage/file-io.js';
+import { joinLocation } from '../../storage/locations.js';
 import { openFileIO } from '../../storage/open-file-io.js';
-import { booleanProperty } from '../../storage/store-properties.js';
 import { settleAll } from '../../support/concurrency.js';
-import { CommitStateUnknownError, NoSuchTableError } from '../../support/errors.js';
+import {
+  CatalogError,
+  CommitStateUnknownError,
+  NoSuchTableError,
+  UnsupportedFeatureError,
+  ValidationError,
+} from '../../support/errors.js';
 import type { CatalogBackend, NamedChange } from '../backend.js';
 import { noSuchNamespace, noSuchTable, tableExists } from '../catalog-errors.js';
-import { dotted, type Namespace, type TableName } from '../identifiers.js';
-import { commitRefusals, creationRefusals, refusals, renameRefusals, succeeds } from './refusals.js';
+import { dotted, folderName, type Namespace, type TableName } from '../identifiers.js';
+import { commitCheck, notShown } from './commit-evidence.js';
+import { delegationFromJson, isEmpty } from './delegation.js';
+import { checkNessieKeeps, isNessie } from './nessie.js';
+import {
+  commitRefusals,
+  creationRefusals,
+  isLimit,
+  refusals,
+  renameRefusals,
+  succeeds,
+  withLimits,
+} from './refusals.js';
 import { about, RestNamespaces } from './rest-namespaces.js';
 import { type Call, NAMESPACE, RestSession, readAnswer, TABLE } from './rest-session.js';
 import { RestViews } from './rest-views.js';
-import { delegationFromJson, isEmpty, TableAccess } from './table-access.js';
+import { isPlannedByServer, needsOwnAccess, TableAccess } from './table-access.js';
 import { identifierFromJson, identifierToJson } from './wire-names.js';
-import { commitToJson, createTableToJson } from './wire-requests.js';
+import { type CreateTableRequest, commitToJson, createTableToJson } from './wire-requests.js';
 
 /** Each has its own connections and its own cache of manifests. */
 const MAX_ACCESSES = 32;
@@ -52,30 +70,37 @@ export class RestCatalog implements CatalogBackend {
   }
 
   tableExists(table: TableName): Promise<boolean> {
-    const route = this.#session.supports(`HEAD ${TABLE}`) ? `HEAD ${TABLE}` : `GET ${TABLE}`;
-    return succeeds(this.#session.send(route, aboutTable('look for', table)), NoSuchTableError);
+    const call = aboutTable('look for', table);
+    const looking = this.#session.supports(`HEAD ${TABLE}`)
+      ? this.#session.send(`HEAD ${TABLE}`, call)
+      : this.#session.call(`GET ${TABLE}`, call, (wire) => new WireObject(wire.raw('metadata'), 'its metadata'));
+    return succeeds(looking, NoSuchTableError);
   }
 
   async createTable(table: TableName, definition: TableDefinition, location: string | undefined): Promise<TableState> {
-    const body = createTableToJson({ name: table.name, location, definition, isStaged: false });
     // Some servers accept a name that is taken. One that does not let us look still refuses it by itself.
     if (await this.tableExists(table).catch(() => false)) throw tableExists(table);
-    return this.#create('tables', table, body);
+    const state = await this.#createAt(table, { name: table.name, location, definition, isStaged: false });
+    // Metadata without a file is only staged, for all that the answer shows.
+    return state.metadataLocation ? state : this.loadTable(table);
   }
 
   stageTable(table: TableName, definition: TableDefinition, location: string | undefined): Promise<TableState> {
-    const body = createTableToJson({ name: table.name, location, definition, isStaged: true });
-    return this.#create('tables', table, body);
+    return this.#createAt(table, { name: table.name, location, definition, isStaged: true });
   }
 
-  commitCreation(table: TableName, updates: readonly TableUpdate[]): Promise<TableState> {
+  async commitCreation(table: TableName, updates: readonly TableUpdate[]): Promise<TableState> {
+    checkNessieKeeps(this.#session, table, updates);
     const body = commitToJson({ identifier: table, requirements: [{ type: 'assert-create' }], updates });
     const call = {
       ...aboutTable('create', table),
       body,
       refusal: commitRefusals(() => noSuchNamespace(table.namespace)),
     };
-    return this.#session.call(`POST ${TABLE}`, call, (wire) => this.#stateOf(table, wire));
+    const state = await this.#session.call(`POST ${TABLE}`, call, (wire) => this.#stateOf(table, wire, 'commit'));
+    const snapshot = updates.findLast((update) => update.action === 'add-snapshot')?.snapshot;
+    if (snapshot && !findSnapshot(state.metadata, snapshot.snapshotId)) throw notShown(state.name, 'its first rows');
+    return state;
   }
 
   registerTable(table: TableName, metadataLocation: string): Promise<TableState> {
@@ -95,47 +120,65 @@ export class RestCatalog implements CatalogBackend {
 
   async commitTable(table: TableName, change: TableChange): Promise<TableState> {
     await change.filesWritten;
-    const { io } = change.base;
+    const check = this.#checkFor({ table, change });
     const call = {
       ...aboutTable('commit to', table),
       body: commitToJson({ identifier: table, ...change }),
-      token: this.#tokens.get(io),
+      token: this.#tokens.get(change.base.io),
       refusal: commitRefusals(() => noSuchTable(table)),
     };
-    return this.#session.call(`POST ${TABLE}`, call, (wire) => this.#stateOf(table, wire, io));
+    const { io, planner } = change.base;
+    return check(
+      await this.#session.call(`POST ${TABLE}`, call, (wire) => ({ ...storedOf(table, wire), io, planner })),
+    );
   }
 
   async commitTables(changes: readonly NamedChange[]): Promise<TableState[]> {
     // Some catalogs have only the endpoint for one table, without saying so.
     if (changes.length === 1) return [await this.commitTable(changes[0].table, changes[0].change)];
     await settleAll(changes.map(({ change }) => change.filesWritten));
+    const checks = changes.map((change) => this.#checkFor(change));
     const what = `commit to ${changes.map(({ table }) => dotted(table)).join(' and ')} at once`;
     await this.#session.send('POST transactions/commit', {
       what,
       body: { 'table-changes': changes.map(({ table, change }) => commitToJson({ identifier: table, ...change })) },
+      acceptsText: true,
       refusal: (error) =>
         // A bare 404 is about the endpoint.
         error.code === 404 && !/NoSuch/.test(error.type)
-          ? undefined
+          ? new UnsupportedFeatureError(
+              `Cannot ${what}: the catalog has no endpoint for that. Commit to each by itself.`,
+            )
           : commitRefusals(({ message }) => new NoSuchTableError(`Cannot ${what}: ${message}.`))(error),
     });
-    // The commit has happened, so a failure from here on must not pass for one that says it has not.
-    return settleAll(changes.map(({ table }) => this.loadTable(table))).catch((cause) => {
+    // The commit may have happened, so a failure from here on must not pass for one that says it has not.
+    const states = await settleAll(changes.map(({ table }) => this.loadTable(table))).catch((cause) => {
       throw new CommitStateUnknownError('The tables could not be loaded after their commit.', { cause });
     });
+    return states.map((state, i) => checks[i](state));
   }
 
-  async renameTable(from: TableName, to: TableName): Promise<void> {
-    await this.#session.send('POST tables/rename', {
+  renameTable(from: TableName, to: TableName): Promise<void> {
+    const call = {
       what: `rename ${dotted(from)}`,
       body: { source: identifierToJson(from), destination: identifierToJson(to) },
       refusal: renameRefusals(noSuchTable(from), to, tableExists),
-    });
+    };
+    const isDone = async () => (await this.tableExists(to)) && !(await this.tableExists(from));
+    return this.#session.change('POST tables/rename', call, { isDone });
   }
 
   async dropTable(table: TableName, purge: boolean): Promise<void> {
-    const query = { purgeRequested: String(purge) };
-    await this.#session.send(`DELETE ${TABLE}`, { ...aboutTable('drop', table), query });
+    try {
+      await this.#drop(table, purge);
+    } catch (error) {
+      if (!(purge && isLimit(error, 'no-purge'))) throw error;
+      // Glue leaves the files to the client. They are found first, so that a table which cannot be read is left whole.
+      const state = await this.loadTable(table);
+      const files = await (await import('../../maintenance/purge.js')).filesToPurge(state);
+      await this.#drop(table, false);
+      await state.io.delete(files);
+    }
   }
 
   async close(): Promise<void> {
@@ -144,40 +187,87 @@ export class RestCatalog implements CatalogBackend {
     this.#session.http.close();
   }
 
+  #drop(table: TableName, purge: boolean): Promise<void> {
+    const { refusal, ...about } = aboutTable('drop', table);
+    const call: Call = {
+      ...about,
+      query: { purgeRequested: String(purge) },
+      // Polaris forbids it by its operator's choice, which is not for a client to get around.
+      refusal: (error) =>
+        purge && error.code === 403 && /purge/i.test(error.message)
+          ? new CatalogError(`Cannot ${about.what}: the catalog says "${error.message}". Drop it without purge.`)
+          : refusal?.(error),
+    };
+    const limits = purge
+      ? { 'no-purge': 'Drop it without purge.' }
+      : { 'needs-purge': 'Drop it with purge, if its files may be deleted too.' };
+    const isDone = async () => !(await this.tableExists(table));
+    return this.#session.change(`DELETE ${TABLE}`, withLimits(call, limits), { isDone });
+  }
+
+  /** Refuses a change that the catalog would not keep, and gives the check of the state that follows it. */
+  #checkFor({ table, change }: NamedChange): (state: TableState) => TableState {
+    checkNessieKeeps(this.#session, table, change.updates);
+    return commitCheck(change, { hasHistory: !isNessie(this.#session) });
+  }
+
+  /** The catalog chooses the location if it can, as most refuse to be told. Glue cannot. */
+  async #createAt(table: TableName, request: CreateTableRequest): Promise<TableState> {
+    try {
+      return await this.#create('tables', table, createTableToJson(request));
+    } catch (error) {
+      if (request.location !== undefined || !isLimit(error, 'needs-location')) throw error;
+      const { location: folder } = await this.namespaces.loadNamespaceProperties(table.namespace);
+      if (!folder) throw new ValidationError(error.message);
+      const location = joinLocation(folder, folderName(table.name));
+      return this.#create('tables', table, createTableToJson({ ...request, location }));
+    }
+  }
+
   #create(path: 'tables' | 'register', table: TableName, body: object): Promise<TableState> {
-    const call = { ...aboutTable('create', table), body, refusal: creationRefusals(table, tableExists) };
+    const call = withLimits(
+      { ...aboutTable('create', table), body, refusal: creationRefusals(table, tableExists) },
+      {
+        'no-staging': 'Create the table first, and then write to it.',
+        'needs-location': `Give the table a location, or set the property "location" of the namespace ${table.namespace.join('.')}.`,
+      },
+    );
     return this.#session.call(`POST ${NAMESPACE}/${path}`, call, (wire) => this.#stateOf(table, wire));
   }
 
-  #stateOf(table: TableName, wire: WireObject, io?: FileIO): TableState {
-    const metadata = metadataFromJson(wire.raw('metadata'));
-    const metadataLocation = wire.optional('metadata-location', 'string') ?? '';
-    return { name: dotted(table), metadata, metadataLocation, io: io ?? this.#ioFor(table, metadata.tableUuid, wire) };
-  }
-
-  #ioFor(table: TableName, uuid: string, wire: WireObject): FileIO {
-    const key = `${uuid} ${dotted(table)}`;
-    const [known, delegation] = [this.#accesses.get(key), delegationFromJson(wire)];
-    const { properties } = this.#session;
-    if (isEmpty(delegation) && !properties['s3.signer'] && !booleanProperty(properties, 's3.remote-signing-enabled')) {
-      return known?.io ?? this.#io;
-    }
+  /** The answer to a commit says nothing of access, so what is known of it stays. */
+  #stateOf(table: TableName, wire: WireObject, answerTo: 'load' | 'commit' = 'load'): TableState {
+    const stored = storedOf(table, wire);
+    const key = `${stored.metadata.tableUuid} ${stored.name}`;
+    const known = this.#accesses.get(key);
+    const delegation = answerTo === 'commit' && known ? known.delegation : delegationFromJson(wire);
+    if (!known && !needsOwnAccess(this.#session, delegation)) return { ...stored, io: this.#io };
     const access = known ?? new TableAccess(this.#session, table, delegation);
-    access.delegation = delegation;
-    this.#tokens.set(access.io, delegation.config.token);
+    if (!isEmpty(delegation)) access.delegation = delegation;
+    this.#tokens.set(access.io, access.delegation.config.token);
     this.#accesses.delete(key);
     this.#accesses.set(key, access);
     // One that is forgotten goes on working for the handles that have it.
     for (const old of [...this.#accesses.keys()].slice(0, -MAX_ACCESSES)) this.#accesses.delete(old);
-    return access.io;
+    return {
+      ...stored,
+      io: access.io,
+      planner: isPlannedByServer(this.#session, delegation) ? access.planner : undefined,
+    };
   }
+}
+
+function storedOf(table: TableName, wire: WireObject): Omit<TableState, 'io'> {
+  const metadata = metadataFromJson(wire.raw('metadata'));
+  return { name: dotted(table), metadata, metadataLocation: wire.optional('metadata-location', 'string') ?? '' };
 }
 
 function aboutTable(verb: string, table: TableName): Call {
   return { what: `${verb} ${dotted(table)}`, at: table, refusal: refusals(() => noSuchTable(table)) };
 }
 
-function isSame(known: TableState, { metadata, metadataLocation, io }: TableState): boolean {
+function isSame(known: TableState, { metadata, metadataLocation, io, planner }: TableState): boolean {
   const isAsOld = known.metadata.lastUpdatedMs === metadata.lastUpdatedMs;
-  return isAsOld && metadataLocation !== '' && known.metadataLocation === metadataLocation && known.io === io;
+  const isReachedAlike = known.io === io && known.planner === planner;
+  return isAsOld && isReachedAlike && metadataLocation !== '' && known.metadataLocation === metadataLocation;
 }

@@ -6,13 +6,20 @@ import { describeFailure, failureOf, RequestFailure } from '../../storage/remote
 import { Retries } from '../../storage/remote/retries.js';
 import { booleanProperty } from '../../storage/store-properties.js';
 import { decodeUtf8 } from '../../support/bytes.js';
-import { CatalogError, CommitStateUnknownError, IcebergError, ValidationError } from '../../support/errors.js';
+import {
+  CatalogError,
+  CommitFailedError,
+  CommitStateUnknownError,
+  IcebergError,
+  UnsupportedFeatureError,
+  ValidationError,
+} from '../../support/errors.js';
 import { type Json, parseJson, stringifyJson } from '../../support/json.js';
 import { mayHaveApplied } from '../lost-answers.js';
 import { type Authorizer, authorizerFor } from './auth.js';
 import type { PostForm } from './oauth2.js';
 import { openSigner, type Signer } from './sigv4.js';
-import { type ErrorModel, errorModelFromJson } from './wire-errors.js';
+import { type ErrorModel, errorInSuccess, errorModelFromJson, isUnknownOperation } from './wire-errors.js';
 
 type Headers = Record<string, string>;
 
@@ -25,6 +32,8 @@ export interface RestRequest {
   readonly headers?: Headers;
   /** Whether sending it twice does no harm. By default that is so only for GET and HEAD. */
   readonly isRepeatable?: boolean;
+  /** Whether a success may have a body that is not JSON, because the caller does not rely on it. */
+  readonly acceptsText?: boolean;
   /** A table's own token, tried before the catalog's. */
   readonly token?: string;
   /** The error for a refusal that the caller knows the meaning of. */
@@ -37,6 +46,7 @@ export interface RestAnswer {
   readonly json: Json | undefined;
 }
 
+const MIN_RETRY_AFTER_MS = 100;
 const TLS_FILES = { ca: 'ssl.cabundle', cert: 'ssl.client.cert', key: 'ssl.client.key' };
 
 export class RestHttp {
@@ -74,7 +84,7 @@ export class RestHttp {
   useHeaders(properties: Properties): void {
     const named = Object.entries(properties).filter(([key]) => key.startsWith('header.'));
     const own = Object.fromEntries(named.map(([key, value]) => [key.slice('header.'.length).toLowerCase(), value]));
-    this.#headers = { 'x-iceberg-access-delegation': 'vended-credentials', ...own };
+    this.#headers = { 'x-iceberg-access-delegation': 'vended-credentials,remote-signing', ...own };
   }
 
   send(request: RestRequest): Promise<RestAnswer> {
@@ -136,27 +146,46 @@ export class RestHttp {
     const sent: string[] = [];
     const describe = (error: unknown) => this.#redact(error, sent).replace(/\.$/, '');
 
+    const unknown = (error: unknown) =>
+      new CommitStateUnknownError(
+        `The request to ${where} may or may not have taken effect: ${describe(error)}. Look before you repeat it.`,
+      );
+    /** Whether an earlier try of a write met a 503, which may have come after the work was done. */
+    let isInDoubt = false;
+
     const answered = async (): Promise<RestAnswer> => {
       const response = await attempt(sent);
       const { status, headers } = response;
       const json = jsonOf(response);
-      if (status < 300 && json === undefined && response.body.length > 0) {
-        throw new RequestFailure('the answer is not JSON', isRepeatable ? { status } : {});
+      const isSuccess = status < 300 || status === 304;
+      const model = isSuccess ? errorInSuccess(json, status) : errorOf(response, json);
+      if (!model) {
+        if (json === undefined && response.body.length > 0 && !request.acceptsText) {
+          throw new RequestFailure('the answer is not JSON', isRepeatable ? { status } : {});
+        }
+        return { status, etag: headers.etag, json };
       }
-      if (status < 300 || status === 304) return { status, etag: headers.etag, json };
-      const model = errorModelFromJson(json, status);
       const message = describe(model.message);
       const text = `HTTP ${status} ${model.type}`.trim() + (message && ` (${message})`);
-      throw request.refusal?.({ ...model, message }) ?? new RequestFailure(text, failureOf(response).details);
+      if (isUnknownOperation(model)) {
+        throw new UnsupportedFeatureError(`Cannot ${what}: the catalog does not support that. It answered ${text}.`);
+      }
+      if (isSuccess) throw isRepeatable ? new CatalogError(`Cannot ${where}: ${describe(text)}.`) : unknown(text);
+      const details = { ...failureOf(response).details, retryAfterMs: retryAfterOf(response) };
+      throw request.refusal?.({ ...model, message }) ?? new RequestFailure(text, details);
     };
     const safely = () =>
       answered().catch((error) => {
         if (isRepeatable || !(error instanceof RequestFailure && mayHaveApplied(error))) throw error;
-        throw new CommitStateUnknownError(
-          `The request to ${where} may or may not have taken effect: ${describe(error)}. Look before you repeat it.`,
-        );
+        // The spec lets a write be repeated after a 503, if that says when.
+        if (error.details.retryAfterMs === undefined) throw unknown(error);
+        isInDoubt = true;
+        throw error;
       });
     return this.#retries.run(safely).catch((error) => {
+      // After a conflict, the commit loop looks for its own commit anyway.
+      const isLookedInto = error instanceof CommitFailedError || error instanceof CommitStateUnknownError;
+      if (isInDoubt && !isLookedInto) throw unknown(error);
       if (error instanceof IcebergError) throw error;
       throw new CatalogError(`Cannot ${where}: ${describe(error)}. ${adviceFor(error)}`);
     });
@@ -185,6 +214,21 @@ function jsonOf({ body }: HttpResponse): Json | undefined {
   } catch {
     return undefined;
   }
+}
+
+/** S3 Tables names an error in a bare XML element, and other AWS services in a header. */
+function errorOf({ status, headers, body }: HttpResponse, json: Json | undefined): ErrorModel {
+  const model = errorModelFromJson(json, status);
+  const element = /^\s*<(\w+Exception)\b/.exec(decodeUtf8(body.subarray(0, 200)))?.[1];
+  return { ...model, type: model.type || element || headers['x-amzn-errortype']?.split(':')[0] || '' };
+}
+
+/** Retry-After holds seconds or a date. */
+function retryAfterOf({ status, headers }: HttpResponse): number | undefined {
+  const value = headers['retry-after'];
+  if (!value || (status !== 429 && status !== 503)) return undefined;
+  const waitMs = /^[\d.]+$/.test(value) ? Number(value) * 1000 : Date.parse(value) - Date.now();
+  return Number.isNaN(waitMs) ? undefined : Math.max(waitMs, MIN_RETRY_AFTER_MS);
 }
 
 function adviceFor(error: unknown): string {

@@ -20,8 +20,13 @@ export const VIEW = `${NAMESPACE}/views/{view}`;
 
 export interface Call extends Omit<RestRequest, 'method' | 'url'> {
   /** What fills the route's placeholders. */
-  readonly at?: { readonly namespace: Namespace; readonly name?: string };
+  readonly at?: { readonly namespace: Namespace; readonly name?: string; readonly planId?: string };
   readonly query?: Readonly<Record<string, string | undefined>>;
+}
+
+interface Evidence {
+  readonly isReported?: (answer: RestAnswer) => boolean;
+  readonly isDone: () => Promise<boolean>;
 }
 
 export class RestSession {
@@ -67,6 +72,7 @@ export class RestSession {
     const prefix = (this.properties.prefix ?? '').split('/').filter(Boolean);
     const parts = path.split('/').map((part) => {
       if (!at || !part.startsWith('{')) return part;
+      if (part === '{plan-id}') return encodeName(at.planId as string);
       return part === '{namespace}' ? encodeNamespace(at.namespace, this.separator) : encodeName(at.name as string);
     });
     return [this.uri, 'v1', ...prefix.map((part) => part.replace(/[^\w.~:%=@-]/gu, encodeName)), ...parts].join('/');
@@ -81,7 +87,24 @@ export class RestSession {
   }
 
   async call<T>(route: string, call: Call, read: (wire: WireObject) => T): Promise<T> {
-    return readAnswer(call.what, await this.send(route, call), read, !route.startsWith('GET'));
+    return readAnswer(call.what, await this.send(route, call), read, !(call.isRepeatable ?? route.startsWith('GET')));
+  }
+
+  /**
+   * A change that is answered with no state. Unless the answer is the spec's (by default a 204), it counts only once
+   * `isDone` has seen it in the catalog.
+   */
+  async change(route: string, call: Call, { isReported = isNoContent, isDone }: Evidence): Promise<void> {
+    const answer = await this.send(route, { ...call, acceptsText: true });
+    if (isReported(answer)) return;
+    const answered = `The catalog answered the request to ${call.what} with HTTP ${answer.status}`;
+    const isSeen = await isDone().catch((cause) => {
+      throw new CommitStateUnknownError(`${answered}, which could not be checked. Look before you repeat it.`, {
+        cause,
+      });
+    });
+    if (!isSeen)
+      throw new CommitStateUnknownError(`${answered}, but does not show the change. Look before you repeat it.`);
   }
 
   /** The items under `key`, from every page. */
@@ -111,6 +134,10 @@ export function readAnswer<T>(what: string, { json }: RestAnswer, read: (wire: W
     const reason = (cause as Error).message.replace(/\.$/, '');
     throw new Failure(`The catalog's answer to the request to ${what} cannot be read: ${reason}.`, { cause });
   }
+}
+
+function isNoContent({ status }: RestAnswer): boolean {
+  return status === 204;
 }
 
 function queryOf(query: Readonly<Record<string, string | undefined>>): string {

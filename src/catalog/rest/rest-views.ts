@@ -1,9 +1,10 @@
 import { viewMetadataFromJson } from '../../spec/view-metadata.js';
-import type { ViewDefinition, ViewUpdate } from '../../spec/view-updates.js';
+import { applyViewUpdates, type ViewDefinition, type ViewUpdate } from '../../spec/view-updates.js';
 import { NoSuchViewError } from '../../support/errors.js';
 import type { ViewState, Views } from '../backend.js';
 import { noSuchView, viewExists } from '../catalog-errors.js';
 import { dotted, type Namespace, type TableName } from '../identifiers.js';
+import { notShown } from './commit-evidence.js';
 import { commitRefusals, creationRefusals, refusals, renameRefusals, succeeds } from './refusals.js';
 import { about } from './rest-namespaces.js';
 import { type Call, NAMESPACE, type RestSession, VIEW } from './rest-session.js';
@@ -47,24 +48,34 @@ export class RestViews implements Views {
     return this.#state(`GET ${VIEW}`, 'load', view, { refusal: refusals(() => noSuchView(view)) });
   }
 
-  commitView(view: TableName, base: ViewState, updates: readonly ViewUpdate[]): Promise<ViewState> {
+  async commitView(view: TableName, base: ViewState, updates: readonly ViewUpdate[]): Promise<ViewState> {
     const requirements = [{ type: 'assert-view-uuid', uuid: base.metadata.viewUuid } as const];
     const body = commitToJson({ identifier: view, requirements, updates });
-    return this.#state(`POST ${VIEW}`, 'replace', view, { body, refusal: commitRefusals(() => noSuchView(view)) });
+    const before = base.metadata.currentVersionId;
+    const isNewVersion = applyViewUpdates(base.metadata, updates, Date.now()).currentVersionId !== before;
+    const state = await this.#state(`POST ${VIEW}`, 'replace', view, {
+      body,
+      refusal: commitRefusals(() => noSuchView(view)),
+    });
+    if (isNewVersion && state.metadata.currentVersionId === before) throw notShown(state.name, 'its new version');
+    return state;
   }
 
   async renameView(from: TableName, to: TableName): Promise<void> {
-    await this.#session.send('POST views/rename', {
+    const call = {
       what: `rename the view ${dotted(from)}`,
       body: { source: identifierToJson(from), destination: identifierToJson(to) },
       refusal: renameRefusals(noSuchView(from), to, viewExists),
-    });
+    };
+    const isDone = async () => (await this.viewExists(to)) && !(await this.viewExists(from));
+    await this.#session.change('POST views/rename', call, { isDone });
   }
 
   async dropView(view: TableName): Promise<void> {
     if (!this.#session.supports(`GET ${VIEW}`)) throw noSuchView(view);
     const refusal = refusals(() => noSuchView(view));
-    await this.#session.send(`DELETE ${VIEW}`, { what: `drop the view ${dotted(view)}`, at: view, refusal });
+    const call = { what: `drop the view ${dotted(view)}`, at: view, refusal };
+    await this.#session.change(`DELETE ${VIEW}`, call, { isDone: async () => !(await this.viewExists(view)) });
   }
 
   #state(route: string, verb: string, view: TableName, call: Omit<Call, 'what'>): Promise<ViewState> {

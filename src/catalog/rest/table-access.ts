@@ -1,40 +1,35 @@
-// How one table's files are reached. Only the catalog's answers decide that: any writer can set a table's own properties.
-import { WireObject } from '../../spec/wire.js';
-import type { FileIO, Properties } from '../../storage/file-io.js';
+// How one table's files are found and reached. Only the catalog's answers decide that.
+import type { ScanPlanner } from '../../manifests/model.js';
+import { type FileIO, type Properties, withRead } from '../../storage/file-io.js';
 import { openFileIO } from '../../storage/open-file-io.js';
 import type { RemoteSignRequest, RemoteSignResult, StorageCredential } from '../../storage/store-options.js';
 import { booleanProperty } from '../../storage/store-properties.js';
-import type { Json } from '../../support/json.js';
+import { CatalogError, UnsupportedFeatureError } from '../../support/errors.js';
 import { dotted, type TableName } from '../identifiers.js';
+import { credentialsFromJson, type Delegation, delegationFromJson, isEmpty, multiValued } from './delegation.js';
 import { type RestSession, readAnswer, TABLE } from './rest-session.js';
+import type { ServerPlan } from './scan-planning.js';
 
-/** What a `LoadTableResult` says besides the metadata. */
-export interface Delegation {
-  readonly config: Properties;
-  readonly credentials: readonly StorageCredential[];
-  readonly signing: { readonly properties?: Properties; readonly headers: Record<string, string[]> } | undefined;
+/** What the catalog says of the table wins over the catalog's properties. */
+export function isPlannedByServer(session: RestSession, { config }: Delegation): boolean {
+  const mode = (config['scan-planning-mode'] ?? session.properties['scan-planning-mode'] ?? 'client').toLowerCase();
+  if (mode === 'client' || mode === 'server') return mode === 'server';
+  throw new UnsupportedFeatureError(`The scan-planning-mode "${mode}" is not supported. It must be client or server.`);
 }
 
-export function delegationFromJson(wire: WireObject): Delegation {
-  const signing = wire.has('remote-signing-config')
-    ? new WireObject(wire.raw('remote-signing-config'), 'the remote signing config')
-    : undefined;
-  return {
-    config: wire.optional('config', 'stringMap') ?? {},
-    credentials: (wire.optional('storage-credentials', 'array') ?? []).map((item) => {
-      const credential = new WireObject(item, 'a storage credential');
-      return { prefix: credential.string('prefix'), config: credential.stringMap('config') };
-    }),
-    signing: signing && {
-      properties: signing.optional('properties', 'stringMap'),
-      headers: multiValued(signing.raw('headers')),
-    },
-  };
+export function needsOwnAccess(session: RestSession, delegation: Delegation): boolean {
+  return !isEmpty(delegation) || isSigned(session.properties, delegation) || isPlannedByServer(session, delegation);
 }
 
-export function isEmpty({ config, credentials, signing }: Delegation): boolean {
-  return Object.keys(config).length === 0 && credentials.length === 0 && !signing;
+function isSigned(properties: Properties, { signing }: Delegation): boolean {
+  return (
+    booleanProperty(properties, 's3.remote-signing-enabled') ??
+    (signing !== undefined || properties['s3.signer'] === 'S3V4RestSigner')
+  );
 }
+
+/** The signer turned a request down, as opposed to failing. */
+class SigningRefusal extends CatalogError {}
 
 export class TableAccess {
   readonly io: FileIO;
@@ -42,43 +37,100 @@ export class TableAccess {
   delegation: Delegation;
   readonly #session: RestSession;
   readonly #table: TableName;
+  /** For the files of scan plans that came with credentials: the store of the latest plan that named each. */
+  readonly #plannedStores = new Map<string, FileIO>();
+  #reloading: Promise<void> | undefined;
 
   constructor(session: RestSession, table: TableName, delegation: Delegation) {
     this.#session = session;
     this.#table = table;
     this.delegation = delegation;
-    const properties = this.#properties;
-    const isSigned =
-      booleanProperty(properties, 's3.remote-signing-enabled') ??
-      (delegation.signing !== undefined || properties['s3.signer'] === 'S3V4RestSigner');
-    this.io = openFileIO(properties, {
+    const own = openFileIO(this.#properties, {
       credentials: ({ refresh }) => this.#credentials(refresh),
-      signRequest: isSigned ? (request) => this.#sign(request) : undefined,
+      signRequest: isSigned(this.#properties, delegation) ? (request) => this.#sign(request) : undefined,
     });
+    const storeOf = (location: string) => this.#plannedStores.get(location) ?? own;
+    this.io = {
+      ...withRead(own, (location, range) => storeOf(location).read(location, range)),
+      size: (location) => storeOf(location).size(location),
+      close: () => {
+        for (const store of new Set(this.#plannedStores.values()).add(own)) store.close?.();
+      },
+    };
   }
+
+  readonly planner: ScanPlanner = async (metadata, snapshot, filter, signal) => {
+    const { planOnServer } = await import('./scan-planning.js');
+    const target = { session: this.#session, table: this.#table, token: this.delegation.config.token };
+    const plan = await planOnServer(target, metadata, snapshot, filter, signal);
+    const store = plan.credentials.length > 0 ? this.#storeOf(plan) : undefined;
+    for (const { file, deleteFiles } of plan.tasks) {
+      for (const { filePath } of [file, ...deleteFiles]) {
+        if (store) this.#plannedStores.set(filePath, store);
+        else this.#plannedStores.delete(filePath);
+      }
+    }
+    return plan.tasks;
+  };
 
   get #properties(): Properties {
     return { ...this.#session.properties, ...this.delegation.config };
   }
 
+  #storeOf(plan: ServerPlan): FileIO {
+    return openFileIO(this.#properties, {
+      credentials: async ({ refresh }) => [
+        // Of two with one prefix, the first is used.
+        ...(refresh ? await plan.renewCredentials() : plan.credentials),
+        ...(await this.#credentials(false)),
+      ],
+    });
+  }
+
   async #credentials(refresh: boolean): Promise<StorageCredential[]> {
-    if (refresh) this.delegation = await this.#renewed();
+    if (refresh) await this.#renewCredentials();
     const { config, credentials } = this.delegation;
     return [...credentials, { prefix: '', config }];
   }
 
   /** Where there is no endpoint for credentials, or it gives none, loading the table vends new ones. */
-  async #renewed(): Promise<Delegation> {
-    const call = { what: `renew the credentials of ${dotted(this.#table)}`, at: this.#table };
+  async #renewCredentials(): Promise<void> {
     const route = `GET ${TABLE}/credentials`;
-    if (this.#session.supports(route)) {
-      const answer = await this.#session.call(route, call, delegationFromJson).catch(() => undefined);
-      if (answer?.credentials.length) return { ...this.delegation, credentials: answer.credentials };
-    }
-    return this.#session.call(`GET ${TABLE}`, { ...call, query: { snapshots: 'refs' } }, delegationFromJson);
+    const credentials = await this.#session.call(route, this.#renewal, credentialsFromJson).catch(() => []);
+    if (credentials.length > 0) this.delegation = { ...this.delegation, credentials };
+    else await this.#reload();
   }
 
+  get #renewal() {
+    return { what: `renew the credentials of ${dotted(this.#table)}`, at: this.#table };
+  }
+
+  /** Requests that are refused together share one load. */
+  #reload(): Promise<void> {
+    this.#reloading ??= this.#session
+      .call(`GET ${TABLE}`, { ...this.#renewal, query: { snapshots: 'refs' } }, delegationFromJson)
+      .then((delegation) => {
+        this.delegation = delegation;
+      })
+      .finally(() => {
+        this.#reloading = undefined;
+      });
+    return this.#reloading;
+  }
+
+  /** A signer's address or token may expire, as Nessie's do, and loading the table gives new ones. */
   async #sign(request: RemoteSignRequest): Promise<RemoteSignResult> {
+    const used = this.delegation;
+    try {
+      return await this.#askSigner(request);
+    } catch (error) {
+      if (!(error instanceof SigningRefusal)) throw error;
+      if (this.delegation === used) await this.#reload().catch(() => Promise.reject(error));
+      return this.#askSigner(request);
+    }
+  }
+
+  async #askSigner(request: RemoteSignRequest): Promise<RemoteSignResult> {
     const { signing, config } = this.delegation;
     const what = `sign a request for ${dotted(this.#table)}`;
     const headers = Object.entries(signing?.headers ?? {}).map(([name, all]) => [name.toLowerCase(), all.join(', ')]);
@@ -90,6 +142,12 @@ export class TableAccess {
       body: { ...request, properties: signing?.properties },
       token: config.token,
       isRepeatable: true,
+      refusal: ({ code, message }) =>
+        [400, 401, 403, 404, 410, 419].includes(code)
+          ? new SigningRefusal(
+              `Cannot ${what}: HTTP ${code} (${message}). Check that you may reach its files. To use your own keys, set header.X-Iceberg-Access-Delegation to vended-credentials.`,
+            )
+          : undefined,
     });
     return readAnswer(what, answer, (wire) => ({ uri: wire.string('uri'), headers: multiValued(wire.raw('headers')) }));
   }
@@ -104,9 +162,4 @@ export class TableAccess {
     if (/^https?:\/\//.test(endpoint ?? '')) return endpoint;
     return `${(uri || this.#session.uri).replace(/\/$/, '')}/${(endpoint || 'v1/aws/s3/sign').replace(/^\//, '')}`;
   }
-}
-
-function multiValued(json: Json | undefined): Record<string, string[]> {
-  const wire = new WireObject(json ?? {}, 'the headers');
-  return Object.fromEntries(Object.keys(wire.json).map((name) => [name, wire.strings(name)]));
 }

@@ -42,6 +42,18 @@ export function errorToModel(error: unknown): ErrorModel | undefined {
   return kind && { message: (error as Error).message, type: kind[1], code: kind[2] };
 }
 
+/** The error that a body holds although its status is a success, as AWS's front door and failed scan plans send it. */
+export function errorInSuccess(json: unknown, status: number): ErrorModel | undefined {
+  if (!isPlainObject(json)) return undefined;
+  const body = isPlainObject(json.Output) ? json.Output : json;
+  return body.error || body.__type ? errorModelFromJson(body, status) : undefined;
+}
+
+/** Whether the server has no such operation, and so did nothing. */
+export function isUnknownOperation({ code, type }: ErrorModel): boolean {
+  return code === 405 || code === 406 || code === 501 || type.endsWith('UnknownOperationException');
+}
+
 /** Reads the spec's error body, OAuth's, and the bare `message` of AWS and of gateways. */
 export function errorModelFromJson(json: unknown, status: number): ErrorModel {
   const body = isPlainObject(json) ? json : {};

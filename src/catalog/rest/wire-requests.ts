@@ -106,12 +106,37 @@ export function commitToJson({
   return {
     identifier: identifier && identifierToJson(identifier),
     requirements: requirements.map(requirementToJson),
-    updates: updates.map(updateToJson),
+    updates: updates.flatMap(oneIdEach).map(updateToJson),
   };
 }
 
+/** Servers on Java Iceberg 1.8 or older take one id in each `remove-snapshots`. */
+function oneIdEach(update: TableUpdate | ViewUpdate): (TableUpdate | ViewUpdate)[] {
+  if (update.action !== 'remove-snapshots') return [update];
+  return update.snapshotIds.map((id) => ({ ...update, snapshotIds: [id] }));
+}
+
+/** Joins a run of `remove-snapshots` again, as each one costs a pass over the table's history. */
+function withRemovalsJoined(updates: readonly TableUpdate[]): TableUpdate[] {
+  const joined: TableUpdate[] = [];
+  let snapshotIds: bigint[] = [];
+  for (const update of updates) {
+    if (update.action !== 'remove-snapshots') {
+      joined.push(update);
+      continue;
+    }
+    if (joined.at(-1)?.action !== 'remove-snapshots') {
+      snapshotIds = [];
+      joined.push({ ...update, snapshotIds });
+    }
+    for (const id of update.snapshotIds) snapshotIds.push(id);
+  }
+  return joined;
+}
+
 export function commitTableFromJson(json: Json | undefined): CommitRequest<TableRequirement, TableUpdate> {
-  return commitFromJson(json, tableRequirementFromJson, tableUpdateFromJson);
+  const request = commitFromJson(json, tableRequirementFromJson, tableUpdateFromJson);
+  return { ...request, updates: withRemovalsJoined(request.updates) };
 }
 
 export function commitViewFromJson(json: Json | undefined): CommitRequest<ViewRequirement, ViewUpdate> {

@@ -13,7 +13,7 @@ export function define(command: Command, context: Context): void {
       const tablesBelow = async (namespace: string[]): Promise<string[][]> => {
         let tables = namespace.length > 0 ? await catalog.listTables(namespace) : [];
         for (const child of all ? await catalog.listNamespaces(namespace) : []) {
-          if (child.length > namespace.length) tables = tables.concat(await tablesBelow(child));
+          tables = tables.concat(await tablesBelow(child));
         }
         return tables;
       };
