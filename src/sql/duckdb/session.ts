@@ -33,16 +33,29 @@ async function openDatabase(): Promise<Database> {
   });
   const connection = await instance.connect();
   // Both would otherwise follow the machine's locale.
-  await connection.run("SET GLOBAL TimeZone = 'UTC'; SET GLOBAL Calendar = 'gregorian'; SET lock_configuration = true");
-  connection.closeSync();
+  try {
+    const result = await connection.run(
+      "SET GLOBAL TimeZone = 'UTC'; SET GLOBAL Calendar = 'gregorian'; SET lock_configuration = true",
+    );
+    result.closeSync();
+  } finally {
+    connection.closeSync();
+  }
   return { api, native, instance };
 }
 
-/** A connection to DuckDB. Its temporary views are its own, and go when it is closed. */
+/**
+ * A connection to DuckDB, which runs one statement at a time. Its temporary views are its own, and go when it is closed.
+ * No statement or result is left to the garbage collector: freeing one waits for the connection's running query, and
+ * the event loop would wait with it.
+ */
 export class Session {
   readonly #database: Database;
   readonly #connection: Api.DuckDBConnection;
   readonly #signal: AbortSignal | undefined;
+  #statement: Api.DuckDBPreparedStatement | undefined;
+  #result: Api.DuckDBResult | undefined;
+  #state: 'idle' | 'busy' | 'closing' | 'closed' = 'idle';
 
   private constructor(opened: Database, connection: Api.DuckDBConnection, signal: AbortSignal | undefined) {
     this.#database = opened;
@@ -56,7 +69,12 @@ export class Session {
     return new Session(opened, await opened.instance.connect(), signal);
   }
 
+  /** Frees a result that is half read, too. During a call into DuckDB, it takes effect when that returns. */
   close(): void {
+    if (this.#state === 'busy') this.#state = 'closing';
+    if (this.#state !== 'idle') return;
+    this.#cancel();
+    this.#state = 'closed';
     this.#connection.closeSync();
   }
 
@@ -66,10 +84,13 @@ export class Session {
 
   async parse(sql: string): Promise<SqlNode> {
     const serialize = 'SELECT json_serialize_sql($1::VARCHAR, skip_null := true, skip_empty := true)';
-    const reader = await this.#guard(() => this.#connection.runAndReadAll(serialize, [sql]));
-    const parsed: { error_type?: string; statements?: { node: SqlNode }[] } = JSON.parse(
-      reader.getRows()[0][0] as string,
-    );
+    let parsed: { error_type?: string; statements?: { node: SqlNode }[] };
+    try {
+      const result = await this.#start(serialize, new Map([['1', sql]]));
+      parsed = JSON.parse((await this.#guard(() => result.getRows()))[0][0] as string);
+    } finally {
+      this.#finish();
+    }
     if (parsed.statements?.length === 1) return parsed.statements[0].node;
     // The parser's own error shows the place.
     await this.#guard(() => this.#connection.extractStatements(sql));
@@ -78,16 +99,18 @@ export class Session {
 
   /** The columns that a query would have. */
   async describe(sql: string, bindings: Bindings): Promise<{ name: string; type: Api.DuckDBType }[]> {
-    const result = await this.#start(`FROM (\n${sql}\n) LIMIT 0`, bindings);
-    const columns = result.columnNames().map((name, index) => ({ name, type: result.columnType(index) }));
-    result.closeSync();
-    return columns;
+    try {
+      const result = await this.#start(`FROM (\n${sql}\n) LIMIT 0`, bindings);
+      return result.columnNames().map((name, index) => ({ name, type: result.columnType(index) }));
+    } finally {
+      this.#finish();
+    }
   }
 
   /** The query must give each column in the form that `readChunk` expects for its field. */
   async *batches(sql: string, bindings: Bindings, fields: readonly NestedField[]): AsyncGenerator<Batch> {
-    const result = await this.#start(sql, bindings);
     try {
+      const result = await this.#start(sql, bindings);
       const parts: Batch[] = [];
       let [rows, bytes] = [0, 0];
       for (;;) {
@@ -103,24 +126,46 @@ export class Session {
       throwIfAborted(this.#signal);
       if (parts.length > 0) yield concatBatches(parts);
     } finally {
-      result.closeSync();
+      this.#cancel();
     }
   }
 
+  /** Each call must be followed by `#finish`, also when it fails. */
   #start(sql: string, bindings: Bindings): Promise<Api.DuckDBResult> {
     return this.#guard(async () => {
       const statement = await this.#connection.prepare(sql);
+      this.#statement = statement;
       for (let index = 1; index <= statement.parameterCount; index++) {
         const { value, type } = typedValue(this.#database.api, bindings.get(statement.parameterName(index)));
         statement.bindValue(index, value, type);
       }
       throwIfAborted(this.#signal);
-      return statement.stream();
+      this.#result = await statement.stream();
+      return this.#result;
     });
+  }
+
+  /** Closing a result waits for the threads that still work on it, so they are stopped first. */
+  #cancel(): void {
+    if (this.#result) this.#connection.interrupt();
+    this.#finish();
+  }
+
+  #finish(): void {
+    const statement = this.#statement;
+    const result = this.#result;
+    this.#statement = undefined;
+    this.#result = undefined;
+    try {
+      result?.closeSync();
+    } finally {
+      statement?.destroySync();
+    }
   }
 
   async #guard<T>(action: () => Promise<T>): Promise<T> {
     throwIfAborted(this.#signal);
+    this.#state = 'busy';
     // An interrupt that comes just before a query starts is lost, so it is repeated.
     let timer: NodeJS.Timeout | undefined;
     const interrupt = () => {
@@ -136,6 +181,13 @@ export class Session {
     } finally {
       clearInterval(timer);
       this.#signal?.removeEventListener('abort', interrupt);
+      this.#rest();
     }
+  }
+
+  #rest(): void {
+    const isClosing = this.#state === 'closing';
+    this.#state = 'idle';
+    if (isClosing) this.close();
   }
 }
