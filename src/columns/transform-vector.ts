@@ -1,24 +1,27 @@
 import { murmur3, murmur3OfLong } from '../spec/murmur3.js';
-import { applyTransform, bucketOfHash, resultType, type Transform, unitOfDays } from '../spec/transforms.js';
+import { applyTransform, bucketOfHash, exactResultType, type Transform, unitOfDays } from '../spec/transforms.js';
 import type { IcebergType } from '../spec/types.js';
-import { datumAt, longAt, vectorOfDatums } from './datums.js';
+import { datumAt, longAt, longVector, vectorOfDatums } from './datums.js';
 import { nullVector } from './layout.js';
 import { fixedVector, int32s, type Vector } from './vector.js';
 
-/** A partition or sort transform of a whole column. */
+/** A partition or sort transform of a whole column, as a vector of its `exactResultType`. */
 export function transformVector(transform: Transform, source: IcebergType, vector: Vector): Vector {
   if (transform.kind === 'identity') return vector;
   if (transform.kind === 'void') return nullVector(source, vector.length);
   const quick = quickTransform(transform, source, vector);
+  if (quick && transform.kind === 'hour') return { ...longVector(vector.length, quick), validity: vector.validity };
   if (quick) {
     const values = new Int32Array(vector.length);
     for (let i = 0; i < values.length; i++) values[i] = quick(i);
     return fixedVector(4, vector.length, values, vector.validity);
   }
-  const datums = Array.from({ length: vector.length }, (_, i) =>
-    applyTransform(transform, source, datumAt(vector, source, i)),
-  );
-  return vectorOfDatums(resultType(transform, source), datums);
+  const type = exactResultType(transform, source);
+  const datums = Array.from({ length: vector.length }, (_, i) => {
+    const result = applyTransform(transform, source, datumAt(vector, source, i));
+    return type.kind === 'long' && typeof result === 'number' ? BigInt(result) : result;
+  });
+  return vectorOfDatums(type, datums);
 }
 
 /** The usual transforms, without a value per row. */

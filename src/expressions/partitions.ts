@@ -1,5 +1,6 @@
 // A filter is projected onto partitions by turning partition values back into what they say about their source column.
 import { type Datum, truncateValue, unitsPerDay, valueAbovePrefix } from '../spec/datum.js';
+import { NEAREST_WRAPPED_HOUR, WIDEST_SOUND_TRUNCATION, wrappedTruncations } from '../spec/partition-limits.js';
 import type { PartitionSpec, PartitionTuple } from '../spec/partition-spec.js';
 import { daysFromCivil } from '../spec/temporal.js';
 import { applyTransform, canTransform, type TimeUnit, type Transform } from '../spec/transforms.js';
@@ -51,8 +52,9 @@ function aboutSource(transform: Transform, source: IcebergType, known: Knowledge
     };
     return { ...unbounded, mayContain };
   }
-  if (transform.kind === 'truncate') return { ...unbounded, ...truncatedRange(transform.width, lower, upper) };
+  if (transform.kind === 'truncate') return { ...unbounded, ...truncatedRange(source, transform.width, lower, upper) };
   const unit = transform.kind as TimeUnit;
+  if (unit === 'hour' && Math.max(-(lower as number), upper as number) >= NEAREST_WRAPPED_HOUR) return unbounded;
   // Java up to 0.10 rounded times before 1970 toward zero, so those may lie one unit lower.
   const first = (lower as number) <= 0 ? (lower as number) - 1 : (lower as number);
   const [start, end] = [first, (upper as number) + 1].map((ordinal) => startOf(unit, ordinal, source));
@@ -67,13 +69,22 @@ function startOf(unit: TimeUnit, ordinal: number, source: IcebergType): number |
   return source.kind === 'date' ? days : BigInt(days) * unitsPerDay(source);
 }
 
-function truncatedRange(width: number, lower: Datum, upper: Datum): { lower?: Datum; upper?: Datum } {
+function truncatedRange(
+  source: IcebergType,
+  width: number,
+  lower: Datum,
+  upper: Datum,
+): { lower?: Datum; upper?: Datum } {
   if (typeof upper === 'string' || typeof upper === 'object') {
     const isWhole = truncateValue(upper, width - 1).length === upper.length;
     return { lower, upper: isWhole ? upper : valueAbovePrefix(upper) };
   }
+  if (width > WIDEST_SOUND_TRUNCATION && source.kind !== 'decimal') return {};
+  let first = BigInt(lower as number | bigint);
+  for (const { exact, stored } of wrappedTruncations(source, width)) {
+    if (stored < (lower as number | bigint) || stored > (upper as number | bigint)) continue;
+    if (exact < first) first = exact;
+  }
   const end = BigInt(upper) + BigInt(width) - 1n;
-  // The least ints and longs wrap around to the top when they are truncated.
-  const mayHaveWrapped = [2n ** 31n, 2n ** 63n].some((top) => BigInt(upper) < top && end >= top);
-  return mayHaveWrapped ? {} : { lower, upper: typeof upper === 'number' ? Number(end) : end };
+  return typeof upper === 'number' ? { lower: Number(first), upper: Number(end) } : { lower: first, upper: end };
 }

@@ -9,8 +9,8 @@ import {
 } from '../manifests/model.js';
 import { type ColumnsRow, type Simplify, t } from '../spec/schema-builder.js';
 import type { Snapshot } from '../spec/snapshot.js';
-import { currentSchema, type TableMetadata, unifiedPartitionFields } from '../spec/table-metadata.js';
-import { count, type MetadataRows, partitionReader, structOf } from './columns.js';
+import { currentSchema, type TableMetadata } from '../spec/table-metadata.js';
+import { count, type MetadataRows, partitionReader, shownPartitionFields, structOf } from './columns.js';
 import { type ReadableMetrics, readableMetricsColumn, readableMetricsReader } from './readable-metrics.js';
 import { entriesOf, isLive } from './walk.js';
 
@@ -22,7 +22,7 @@ function dataFileColumns(metadata: TableMetadata) {
     file_path: t.string(),
     file_format: t.string(),
     spec_id: t.int(),
-    partition: structOf(unifiedPartitionFields(metadata)),
+    partition: structOf(shownPartitionFields(metadata)),
     record_count: count,
     file_size_in_bytes: count,
     column_sizes: counts,

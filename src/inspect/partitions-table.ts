@@ -2,13 +2,13 @@ import type { ManifestEntry, TableState } from '../manifests/model.js';
 import { partitionKey } from '../spec/partition-spec.js';
 import { type ColumnsRow, t } from '../spec/schema-builder.js';
 import type { Snapshot } from '../spec/snapshot.js';
-import { findSnapshot, type TableMetadata, unifiedPartitionFields } from '../spec/table-metadata.js';
-import { count, type MetadataRows, partitionReader, structOf } from './columns.js';
+import { findSnapshot, type TableMetadata } from '../spec/table-metadata.js';
+import { count, type MetadataRows, partitionReader, shownPartitionFields, structOf } from './columns.js';
 import { entriesOf, isLive } from './walk.js';
 
 function columnsOf(metadata: TableMetadata) {
   return {
-    partition: structOf(unifiedPartitionFields(metadata)),
+    partition: structOf(shownPartitionFields(metadata)),
     spec_id: t.int(),
     record_count: count,
     file_count: t.int(),

@@ -6,10 +6,11 @@ import { openFile } from '../scan/open-file.js';
 import { DELETE_FILE_PATH, DELETE_POS, DELETE_ROW_ID } from '../spec/metadata-columns.js';
 import { type ColumnsRow, t } from '../spec/schema-builder.js';
 import type { Snapshot } from '../spec/snapshot.js';
-import { currentSchema, type TableMetadata, unifiedPartitionFields } from '../spec/table-metadata.js';
+import { currentSchema, type TableMetadata } from '../spec/table-metadata.js';
+import { type IcebergType, isTimestamp } from '../spec/types.js';
 import { mapAhead } from '../support/concurrency.js';
 import { inFile } from '../support/errors.js';
-import { count, type MetadataRows, partitionReader, structOf } from './columns.js';
+import { count, type MetadataRows, partitionReader, plainValue, shownPartitionFields, structOf } from './columns.js';
 import { entriesOf, isLive } from './walk.js';
 
 function columnsOf(metadata: TableMetadata) {
@@ -17,7 +18,7 @@ function columnsOf(metadata: TableMetadata) {
     file_path: t.string(),
     pos: count,
     row: structOf(currentSchema(metadata).fields.map((field) => ({ ...field, required: false }))).optional(),
-    partition: structOf(unifiedPartitionFields(metadata)),
+    partition: structOf(shownPartitionFields(metadata)),
     spec_id: t.int(),
     delete_file_path: t.string(),
     content_offset: count.optional(),
@@ -66,8 +67,34 @@ async function deletedRows(table: TableState, entry: ManifestEntry): Promise<Del
   const fields = [DELETE_FILE_PATH, DELETE_POS, { id: DELETE_ROW_ID, name: 'row', required: false, type }];
   const rows: DeletedRow[] = [];
   for (const piece of (await openFile(table, file, fields)).pieces) {
-    for (const row of toRows(await readColumns(table.metadata, entry, piece, fields), fields) as DeletedRow[])
-      rows.push({ ...row, pos: Number(row.pos) });
+    const batch = await readColumns(table.metadata, entry, piece, fields);
+    for (const { file_path, pos, row } of toRows(batch, fields, 'bigint') as DeletedRow[])
+      rows.push({ file_path, pos: Number(pos), row: withPlainTimestamps(type, row) as DeletedRow['row'] });
   }
   return rows;
+}
+
+/** A value whose timestamps are `bigint`s, with those as the other metadata tables give them. */
+function withPlainTimestamps(type: IcebergType, value: unknown): unknown {
+  if (value === null) return null;
+  switch (type.kind) {
+    case 'struct':
+      return Object.fromEntries(
+        type.fields.map((field) => [
+          field.name,
+          withPlainTimestamps(field.type, (value as Record<string, unknown>)[field.name]),
+        ]),
+      );
+    case 'list':
+      return (value as unknown[]).map((item) => withPlainTimestamps(type.element.type, item));
+    case 'map':
+      return new Map(
+        Array.from(value as Map<unknown, unknown>, ([key, item]) => [
+          withPlainTimestamps(type.key.type, key),
+          withPlainTimestamps(type.value.type, item),
+        ]),
+      );
+    default:
+      return isTimestamp(type) ? plainValue(type, value as bigint) : value;
+  }
 }

@@ -63,7 +63,5 @@ export function readableMetricsReader(schema: AnySchema): (file: DataFile) => Re
 }
 
 function boundOf(type: IcebergType, bytes: Uint8Array | undefined): unknown {
-  // Some writers truncate the bounds of a `fixed`, which then are no values of its type.
-  if (!bytes || (type.kind === 'fixed' && bytes.length !== type.length)) return null;
-  return plainValue(type, datumFromBytes(type, bytes));
+  return plainValue(type, bytes && datumFromBytes(type, bytes));
 }

@@ -10,9 +10,10 @@ import { openFile } from '../scan/open-file.js';
 import { fieldAlong, mergeFields } from '../scan/projection.js';
 import { compareDatums, type Datum } from '../spec/datum.js';
 import { DELETE_FILE_PATH, DELETE_POS } from '../spec/metadata-columns.js';
+import { wrappedTruncations } from '../spec/partition-limits.js';
 import { isSingleValued, pathName } from '../spec/schema.js';
 import { currentSchema, findPathInHistory, specById, type TableMetadata } from '../spec/table-metadata.js';
-import { canTransform, resultType } from '../spec/transforms.js';
+import { canTransform, exactResultType } from '../spec/transforms.js';
 import { type IcebergType, isOrdered, type NestedField } from '../spec/types.js';
 import { ValueRange } from './value-range.js';
 
@@ -43,13 +44,13 @@ export async function contentFaults(table: TableState, entry: ManifestEntry): Pr
     for (const { field, range } of columns) measure(range, columnById(batch, fields, field.id), field.type);
     for (const { source, transform, range } of partitions) {
       const values = transformVector(transform, source.type, columnById(batch, fields, source.id));
-      measure(range, values, resultType(transform, source.type));
+      measure(range, values, exactResultType(transform, source.type));
     }
   }
   return [
     ...columns.flatMap(({ path, range }) => [...metricFaults(file, path, range)]),
     ...partitions
-      .filter((check) => !holdsOnly(check.range, check.value, file.recordCount) && !hasWrapped(check, file.recordCount))
+      .filter((check) => !holdsOnly(check.range, check.value, file.recordCount) && !hasWrapped(check))
       .map(({ name }) => `has rows that do not belong to its partition, by the field "${name}"`),
   ];
 }
@@ -85,12 +86,16 @@ function holdsOnly({ nulls, nans, lowest, highest }: ValueRange, value: Datum | 
   return nulls + nans === 0 && [lowest, highest].every((end) => end === undefined || compareDatums(end, value) === 0);
 }
 
-/** The least ints wrap around to the top when they are truncated, but no longer once their column is a long. */
-function hasWrapped({ transform, range, value }: ReturnType<typeof partitionChecks>[number], rows: number): boolean {
-  if (transform.kind !== 'truncate' || typeof value !== 'bigint') return false;
-  const unwrapped = value - 2n ** 32n;
-  const below = -(2n ** 31n) - unwrapped;
-  return below > 0 && below < transform.width && holdsOnly(range, unwrapped, rows);
+/** Scans allow for a partition value that wrapped around, so it is no damage. */
+function hasWrapped({ transform, source, range, value }: ReturnType<typeof partitionChecks>[number]): boolean {
+  if (range.nulls > 0 || (typeof value !== 'number' && typeof value !== 'bigint')) return false;
+  const isStoredSo = (exact: bigint) => {
+    if (transform.kind === 'hour') return BigInt.asIntN(32, exact) === BigInt(value);
+    if (transform.kind !== 'truncate') return false;
+    const wrapped = wrappedTruncations(source.type, transform.width);
+    return exact === BigInt(value) || wrapped.some((each) => each.exact === exact && each.stored === BigInt(value));
+  };
+  return isStoredSo(range.lowest as bigint) && isStoredSo(range.highest as bigint);
 }
 
 function* metricFaults(file: DataFile, path: Path, range: ValueRange): Generator<string> {

@@ -10,6 +10,16 @@ import { fractionDigits, type IcebergType, isTimestamp } from './types.js';
  */
 export type Datum = boolean | number | bigint | string | Uint8Array;
 
+/** Whether a value lies in its type's range, as one from a transform or from another writer's metadata may not. */
+export function fitsType(type: IcebergType, value: Datum): boolean {
+  if (type.kind === 'int' || type.kind === 'date')
+    return (value as number) >= -(2 ** 31) && (value as number) < 2 ** 31;
+  if (type.kind === 'fixed') return (value as Uint8Array).length === type.length;
+  if (typeof value !== 'bigint') return true;
+  if (type.kind === 'decimal') return (value < 0n ? -value : value) < 10n ** BigInt(type.precision);
+  return type.kind === 'time' ? value >= 0n && value < MICROS_PER_DAY : BigInt.asIntN(64, value) === value;
+}
+
 /** Orders two values of one type. `-0` equals `0`, and NaN is the caller's to exclude. */
 export function compareDatums(a: Datum, b: Datum): number {
   if (typeof a === 'string') return compareStrings(a, b as string);

@@ -1,4 +1,5 @@
 import { bytesOf, toHex } from '../support/bytes.js';
+import { InvalidDataError } from '../support/errors.js';
 import { floorDivide } from './temporal.js';
 
 export function formatDecimal(unscaled: bigint, scale: number): string {
@@ -38,6 +39,8 @@ export function decimalByteWidth(precision: number): number {
 export function bigIntToBytes(value: bigint, width?: number): Uint8Array {
   let length = width ?? 1;
   while (width === undefined && BigInt.asIntN(length * 8, value) !== value) length++;
+  if (BigInt.asIntN(length * 8, value) !== value)
+    throw new InvalidDataError(`A decimal with the digits ${value} does not fit in ${length} bytes. Widen its column.`);
   const hex = BigInt.asUintN(length * 8, value).toString(16);
   return bytesOf(Buffer.from(hex.padStart(length * 2, '0'), 'hex'));
 }

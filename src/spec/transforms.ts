@@ -54,6 +54,14 @@ export function resultType(transform: Transform, source: IcebergType): IcebergTy
   return { kind: transform.kind === 'day' ? 'date' : 'int' };
 }
 
+/** A type that holds every result, which `resultType` does not for `hour` and for `truncate` of a number. */
+export function exactResultType(transform: Transform, source: IcebergType): IcebergType {
+  if (transform.kind === 'hour' || (transform.kind === 'truncate' && source.kind === 'int')) return { kind: 'long' };
+  if (transform.kind === 'truncate' && source.kind === 'long') return { kind: 'decimal', precision: 38, scale: 0 };
+  return resultType(transform, source);
+}
+
+/** The exact result, also where it lies outside the result type. */
 export function applyTransform(transform: Transform, source: IcebergType, value: Datum | null): Datum | null {
   if (value === null) return null;
   switch (transform.kind) {
@@ -64,11 +72,11 @@ export function applyTransform(transform: Transform, source: IcebergType, value:
     case 'bucket':
       return bucketOfHash(bucketHash(source, value), transform.count);
     case 'truncate':
-      return truncate(source, value, transform.width);
+      return truncate(value, transform.width);
     case 'unknown':
       throw new UnsupportedFeatureError(`The transform ${transform.name} is not known, so it cannot be written.`);
     case 'hour':
-      return Number(BigInt.asIntN(32, floorDivide(value as bigint, unitsPerDay(source) / 24n)));
+      return Number(floorDivide(value as bigint, unitsPerDay(source) / 24n));
     default: {
       const days = typeof value === 'number' ? value : Number(floorDivide(value as bigint, unitsPerDay(source)));
       return unitOfDays(transform.kind, days);
@@ -93,10 +101,8 @@ export function bucketOfHash(hash: number, count: number): number {
   return (hash & 0x7fffffff) % count;
 }
 
-/** Near the least int or long the result wraps around, as it does in Java. */
-function truncate(source: IcebergType, value: Datum, width: number): Datum {
-  if (typeof value === 'number') return (Math.floor(value / width) * width) | 0;
-  if (typeof value !== 'bigint') return truncateValue(value as string | Uint8Array, width);
-  const floored = floorDivide(value, BigInt(width)) * BigInt(width);
-  return source.kind === 'long' ? BigInt.asIntN(64, floored) : floored;
+function truncate(value: Datum, width: number): Datum {
+  if (typeof value === 'number') return Math.floor(value / width) * width;
+  if (typeof value === 'bigint') return floorDivide(value, BigInt(width)) * BigInt(width);
+  return truncateValue(value as string | Uint8Array, width);
 }

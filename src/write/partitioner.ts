@@ -4,12 +4,16 @@ import { encodeKeys, equalityKeys, type KeyColumn } from '../columns/keys.js';
 import { columnById, nullVector } from '../columns/layout.js';
 import { transformVector } from '../columns/transform-vector.js';
 import type { Batch, BytesVector } from '../columns/vector.js';
-import type { PartitionSpec, PartitionTuple } from '../spec/partition-spec.js';
+import type { TableState } from '../manifests/model.js';
+import { type Datum, fitsType } from '../spec/datum.js';
+import { wrapAround } from '../spec/partition-limits.js';
+import type { PartitionField, PartitionSpec, PartitionTuple } from '../spec/partition-spec.js';
 import type { AnySchema } from '../spec/schema.js';
 import type { SortOrder } from '../spec/sort-order.js';
 import type { Term } from '../spec/terms.js';
-import { resultType } from '../spec/transforms.js';
+import { exactResultType, resultType } from '../spec/transforms.js';
 import type { NestedField } from '../spec/types.js';
+import { checkAlreadyHeld, type Overflow, refuseOverflow } from './partition-overflow.js';
 
 function termColumn({ sourceId, transform }: Term, batch: Batch, schema: AnySchema): KeyColumn {
   // The source of a void field may have been dropped.
@@ -18,7 +22,7 @@ function termColumn({ sourceId, transform }: Term, batch: Batch, schema: AnySche
   const { type } = schema.findField(sourceId) as NestedField;
   return {
     vector: transformVector(transform, type, columnById(batch, schema.fields, sourceId)),
-    type: resultType(transform, type),
+    type: exactResultType(transform, type),
   };
 }
 
@@ -44,15 +48,45 @@ export class Partitioner {
     if (spec.fields.length === 0) this.partitions.push([]);
   }
 
+  /** Refuses a row whose partition value lies outside its type. */
   assign(batch: Batch): Int32Array {
-    if (this.#spec.fields.length === 0) return new Int32Array(batch.length);
-    const columns = this.#spec.fields.map((field) => termColumn(field, batch, this.#schema));
+    return this.#number(batch, refuseOverflow);
+  }
+
+  /** For rows that a table holds. A value outside its type wraps around, as it did when they were stored. */
+  assignStored(batch: Batch): Int32Array {
+    return this.#number(batch, () => {});
+  }
+
+  /** For rows that may be new or rewritten: a value outside its type is refused unless the table has rows of it. */
+  async assignFor(table: TableState, batch: Batch): Promise<Int32Array> {
+    const overflows: Overflow[] = [];
+    const ids = this.#number(batch, (overflow) => overflows.push(overflow));
+    for (const overflow of overflows) await checkAlreadyHeld(table, overflow);
+    return ids;
+  }
+
+  #number(batch: Batch, onOverflow: (overflow: Overflow) => void): Int32Array {
+    const { fields } = this.#spec;
+    if (fields.length === 0) return new Int32Array(batch.length);
+    const columns = fields.map((field) => termColumn(field, batch, this.#schema));
     const ids = this.#keys.add(equalityKeys(columns, 'same'));
     for (let row = 0; this.partitions.length < this.#keys.size; row++) {
       if (ids[row] !== this.partitions.length) continue;
-      const datums = columns.map((column) => datumAt(column.vector, column.type, row));
-      this.partitions.push(datums.map((datum) => (datum instanceof Uint8Array ? datum.slice() : datum)));
+      this.partitions.push(
+        columns.map(({ vector, type }, index) => this.#stored(fields[index], datumAt(vector, type, row), onOverflow)),
+      );
     }
     return ids;
+  }
+
+  /** A transform's exact result, as a value of the partition field's type. */
+  #stored(field: PartitionField, exact: Datum | null, onOverflow: (overflow: Overflow) => void): Datum | null {
+    if (exact instanceof Uint8Array) return exact.slice();
+    if (typeof exact !== 'bigint' || field.transform.kind === 'identity') return exact;
+    const source = this.#schema.findField(field.sourceId) as NestedField;
+    const type = resultType(field.transform, source.type);
+    if (!fitsType(type, exact)) onOverflow({ field, schema: this.#schema, exact });
+    return wrapAround(type, exact);
   }
 }

@@ -104,10 +104,3 @@ test('bad options and an abort are errors', async () => {
   await expect(table.verify({ deeep: true })).rejects.toThrow('Did you mean "deep"?');
   await expect(table.verify({ signal: AbortSignal.abort() })).rejects.toThrow(AbortError);
 });
-
-test('a partition that wrapped around is still sound once its column is a long', async () => {
-  const { table } = await newTable({ id: t.int() }, { partitionBy: ['truncate(10, id)'] });
-  await table.append([{ id: -(2 ** 31) }]);
-  await table.updateSchema().widenColumn('id', t.long()).commit();
-  expect((await table.verify({ deep: true })).problems).toEqual([]);
-});

@@ -13,13 +13,13 @@ export const DOMAINS = {
     type: t.int(),
     values: [-2147483648, -11, -10, -1, 0, 1, 9, 10, 11, 2147483647],
     compare: natively,
-    transforms: ['identity(_)', 'bucket(3, _)', 'truncate(10, _)'],
+    transforms: ['identity(_)', 'bucket(3, _)', 'truncate(8, _)'],
   },
   long: {
     type: t.long(),
     values: [-(2n ** 63n), -(2n ** 53n) - 1n, -11n, -1n, 0n, 1n, 10n, 2n ** 32n, 2n ** 53n + 1n, 2n ** 63n - 1n],
     compare: natively,
-    transforms: ['identity(_)', 'bucket(3, _)', 'truncate(10, _)'],
+    transforms: ['identity(_)', 'bucket(3, _)', 'truncate(8, _)'],
   },
   float: {
     type: t.float(),
@@ -37,7 +37,7 @@ export const DOMAINS = {
     type: t.decimal(9, 2),
     values: ['-9999999.99', '-2.56', '-1.28', '-0.01', '0.00', '0.49', '0.50', '1.28'],
     compare: numerically,
-    transforms: ['identity(_)', 'bucket(3, _)', 'truncate(50, _)'],
+    transforms: ['identity(_)', 'bucket(3, _)', 'truncate(37, _)'],
   },
   string: {
     type: t.string(),

@@ -3,7 +3,7 @@ import { datumAt, vectorOfDatums } from '../../dist/columns/datums.js';
 import { transformVector } from '../../dist/columns/transform-vector.js';
 import { parsePrimitiveType } from '../../dist/spec/schema-json.js';
 import { civilFromDays, daysFromCivil } from '../../dist/spec/temporal.js';
-import { applyTransform, bucketHash, parseTransform, resultType } from '../../dist/spec/transforms.js';
+import { applyTransform, bucketHash, exactResultType, parseTransform } from '../../dist/spec/transforms.js';
 import { toDatum } from '../../dist/spec/values.js';
 
 /** The result of one value, which the single-value and the column form must agree on. */
@@ -12,7 +12,9 @@ function transformed(name, typeName, value) {
   const datum = toDatum(type, value);
   const column = transformVector(transform, type, vectorOfDatums(type, [datum, null]));
   const result = applyTransform(transform, type, datum);
-  expect([0, 1].map((row) => datumAt(column, resultType(transform, type), row))).toEqual([result, null]);
+  const exact = exactResultType(transform, type);
+  const widened = exact.kind === 'long' ? BigInt(result) : result;
+  expect([0, 1].map((row) => datumAt(column, exact, row))).toEqual([widened, null]);
   return result;
 }
 
