@@ -1,7 +1,11 @@
 // What a manifest list says of its manifests, and a snapshot's summary of them all, against their entries.
 import { type DataFile, isDeletionVector, type ManifestEntry, type ManifestFile } from '../manifests/model.js';
+import { datumFromBytes } from '../spec/datum.js';
+import { wrappedTruncations } from '../spec/partition-limits.js';
 import type { Snapshot } from '../spec/snapshot.js';
 import { partitionFields, specById, type TableMetadata } from '../spec/table-metadata.js';
+import type { Transform } from '../spec/transforms.js';
+import type { IcebergType } from '../spec/types.js';
 import { ValueRange } from './value-range.js';
 import { isLive } from './walk.js';
 
@@ -77,16 +81,24 @@ export function* manifestFaults(
     yield `has a file of sequence number ${lowest}, ${listed} that the lowest is ${manifest.minSequenceNumber}`;
   if (highest > manifest.sequenceNumber)
     yield `has a file of sequence number ${highest}, above its own of ${manifest.sequenceNumber}`;
-  const fields = partitionFields(metadata, specById(metadata, manifest.partitionSpecId));
+  const spec = specById(metadata, manifest.partitionSpecId);
+  const fields = partitionFields(metadata, spec);
   for (const [index, { name, type }] of fields.entries()) {
     const [summary, range] = [manifest.partitions?.[index], digest.partitions[index]];
     if (!summary || !range) continue;
     const isCovered =
-      range.liesWithin(type, summary.lowerBound, summary.upperBound) &&
+      (range.liesWithin(type, summary.lowerBound, summary.upperBound) ||
+        isExactOfWrapped(spec.fields[index].transform, type, summary.lowerBound)) &&
       (range.nulls === 0 || summary.containsNull) &&
       (range.nans === 0 || summary.containsNan !== false);
     if (!isCovered) yield `has values of the partition field "${name}" that its summary in the manifest list rules out`;
   }
+}
+
+/** A summary has room for a truncated decimal that wrapped around in its entry. */
+function isExactOfWrapped(transform: Transform, type: IcebergType, bound: Uint8Array | undefined): boolean {
+  if (transform.kind !== 'truncate' || type.kind !== 'decimal' || !bound) return false;
+  return wrappedTruncations(type, transform.width).some(({ exact }) => exact === datumFromBytes(type, bound));
 }
 
 export function* totalFaults(snapshot: Snapshot, digests: readonly ManifestDigest[]): Generator<string> {
