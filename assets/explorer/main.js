@@ -8,6 +8,7 @@ import { listenForKeys } from './keyboard.js';
 import { overviewView } from './overview.js';
 import { badge, commitLink, failure, refBadges } from './parts.js';
 import { rowsView } from './rows.js';
+import { signInFromAddress } from './sign-in.js';
 import { tablesView } from './tables.js';
 import { offerThemes } from './theme.js';
 import { revealChosen, timeline } from './timeline.js';
@@ -84,10 +85,27 @@ function wayBack(address) {
   return h('p', {}, h('a', { href: latest || '#' }, latest ? 'Show the table as it is now' : 'Show all tables'));
 }
 
+function signInAdvice() {
+  const byPassword = h(
+    'a',
+    { id: 'sign-in', href: `sign-in${location.hash}` },
+    "give the server's token as a password",
+  );
+  return h(
+    'p.notice',
+    { role: 'alert' },
+    'To sign in, open the link that the server printed when it last started, or ',
+    byPassword,
+    '.',
+  );
+}
+
 async function show() {
   showing.abort();
   showing = new AbortController();
   const { signal } = showing;
+  await signInFromAddress();
+  if (signal.aborted) return;
   const address = current();
   const isTable = address.has('table');
   const name = `${address.get('ns')}.${address.get('table')}`;
@@ -97,7 +115,7 @@ async function show() {
   if (!isTable) clearTable();
   const content = await (isTable ? showTable(address, signal) : tablesView({ address, signal })).catch((error) => {
     if (!signal.aborted) clearTable();
-    return [failure(error), wayBack(address)];
+    return error.status === 401 ? signInAdvice() : [failure(error), wayBack(address)];
   });
   if (signal.aborted) return;
   fill(view, content);

@@ -66,7 +66,10 @@ export function checkSite(settings: Settings): MiddlewareHandler {
 
 const digestOf = (token: string) => createHash('sha256').update(token).digest();
 
-export function checkAccess(settings: Settings): MiddlewareHandler {
+/** How a browser comes by a token. */
+export type SignIn = 'link' | 'password';
+
+export function checkAccess(settings: Settings, signIn: SignIn): MiddlewareHandler {
   const [writers, readers] = [settings.tokens.map(digestOf), settings.readOnlyTokens.map(digestOf)];
 
   function accessOf(authorization = ''): 'write' | 'read' | undefined {
@@ -89,7 +92,7 @@ export function checkAccess(settings: Settings): MiddlewareHandler {
 
   return async (context, next) => {
     const access = accessOf(context.req.header('authorization'));
-    if (!access) return askForToken(context);
+    if (!access) return askForToken(context, signIn);
     if (!onlyReads(context)) {
       if (settings.readOnly) throw forbidden('This server is read-only.');
       if (access === 'read') throw forbidden('This token may only read. Use a read-write one, as a bearer token.');
@@ -104,10 +107,13 @@ function onlyReads({ req: { method, path } }: Context): boolean {
   return method === 'POST' && /^\/v1\/namespaces\/[^/]+\/tables\/[^/]+\/metrics$/.test(path);
 }
 
-function askForToken(context: Context): Response {
+function askForToken({ req: { path } }: Context, signIn: SignIn): Response {
   const message = 'This server needs a valid token. Send it as "Authorization: Bearer <token>", or as the password.';
-  const response = errorResponse(new HttpError(401, 'NotAuthorizedException', message));
-  const scheme = context.req.path.startsWith('/v1/') ? 'Bearer' : 'Basic';
+  const source = signIn === 'link' ? ' "icecore connect --show-secrets" prints it, and serve() returns it.' : '';
+  const response = errorResponse(new HttpError(401, 'NotAuthorizedException', message + source));
+  // "Basic" makes a browser ask for a password.
+  const asksPassword = signIn === 'link' ? path === '/sign-in' : !path.startsWith('/v1/');
+  const scheme = asksPassword ? 'Basic' : 'Bearer';
   response.headers.set('www-authenticate', `${scheme} realm="icecore"`);
   return response;
 }

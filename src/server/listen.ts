@@ -5,20 +5,28 @@ import { hostname } from 'node:os';
 import { getRequestListener } from '@hono/node-server';
 import type { Catalog } from '../catalog/catalog.js';
 import { CatalogError, messageOf, ValidationError } from '../support/errors.js';
-import { createHandler } from './app.js';
+import { handlerOf } from './app.js';
 import { isLoopback } from './guards.js';
 import { errorResponse } from './http-errors.js';
 import { type HandlerOptions, needsToken, toSettings } from './options.js';
+import { ServedCatalog } from './served-catalog.js';
+import { newToken } from './tokens.js';
 
 export interface ServeOptions extends HandlerOptions {
-  /** The default is 127.0.0.1. Any address but a loopback one needs a token. */
+  /** The default is 127.0.0.1. */
   readonly host?: string;
   /** The default is 8181, and 0 takes any free port. */
   readonly port?: number;
+  /** Makes no token, so that every user of this machine may read and write. Only on a loopback address. */
+  readonly noToken?: boolean;
 }
 
 export interface RunningServer {
   readonly url: string;
+  /** The token that the server made, or else the first that it was given. `undefined` only with `noToken`. */
+  readonly token: string | undefined;
+  /** The explorer's address. If the server made its token, this signs a browser in, to read until the server closes. */
+  readonly link: string;
   /** Stops listening, and resolves once the requests under way are answered. The catalog stays open. */
   close(): Promise<void>;
 }
@@ -26,27 +34,50 @@ export interface RunningServer {
 const GRACE_MS = 10_000;
 
 /**
- * Serves a catalog on a port of its own.
+ * Serves a catalog on a port of its own. Given no token, it makes one.
  *
  * @example
  * const server = await serve(catalog, { port: 0 });
- * await fetch(`${server.url}/v1/namespaces`);
+ * await fetch(`${server.url}/v1/namespaces`, { headers: { authorization: `Bearer ${server.token}` } });
  * await server.close();
  */
 export async function serve(catalog: Catalog, options: ServeOptions = {}): Promise<RunningServer> {
-  const settings = toSettings('serve', options, ['host', 'port']);
-  const { host = '127.0.0.1', port = 8181 } = options;
+  return listen(catalog, options, async () => newToken());
+}
+
+/** `makeToken` is called only if the server needs a token and was given none. */
+export async function listen(
+  catalog: Catalog,
+  options: ServeOptions,
+  makeToken: () => Promise<string>,
+): Promise<RunningServer> {
+  const given = toSettings('serve', options, ['host', 'port', 'noToken']);
+  const { host = '127.0.0.1', port = 8181, noToken = false } = options;
   if (typeof host !== 'string' || host === '') throw new ValidationError('The host must be a name or an address.');
   if (!Number.isInteger(port) || port < 0 || port > 65_535) {
     throw new ValidationError('The port must be a whole number from 0 to 65535.');
   }
-  if (!isLoopback(host) && !needsToken(settings)) {
+  if (typeof noToken !== 'boolean') throw new ValidationError('noToken must be true or false.');
+  if (noToken && needsToken(given)) {
     throw new ValidationError(
-      `Other machines can reach ${host}, so serving on it needs a token. Set ICECORE_SERVER_TOKEN (in code, tokens), or serve on 127.0.0.1.`,
+      'The server is given a token, and also --no-token (in code, noToken). Leave one of them out.',
     );
   }
+  if (noToken && !isLoopback(host)) {
+    throw new ValidationError(
+      `Other machines can reach ${host}, so serving on it needs a token. Leave out --no-token (in code, noToken), or serve on 127.0.0.1.`,
+    );
+  }
+  const served = new ServedCatalog(catalog);
+  // A link ends up in logs and in the browser's history, so it has a token of its own, which only reads and is never kept.
+  const linkToken = noToken || needsToken(given) ? undefined : newToken();
   const ownNames = isLoopback(host) ? [] : [host, hostname()].filter((name) => !isIP(name));
-  const handler = createHandler(catalog, { ...settings, allowedHosts: [...settings.allowedHosts, ...ownNames] });
+  const settings = {
+    ...given,
+    ...(linkToken && { tokens: [await makeToken()], readOnlyTokens: [linkToken] }),
+    allowedHosts: [...given.allowedHosts, ...ownNames.map((name) => name.toLowerCase())],
+  };
+  const handler = handlerOf(served, settings, linkToken ? 'link' : 'password');
 
   const answering = new Set<Promise<Response>>();
   let closed: Promise<void> | undefined;
@@ -80,8 +111,11 @@ export async function serve(catalog: Catalog, options: ServeOptions = {}): Promi
     // A commit goes on when its client has left.
     await Promise.allSettled(answering);
   }
+  const url = `http://${isIP(host) === 6 ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`;
   return {
-    url: `http://${isIP(host) === 6 ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`,
+    url,
+    token: settings.tokens.at(0) ?? settings.readOnlyTokens.at(0),
+    link: linkToken ? `${url}/#token=${linkToken}` : `${url}/`,
     close: () => {
       closed ??= close();
       return closed;

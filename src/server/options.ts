@@ -1,5 +1,6 @@
 import { ValidationError } from '../support/errors.js';
 import { checkOptions } from '../support/options.js';
+import { TOKEN_FORM } from './tokens.js';
 
 /** One answered request. It holds no header, query or body, and so no secret. */
 export interface RequestLogEntry {
@@ -36,7 +37,7 @@ export function toSettings(call: string, options: HandlerOptions, others: readon
   const { maxBodyBytes = 16 << 20, log = () => {} } = options;
   const isListOf = (list: unknown, pattern: RegExp) =>
     Array.isArray(list) && list.every((item) => typeof item === 'string' && pattern.test(item));
-  if (![tokens, readOnlyTokens].every((list) => isListOf(list, /^[!-~]+$/))) {
+  if (![tokens, readOnlyTokens].every((list) => isListOf(list, TOKEN_FORM))) {
     throw new ValidationError(
       'Tokens must be a list of non-empty strings of visible ASCII characters, with no spaces.',
     );

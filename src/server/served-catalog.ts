@@ -9,7 +9,8 @@ import { PointerCatalog } from '../catalog/pointer-catalog.js';
 import type { TableState } from '../manifests/model.js';
 import { isLocal, localPath } from '../storage/locations.js';
 import { NoSuchTableError, UnsupportedFeatureError } from '../support/errors.js';
-import { foldersOf, Warehouse } from './warehouse.js';
+import { GuardedWarehouse } from './guarded-warehouse.js';
+import { foldersOf, type Warehouse } from './warehouse.js';
 
 const TABLES_KEPT = 64;
 
@@ -28,7 +29,7 @@ export class ServedCatalog {
     }
     this.catalog = catalog;
     this.backend = backend;
-    this.warehouse = new Warehouse(backend.warehouse, sqliteFileOf(propertiesOf(catalog), backend.warehouse));
+    this.warehouse = new GuardedWarehouse(backend.warehouse, sqliteFileOf(propertiesOf(catalog), backend.warehouse));
   }
 
   async loadTable(table: TableName): Promise<TableState> {

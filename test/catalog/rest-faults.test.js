@@ -12,7 +12,7 @@ async function behindProxy() {
   const { catalog: served, warehouse } = await newCatalog();
   const server = await serve(served, { port: 0 });
   const proxy = await startFaultProxy(server.url);
-  const catalog = await loadCatalog('rest', { uri: proxy.url, 'rest.retry.min-wait-ms': 1 });
+  const catalog = await loadCatalog('rest', { uri: proxy.url, token: server.token, 'rest.retry.min-wait-ms': 1 });
   onTestFinished(() => catalog.close().then(proxy.stop).then(server.close));
   const create = (name) => catalog.createTable(name, { schema: IDS });
   return { catalog, create, proxy, warehouse, ids: async (name) => column(await served.loadTable(name), 'id') };

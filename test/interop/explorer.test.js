@@ -33,10 +33,11 @@ async function explore(catalog, hash, { server: serverOptions, ...browserOptions
     await action();
     await settled();
   }
-  await page.goto(`${server.url}/#${new URLSearchParams(hash)}`);
+  await page.goto(`${server.link}${server.link.includes('#') ? '&' : '#'}${new URLSearchParams(hash)}`);
   await settled();
   return {
     page,
+    server,
     requests,
     settled,
     after,
@@ -172,7 +173,50 @@ test('10,000 snapshots are shown a page at a time, with exact ids, and by keyboa
   expect(requests.filter((url) => url.includes('/health'))).toEqual([]);
 });
 
-test('the token is asked for as a password, and is in no address and no log', async () => {
+test('the link signs the browser in, and leaves its token in no address, cookie, referrer or log', async () => {
+  const { catalog } = await newCatalog();
+  await products(catalog);
+  const log = [];
+  const options = { server: { log: (entry) => log.push(entry) } };
+  const { page, server, rows, requests, settled } = await explore(catalog, { ...PRODUCTS, view: 'rows' }, options);
+  expect(await rows()).toHaveLength(2);
+  const address = page.url();
+  await page.goto('about:blank');
+  await page.goBack();
+  await settled();
+  expect(await rows()).toHaveLength(2);
+  const traces = JSON.stringify([log, requests, address, page.url(), await page.context().cookies()]);
+  expect(traces).not.toContain(server.link.split('=')[1]);
+  expect(traces).not.toContain(server.token);
+
+  await page.goto('about:blank');
+  await page.goto(`${address}&token=of-an-earlier-run`);
+  await settled();
+  expect(await rows()).toHaveLength(2);
+});
+
+test('a browser without the link is told how to sign in, by the link or by a password', async () => {
+  const { catalog } = await newCatalog();
+  await products(catalog);
+  const server = await serve(catalog, { port: 0 });
+  onTestFinished(server.close);
+  const hash = new URLSearchParams({ ...PRODUCTS, view: 'rows' });
+  const byLink = (page) => page.goto(`${server.link}&${hash}`);
+  const byPassword = (page) => page.click('#sign-in');
+  for (const signIn of [byLink, byPassword]) {
+    const page = await browser.newPage();
+    await page.addInitScript(() => localStorage.setItem('icecore-token', 'of-an-earlier-run'));
+    await page.goto(`${server.url}/#${hash}`);
+    expect(await page.textContent('[role=alert]')).toContain('To sign in');
+    await page.context().setHTTPCredentials(signIn === byPassword ? { username: '', password: server.token } : null);
+    await signIn(page);
+    await page.waitForSelector('tbody tr');
+    expect(await page.locator('tbody tr').count()).toBe(2);
+    await page.close();
+  }
+});
+
+test('a given token is asked for as a password, and is in no address and no log', async () => {
   const { catalog } = await newCatalog();
   await products(catalog);
   const log = [];

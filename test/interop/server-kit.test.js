@@ -24,7 +24,7 @@ test('the compatibility kit passes', async () => {
 
   const { stdout } = await run(join(await javaHome(), 'bin/java'), [
     ...['-XX:TieredStopAtLevel=1', '-XX:+UseSerialGC', `-Djava.io.tmpdir=${scratch}`, '-cp', join(jars, '*')],
-    ...[`-Duri=${server.url}`, '-Drck.requires-namespace-create=true'],
+    ...[`-Duri=${server.url}`, `-Dtoken=${server.token}`, '-Drck.requires-namespace-create=true'],
     ...['org.junit.platform.console.ConsoleLauncher', 'execute', '--config=rck.local=false', '--disable-ansi-colors'],
     ...SUITES.map((suite) => `--select-class=org.apache.iceberg.rest.${suite}`),
   ]);

@@ -17,7 +17,7 @@ test('no acknowledged commit is lost when the server is killed', async () => {
   const start = (port) => startServer(['--warehouse', warehouse, '--port', port], { cwd: warehouse });
   let server = await start(0);
   onTestFinished(() => server.stop('SIGKILL'));
-  const { url } = server;
+  const { url, token } = server;
 
   const [acknowledged, unanswered, logs] = [[], [], []];
   let restarted;
@@ -26,7 +26,7 @@ test('no acknowledged commit is lost when the server is killed', async () => {
     server = await start(new URL(url).port);
   }
   async function client(number) {
-    const catalog = await loadCatalog('client', { uri: url });
+    const catalog = await loadCatalog('client', { uri: url, token });
     const table = await catalog.loadTable('db.t');
     for (let id = number * COMMITS_EACH; id < (number + 1) * COMMITS_EACH; id++) {
       const started = performance.now();

@@ -30,7 +30,7 @@ test('icecore serve listens on loopback, takes tokens from the environment, logs
 
 test('another address is refused without a token, and so is an empty token', async () => {
   const { warehouse } = await newCatalog();
-  const open = await cliFor(warehouse).run('serve', '--host', '192.0.2.1');
+  const open = await cliFor(warehouse).run('serve', '--no-token', '--host', '192.0.2.1');
   expect(open).toMatchObject({ status: 1, stderr: expect.stringContaining('needs a token') });
   const empty = await cliFor(warehouse, { env: { ICECORE_SERVER_TOKEN: '' } }).run('serve');
   expect(empty).toMatchObject({ status: 2, stderr: expect.stringContaining('empty token') });
@@ -46,7 +46,10 @@ test('a port in use is named', async () => {
 test('a request that is under way at shutdown is answered', async () => {
   const { catalog } = await newCatalog();
   const server = await serve(catalog, { port: 0 });
-  const sending = request(`${server.url}/v1/namespaces`, { method: 'POST', headers: { expect: '100-continue' } });
+  const sending = request(`${server.url}/v1/namespaces`, {
+    method: 'POST',
+    headers: { expect: '100-continue', authorization: `Bearer ${server.token}` },
+  });
   await once(sending, 'continue');
   const closed = server.close();
   sending.end('{"namespace":["late"]}');
@@ -59,7 +62,7 @@ test('a request that is under way at shutdown is answered', async () => {
 
 test('a body over the limit gets its answer on a real socket', async () => {
   const { catalog } = await newCatalog();
-  const server = await serve(catalog, { port: 0, maxBodyBytes: 100 });
+  const server = await serve(catalog, { port: 0, maxBodyBytes: 100, noToken: true });
   onTestFinished(server.close);
   const call = clientOf(fetch, server.url);
   expect((await call('POST /v1/namespaces', ' '.repeat(5000))).status).toBe(413);

@@ -6,7 +6,7 @@ export const MAIN = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.
 
 /** The environment without the developer's own configuration or terminal settings. */
 export function cleanEnvironment(home) {
-  const isOwn = (name) => /^(PYICEBERG_|ICECORE_|(COLUMNS|NO_COLOR|FORCE_COLOR)$)/.test(name);
+  const isOwn = (name) => /^(PYICEBERG_|ICECORE_|(XDG_STATE_HOME|COLUMNS|NO_COLOR|FORCE_COLOR)$)/.test(name);
   const inherited = Object.entries(process.env).filter(([name]) => !isOwn(name));
   return { ...Object.fromEntries(inherited), HOME: home, USERPROFILE: home };
 }

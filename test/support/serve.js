@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
 import { cliFor, start } from './cli.js';
 
 /** Starts `icecore serve` on a free port, unless `args` names one. `stop` resolves to how it ended. */
@@ -10,13 +11,14 @@ export async function startServer(args, options) {
     child.kill(signal);
     return ended;
   };
-  return { url: JSON.parse(line).url, stop };
+  const printed = JSON.parse(line);
+  const token = printed.tokenFile && readFileSync(printed.tokenFile, 'utf8').trim();
+  return { ...printed, token, stop };
 }
 
-/** A quiet server that asks for a token. `connect` gives what `icecore connect` prints for it, the token included. */
+/** A quiet server with the token that it makes. `connect` gives what `icecore connect` prints for it, the token included. */
 export async function serveWithToken(warehouse) {
-  const env = { ICECORE_SERVER_TOKEN: 'a-token' };
-  const server = await startServer(['--warehouse', warehouse, '--quiet'], { cwd: warehouse, env });
-  const connect = (engine, ...flags) => cliFor(warehouse, { env }).ok('connect', engine, '--show-secrets', ...flags);
+  const server = await startServer(['--warehouse', warehouse, '--quiet'], { cwd: warehouse });
+  const connect = (engine, ...flags) => cliFor(warehouse).ok('connect', engine, '--show-secrets', ...flags);
   return { ...server, connect };
 }

@@ -42,6 +42,14 @@ export function explorerRoutes(served: ServedCatalog): Hono {
   for (const [name, answer] of Object.entries(OF_A_TABLE)) {
     route(name, async (query) => answer(await served.loadTable(query.tableName()), query));
   }
+  // Whoever gets here has given the browser a password. The part after the `#` survives the redirect.
+  app.get('/sign-in', (context) => context.redirect('./'));
+  return app;
+}
+
+/** The page's own files, which hold nothing of the catalog. */
+export function pageRoutes(): Hono {
+  const app = new Hono();
   app.get('/', () => assetResponse('index.html'));
   app.get('/explorer/:name', ({ req }) => assetResponse(req.param('name')));
   return app;

@@ -1,0 +1,11 @@
+import { randomBytes } from 'node:crypto';
+
+/** What a header can carry as a token. */
+export const TOKEN_FORM = /^[!-~]+$/;
+
+/** Ends the name of every file that holds a server's token. */
+export const TOKEN_FILE_SUFFIX = '.icecore-token';
+
+export function newToken(): string {
+  return randomBytes(32).toString('hex');
+}
