@@ -5,7 +5,12 @@ import { plural, time } from './format.js';
 import { badge, commitLink, empty, failure, form, grid, keyIn, keyPicker, pager, td, textBox, value } from './parts.js';
 
 const KEY = ['ns', 'table', 'key'];
-const QUERY = [...KEY, 'ref', 'at', 'value', 'depth', 'offset'];
+const QUERY = [...KEY, 'ref', 'at', 'value', 'backdated', 'depth', 'offset'];
+const BACKDATED = [
+  ['', 'Backdated commits: ask'],
+  ['supersede', 'Corrections (supersede)'],
+  ['insert', 'Late arrivals (insert)'],
+];
 
 export async function versionsView({ address, table, signal }) {
   const { key, error } = await get('versions', pick(address, KEY), signal).catch((error) => ({ error }));
@@ -19,6 +24,7 @@ export async function versionsView({ address, table, signal }) {
     keyPicker(table.fields, key.ids),
     boxes,
     boxes.length > 0 && h('button', { id: 'show' }, 'Show'),
+    boxes.length > 0 && backdatedPicker(address.get('backdated')),
   );
   if (boxes.length === 0) return [controls, empty('Choose the columns that tell one row from another.')];
   if (values.length === 0) return [controls, empty('Give a key, to see each state of its row and when it held.')];
@@ -31,6 +37,12 @@ export async function versionsView({ address, table, signal }) {
   const heads = [{ name: 'Valid from', type: 'UTC, and the commit' }, { name: 'Valid to', type: 'UTC' }, ...columns];
   const rows = items.map((version) => rowOf(version, columns));
   return [controls, note, grid('Versions', heads, rows), pager(page, 'offset')];
+}
+
+function backdatedPicker(chosen) {
+  const change = ({ target }) => go(hrefAfresh({ backdated: target.value || undefined }));
+  const options = BACKDATED.map(([value, label]) => h('option', { value, selected: value === chosen }, label));
+  return h('select', { id: 'backdated', 'aria-label': 'What backdated commits are', change }, options);
 }
 
 function startNote({ isExpired, searched }, { snapshots }) {

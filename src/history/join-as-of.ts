@@ -16,12 +16,14 @@ import { collect, pacer } from '../support/concurrency.js';
 import { throwIfAborted, ValidationError } from '../support/errors.js';
 import { describeValue } from '../support/options.js';
 import { notUnique } from './key-groups.js';
+import type { Backdated } from './timeline.js';
 import { microsOf, VersionIndex } from './version-index.js';
 
 export interface JoinRequest {
   readonly on: string | readonly string[];
   readonly at: string;
   readonly beforeFirst?: 'null' | 'earliest';
+  readonly backdated?: Backdated;
 }
 
 export interface Dimension {

@@ -1,39 +1,30 @@
 // Saving versions to a table, and extending them there with the commits made since.
 import { NamedBatch } from '../columns/conform.js';
-import { constantVector } from '../columns/datums.js';
-import { filterBatch } from '../columns/select.js';
-import { type Batch, type FixedVector, fixedVector, int64s, isValid, type Vector } from '../columns/vector.js';
 import type { TableHandle } from '../commit/table-handle.js';
 import { fieldIdsOf, TRUE } from '../expressions/expression.js';
-import type { TableState } from '../manifests/model.js';
 import { prepareOverwrite } from '../operations/overwrite.js';
 import { PendingCommit } from '../operations/pending-commit.js';
-import { planFiles } from '../scan/plan-files.js';
-import { readTasks } from '../scan/read-tasks.js';
 import { Schema } from '../spec/schema.js';
 import { schemaToJson } from '../spec/schema-json.js';
 import type { Snapshot } from '../spec/snapshot.js';
-import { ancestorsOf, currentSchema, type FormatVersion, headOf } from '../spec/table-metadata.js';
+import { currentSchema, type FormatVersion } from '../spec/table-metadata.js';
 import { LAST_ADDED, type TableUpdate } from '../spec/updates.js';
-import { NoSuchSnapshotError, ValidationError } from '../support/errors.js';
+import { ValidationError } from '../support/errors.js';
 import { stringifyJson } from '../support/json.js';
-import { type Commit, commitsOf } from './commits.js';
-import { cancelled, INSERT, paired } from './net-changes.js';
+import { commitsOf } from './commits.js';
+import { effectiveMicros } from './events.js';
+import { extended } from './extend-versions.js';
 import { commitsBetween, type Ends, resolveEnds } from './range.js';
-import type { SignedBatch } from './row-changes.js';
-import { addedFieldsOf, readSaved, savedFields, VERSIONS_OF, VERSIONS_THROUGH } from './saved-versions.js';
 import {
-  EVER,
-  type Events,
-  effectiveMicros,
-  eventsBetween,
-  keyFilter,
-  NEVER,
-  replay,
-  toEvents,
-  type VersionsPlan,
-  type VersionsRequest,
-} from './versions.js';
+  addedFieldsOf,
+  LATE_ARRIVALS,
+  markersOf,
+  type SavedState,
+  savedFields,
+  savedStateOf,
+  VERSIONS_OF,
+} from './saved-versions.js';
+import { eventsBetween, replay, type VersionsPlan, type VersionsRequest, versionBatches } from './versions.js';
 
 /** The table that versions are saved to. */
 export interface Destination {
@@ -55,8 +46,7 @@ export async function saveVersions(
   const formatVersion = Math.max(metadata.formatVersion, 2) as FormatVersion;
   let handle = await destination.load();
   if (!handle) {
-    // A range that cannot be answered must not leave an empty table behind.
-    commitsBetween(metadata, resolveEnds(metadata, request));
+    await checkAnswerable(plan, request);
     const schema = new Schema(addedFieldsOf(plan.fields));
     handle = await destination.create({ schema, formatVersion, properties: { [VERSIONS_OF]: identity } });
   }
@@ -67,29 +57,34 @@ export async function saveVersions(
     );
   }
   const { to } = resolveEnds(metadata, { to: request.to });
-  const through = savedThrough(saved);
+  const state = savedStateOf(saved.metadata);
+  const fresh = to && freshStart(plan, request, state, to);
   const schema = new Schema(savedFields(plan.fields), saved.metadata.currentSchemaId);
   const updates: TableUpdate[] = [];
   if (formatVersion > saved.metadata.formatVersion) updates.push({ action: 'upgrade-format-version', formatVersion });
   if (stringifyJson(schemaToJson(schema)) !== stringifyJson(schemaToJson(currentSchema(saved.metadata))))
     updates.push({ action: 'add-schema', schema }, { action: 'set-current-schema', schemaId: LAST_ADDED });
-  if (!to || to.snapshotId === through) {
+  if (!to || (to.snapshotId === state.through && !fresh)) {
     await handle.commit({ apply: (draft) => draft.stage(updates) });
     return;
   }
 
-  const marker = { [VERSIONS_THROUGH]: `${to.snapshotId}` };
-  const events =
-    through === undefined ? eventsBetween(plan, resolveEnds(metadata, request)) : extended(plan, saved, through, to);
+  const markers = markersOf({
+    from: fresh ? fresh.from?.snapshotId : state.from,
+    through: to.snapshotId,
+    backdated: plan.backdated ?? (fresh ? 'supersede' : state.backdated),
+  });
+  const properties = { ...markers };
+  const events = fresh ? eventsBetween(plan, fresh) : extended(plan, saved, state, to);
   async function* rows() {
-    for await (const batch of replay(plan, events)) yield new NamedBatch(schema.fields, batch);
+    const versions = replay(plan, events, () => Object.assign(properties, LATE_ARRIVALS));
+    for await (const batch of versions) yield new NamedBatch(schema.fields, batch);
   }
   const pending = new PendingCommit(saved);
   try {
-    await pending.add(() => ({
-      apply: (draft) => draft.stage([...updates, { action: 'set-properties', updates: marker }]),
-    }));
-    await pending.add((state) => prepareOverwrite(state, rows(), { snapshotProperties: marker, signal: plan.signal }));
+    await pending.add(() => ({ apply: (draft) => draft.stage(updates) }));
+    await pending.add((table) => prepareOverwrite(table, rows(), { snapshotProperties: markers, signal: plan.signal }));
+    await pending.add(() => ({ apply: (draft) => draft.stage([{ action: 'set-properties', updates: properties }]) }));
   } catch (error) {
     await pending.discard();
     throw error;
@@ -114,62 +109,30 @@ function identityOf({ table, key, filter }: VersionsPlan): string {
   );
 }
 
-/** The summary stays right after an undo of the saved table; the property outlives its compaction and expiry. */
-function savedThrough({ metadata }: TableState): bigint | undefined {
-  const marked = [...ancestorsOf(metadata, headOf(metadata))].find(({ summary }) => VERSIONS_THROUGH in summary);
-  const text = (marked?.summary ?? metadata.properties)[VERSIONS_THROUGH];
-  return /^-?\d+$/.test(text ?? '') ? BigInt(text) : undefined;
+/** Where to make the versions anew from, if they cannot be extended as they are and the source has what it takes. */
+function freshStart(
+  { table, backdated }: VersionsPlan,
+  request: VersionsRequest,
+  state: SavedState,
+  to: Snapshot,
+): Ends | undefined {
+  if (state.through === undefined) return resolveEnds(table.metadata, request);
+  const commits = [...commitsOf(table.metadata, to)];
+  const retained = (id: bigint | undefined) => commits.find(({ snapshot }) => snapshot.snapshotId === id)?.snapshot;
+  const isWhole = !commits[commits.length - 1].isBaseExpired;
+  // What was saved has been undone.
+  if (!retained(state.through)) return isWhole ? { from: undefined, to } : undefined;
+  if (backdated === undefined || backdated === state.backdated) return undefined;
+  const from = retained(state.from);
+  return (state.from === undefined ? isWhole : from) ? { from, to } : undefined;
 }
 
-/** The saved versions as events, and then the commits since. */
-async function* extended(plan: VersionsPlan, saved: TableState, through: bigint, to: Snapshot): AsyncGenerator<Events> {
-  const commits = [...commitsOf(plan.table.metadata, to)];
-  const oldest = commits[commits.length - 1];
-  const known = commits.find(({ snapshot }) => snapshot.snapshotId === through)?.snapshot;
-  if (!known && !oldest.isBaseExpired) {
-    // What was saved has been undone, and the whole history is still there to start again from.
-    yield* eventsBetween(plan, { from: undefined, to });
-    return;
-  }
-  if (!known && oldest.steps[0].parentSnapshotId !== through) {
-    throw new NoSuchSnapshotError(
-      `${saved.name} holds versions up to snapshot ${through}, but the commits from there to snapshot ${oldest.snapshot.snapshotId} have expired or were undone. Extending it would leave a gap; save to another table with "from".`,
-    );
-  }
-  for await (const batch of readSaved(saved, savedFields(plan.fields), plan.signal)) yield savedEvents(batch);
-  if (!known) yield* eventsOfOldest(plan, saved, oldest);
-  const ends: Ends = { from: known ?? oldest.snapshot, to };
-  yield* eventsBetween(plan, ends, true);
-}
-
-function savedEvents({ length, columns }: Batch): Events {
-  const [from, to, , snapshotId] = columns.slice(-4);
-  const filled = (times: Vector, open: bigint) =>
-    fixedVector(
-      8,
-      length,
-      int64s(times as FixedVector).map((time, i) => (isValid(times.validity, i) ? time : open)),
-    );
-  const types = fixedVector(1, length, new Uint8Array(length).fill(INSERT));
-  const order = constantVector({ kind: 'long' }, 0n, length);
-  return {
-    length,
-    columns: [...columns.slice(0, -4), types, filled(from, EVER), filled(to, NEVER), snapshotId, order],
-  };
-}
-
-/** The state before the oldest retained commit has expired, but the saved current versions are that very state. */
-async function* eventsOfOldest(plan: VersionsPlan, saved: TableState, { snapshot }: Commit): AsyncGenerator<Events> {
-  const { table, schema, key, signal } = plan;
-  async function* rows(): AsyncGenerator<SignedBatch> {
-    for await (const { length, columns } of readSaved(saved, savedFields(plan.fields), signal)) {
-      const batch = filterBatch({ length, columns: columns.slice(0, -4) }, (columns.at(-2) as FixedVector).data);
-      if (batch.length > 0) yield { batch, sign: -1 };
-    }
-    const tasks = await planFiles(table, snapshot, keyFilter(plan.filter, key), { signal });
-    for await (const { batch } of readTasks(table, tasks, { schema, fields: schema.fields, signal }))
-      yield { batch, sign: 1 };
-  }
-  for await (const batch of paired(plan, cancelled(plan, rows(), key), key, snapshot.snapshotId))
-    yield toEvents(batch, effectiveMicros(snapshot), snapshot.snapshotId, 1);
+/** Versions that cannot be made must not leave an empty table behind. */
+async function checkAnswerable(plan: VersionsPlan, request: VersionsRequest): Promise<void> {
+  const { metadata } = plan.table;
+  const times = commitsBetween(metadata, resolveEnds(metadata, request)).map(({ snapshot }) =>
+    effectiveMicros(snapshot),
+  );
+  if (plan.backdated !== undefined || times.every((time, index) => index === 0 || times[index - 1] <= time)) return;
+  for await (const _ of versionBatches(plan, request));
 }

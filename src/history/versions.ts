@@ -1,8 +1,7 @@
 // Each key's type-2 history. Commits' changes become events, which are sorted by key and replayed into intervals.
-import { constantVector, vectorOfDatums } from '../columns/datums.js';
 import { encodeKeys, joinKeys } from '../columns/keys.js';
-import { filterBatch, takeBatch } from '../columns/select.js';
-import { type Batch, type FixedVector, fixedVector, int64s, type Vector, validityOf } from '../columns/vector.js';
+import { filterBatch } from '../columns/select.js';
+import type { Batch } from '../columns/vector.js';
 import { bindFilter } from '../expressions/bind.js';
 import { evaluate } from '../expressions/evaluate.js';
 import { allOf, anyOf, type Expression, isPredicate, TRUE } from '../expressions/expression.js';
@@ -11,22 +10,22 @@ import type { TableState } from '../manifests/model.js';
 import { keyColumns } from '../operations/key-columns.js';
 import { keysOfColumns } from '../scan/delete-loader.js';
 import { Schema } from '../spec/schema.js';
-import { EFFECTIVE_AT, type Snapshot } from '../spec/snapshot.js';
 import { currentSchema } from '../spec/table-metadata.js';
-import { floorDivide, parseTimestamp } from '../spec/temporal.js';
 import type { NestedField } from '../spec/types.js';
-import { CorruptFileError, throwIfAborted } from '../support/errors.js';
-import { describeValue } from '../support/options.js';
+import { throwIfAborted } from '../support/errors.js';
 import { ExternalSorter } from '../write/external-sort.js';
 import { type ChangeRequest, rowsByCommit } from './changes.js';
 import { isRewrite } from './commits.js';
-import { keyGroups, notUnique } from './key-groups.js';
-import { DELETE, INSERT, typesOf, UPDATE_BEFORE, withoutTypes } from './net-changes.js';
+import { EVER, type Events, effectiveMicros, ORDER, toEvents } from './events.js';
+import { intervals } from './intervals.js';
+import { keyGroups } from './key-groups.js';
 import { commitsBetween, type Ends, resolveEnds } from './range.js';
 import type { Reading } from './row-changes.js';
+import { type Backdated, undatedCommits } from './timeline.js';
 
 export interface VersionsRequest extends ChangeRequest {
   readonly rowFilter?: RowFilter<unknown>;
+  readonly backdated?: Backdated;
 }
 
 export interface VersionsPlan extends Reading {
@@ -34,16 +33,10 @@ export interface VersionsPlan extends Reading {
   /** The table's columns, and the four that versions add. */
   readonly fields: readonly NestedField[];
   readonly filter: Expression;
+  readonly backdated: Backdated | undefined;
+  readonly undated: ReadonlySet<bigint | undefined>;
 }
 
-/**
- * Rows with five more columns: a change type, the interval in microseconds from which and until which the change
- * holds, the snapshot's id, and the order of the event among its key's.
- */
-export type Events = Batch;
-
-/** Stand for a `null` at either end of an interval. */
-export const [EVER, NEVER] = [-(2n ** 63n), 2n ** 63n - 1n];
 const LONG = { kind: 'long' } as const;
 
 export function planVersions(
@@ -53,7 +46,9 @@ export function planVersions(
 ): VersionsPlan {
   const schema = currentSchema(table.metadata);
   const filter = request.rowFilter === undefined ? TRUE : bindFilter(request.rowFilter, new Schema(fields));
-  return { table, schema, fields, filter, key: keyColumns(schema, request.key, 'versions'), signal: request.signal };
+  const key = keyColumns(schema, request.key, 'versions');
+  const { backdated, signal } = request;
+  return { table, schema, fields, filter, key, backdated, undated: undatedCommits(table.metadata), signal };
 }
 
 export function versionBatches(plan: VersionsPlan, request: VersionsRequest): AsyncGenerator<Batch> {
@@ -67,27 +62,7 @@ export function keyFilter(filter: Expression, key: readonly NestedField[]): Expr
   return (filter.op === 'and' ? allOf : anyOf)(filter.operands.map((operand) => keyFilter(operand, key)));
 }
 
-export function effectiveMicros({ summary, timestampMs, snapshotId }: Snapshot): bigint {
-  const text = summary[EFFECTIVE_AT];
-  if (text === undefined) return BigInt(timestampMs) * 1000n;
-  const parsed = parseTimestamp(text);
-  if (parsed) return floorDivide(parsed.nanos, 1000n);
-  throw new CorruptFileError(
-    `Snapshot ${snapshotId} has ${describeValue(text)} as its ${EFFECTIVE_AT}, which is no time.`,
-  );
-}
-
-/** `changes` has a change type as its last column. */
-export function toEvents(changes: Batch, time: bigint, snapshotId: bigint, order: number): Events {
-  const batch = filterBatch(
-    changes,
-    typesOf(changes).map((type) => (type === UPDATE_BEFORE ? 0 : 1)),
-  );
-  const added = [time, NEVER, snapshotId, BigInt(order)].map((value) => constantVector(LONG, value, batch.length));
-  return { length: batch.length, columns: [...batch.columns, ...added] };
-}
-
-/** With `isStartKnown`, the rows that `from` holds are left out. Orders start at 2. */
+/** With `isStartKnown`, the rows that `from` holds are left out. */
 export async function* eventsBetween(plan: VersionsPlan, ends: Ends, isStartKnown = false): AsyncGenerator<Events> {
   const commits = commitsBetween(plan.table.metadata, ends).filter((commit) => !isRewrite(commit));
   const steps = [
@@ -95,77 +70,37 @@ export async function* eventsBetween(plan: VersionsPlan, ends: Ends, isStartKnow
     ...commits.map((commit) => ({ ...commit, time: effectiveMicros(commit.snapshot) })),
   ];
   for await (const { commit, ordinal, batch } of rowsByCommit(plan, steps, plan.key, keyFilter(plan.filter, plan.key)))
-    yield toEvents(batch, commit.time, commit.snapshot.snapshotId, ordinal + 2);
+    yield toEvents(batch, commit.time, commit.snapshot.snapshotId, ordinal + ORDER.firstCommit);
 }
 
 /** Versions in the order of their keys, and then of time. */
-export async function* replay(plan: VersionsPlan, events: AsyncIterable<Events>): AsyncGenerator<Batch> {
+export async function* replay(
+  plan: VersionsPlan,
+  events: AsyncIterable<Events>,
+  onLateArrival?: () => void,
+): AsyncGenerator<Batch> {
   const keysOf = (batch: Batch) => keysOfColumns(batch, plan.schema.fields, plan.key);
+  const ofKeys = keyFilter(plan.filter, plan.key);
   const sorter = new ExternalSorter();
   async function* sorted() {
     for await (const { batch } of sorter.sorted()) yield batch;
   }
   try {
-    for await (const batch of events) {
+    for await (const read of events) {
+      // Files hold other keys too, whose backdated commits are not the caller's to settle.
+      const batch = ofKeys === TRUE ? read : filterBatch(read, evaluate(ofKeys, read, plan.schema.fields));
       const [, from, , , order] = batch.columns.slice(-5);
       const sequence = encodeKeys([order, from].map((vector) => ({ vector, type: LONG })));
       if (batch.length > 0) await sorter.add(batch, joinKeys([keysOf(batch), sequence]));
     }
     for await (const { batch, starts } of keyGroups(sorted(), keysOf)) {
       throwIfAborted(plan.signal);
-      const all = intervals(plan, batch, starts);
+      const { versions: all, hasLateArrival } = intervals(plan, batch, starts);
+      if (hasLateArrival) onLateArrival?.();
       const versions = plan.filter === TRUE ? all : filterBatch(all, evaluate(plan.filter, all, plan.fields));
       if (versions.length > 0) yield versions;
     }
   } finally {
     await sorter.close();
   }
-}
-
-function intervals({ table, schema, key }: VersionsPlan, events: Events, starts: readonly number[]): Batch {
-  const changes = { length: events.length, columns: events.columns.slice(0, -4) };
-  const types = typesOf(changes);
-  const [from, until, snapshotIds] = events.columns.slice(-4).map((column) => int64s(column as FixedVector));
-  const to = until.slice();
-  const kept: number[] = [];
-  for (let group = 0; group + 1 < starts.length; group++) {
-    const floor = kept.length;
-    let isLive = false;
-    for (let row = starts[group]; row < starts[group + 1]; row++) {
-      if (isLive && types[row] === INSERT)
-        throw notUnique(table.name, { batch: events, fields: schema.fields, key, row }, snapshotIds[row]);
-      // A later commit holds from its own time on, whatever was thought to hold then.
-      while (kept.length > floor && from[kept[kept.length - 1]] >= from[row]) kept.pop();
-      const previous = kept[kept.length - 1];
-      if (kept.length > floor && to[previous] > from[row]) to[previous] = from[row];
-      if (types[row] !== DELETE) kept.push(row);
-      isLive = types[row] !== DELETE && until[row] === NEVER;
-    }
-  }
-  const times = (values: BigInt64Array, open: bigint): Vector => {
-    const validity = validityOf(kept.length, (i) => values[kept[i]] !== open);
-    return fixedVector(
-      8,
-      kept.length,
-      BigInt64Array.from(kept, (row) => (values[row] === open ? 0n : values[row])),
-      validity,
-    );
-  };
-  const added = [
-    times(from, EVER),
-    times(to, NEVER),
-    fixedVector(
-      1,
-      kept.length,
-      Uint8Array.from(kept, (row) => Number(to[row] === NEVER)),
-    ),
-    vectorOfDatums(
-      LONG,
-      kept.map((row) => snapshotIds[row]),
-    ),
-  ];
-  return {
-    length: kept.length,
-    columns: [...takeBatch(withoutTypes(changes), Int32Array.from(kept)).columns, ...added],
-  };
 }

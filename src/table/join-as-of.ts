@@ -1,6 +1,6 @@
 import { VERSION_FIELDS } from '../history/added-columns.js';
 import type { Dimension, JoinRequest } from '../history/join-as-of.js';
-import { holdsVersions, readSaved } from '../history/saved-versions.js';
+import { holdsVersions, readSaved, savedStateOf } from '../history/saved-versions.js';
 import type { KeyOption } from '../operations/merge.js';
 import type { ScanRequest } from '../scan/scan-request.js';
 import type { UntypedRow } from '../spec/schema.js';
@@ -9,7 +9,7 @@ import { ValidationError } from '../support/errors.js';
 import { checkChoice, checkOptions, describeValue } from '../support/options.js';
 import { handles } from './handles.js';
 import { RowReader, sourceOf } from './row-reader.js';
-import { Versions } from './versions.js';
+import { checkBackdated, Versions } from './versions.js';
 
 export interface JoinAsOfOptions<DimensionRow = UntypedRow> {
   /** The dimension's key, which the facts have under the same names. */
@@ -18,6 +18,11 @@ export interface JoinAsOfOptions<DimensionRow = UntypedRow> {
   readonly at: string;
   /** With `earliest`, facts older than the whole history get its first state. The default is `null`. */
   readonly beforeFirst?: 'null' | 'earliest';
+  /**
+   * What a commit is that takes effect before the stated time of an earlier commit to the same key: a correction that
+   * drops the later versions (`supersede`), or a late arrival that holds until the next (`insert`). By default, an error.
+   */
+  readonly backdated?: 'supersede' | 'insert';
 }
 
 export interface Joined<Fact = UntypedRow, DimensionRow = UntypedRow> {
@@ -28,15 +33,20 @@ export interface Joined<Fact = UntypedRow, DimensionRow = UntypedRow> {
 
 const ADDED = VERSION_FIELDS.length;
 
-function dimensionOf(given: object, { on }: JoinRequest, signal: AbortSignal | undefined): Dimension {
+function dimensionOf(given: object, { on, backdated }: JoinRequest, signal: AbortSignal | undefined): Dimension {
   if (given instanceof Versions) {
-    const source = sourceOf(given);
+    const source = sourceOf(Versions.settled(given, backdated));
     return { name: 'the dimension', fields: source.fields.slice(0, -ADDED), versions: () => source.batches() };
   }
   const table = handles.get(given)?.state;
   if (!table) throw new ValidationError(`joinAsOf takes a table or its versions, not ${describeValue(given)}.`);
   const { fields } = currentSchema(table.metadata);
   if (holdsVersions(table.metadata)) {
+    if (backdated !== undefined && backdated !== savedStateOf(table.metadata).backdated) {
+      throw new ValidationError(
+        `${table.name} holds saved versions, whose backdated commits are settled already. Leave backdated out, or save them again with backdated: '${backdated}'.`,
+      );
+    }
     const own = fields.filter(({ id }) => id > ADDED);
     const interval = VERSION_FIELDS.slice(0, 2).map((field, index) => ({ ...field, id: index + 1 }));
     return { name: table.name, fields: own, versions: () => readSaved(table, [...own, ...interval], signal) };
@@ -46,13 +56,14 @@ function dimensionOf(given: object, { on }: JoinRequest, signal: AbortSignal | u
     fields,
     async *versions() {
       const { planVersions, versionBatches } = await import('../history/versions.js');
-      yield* versionBatches(planVersions(table, [...fields, ...VERSION_FIELDS], { key: on, signal }), {});
+      yield* versionBatches(planVersions(table, [...fields, ...VERSION_FIELDS], { key: on, backdated, signal }), {});
     },
   };
 }
 
 export function joinAsOf<Row>(scan: ScanRequest, given: object, options: JoinRequest): RowReader<Row> {
-  checkOptions('joinAsOf', options, ['on', 'at', 'beforeFirst']);
+  checkOptions('joinAsOf', options, ['on', 'at', 'beforeFirst', 'backdated']);
+  checkBackdated(options.backdated);
   checkChoice('beforeFirst', options.beforeFirst ?? undefined, ['null', 'earliest']);
   const request = { ...options };
   const dimension = dimensionOf(given, request, scan.signal);

@@ -8,6 +8,7 @@ import type { UntypedRow } from '../spec/schema.js';
 import { currentSchema } from '../spec/table-metadata.js';
 import type { TimestampStyle } from '../spec/values.js';
 import { NoSuchTableError, ValidationError } from '../support/errors.js';
+import { checkChoice } from '../support/options.js';
 import { checkHistoryOptions, type HistoryReadOptions, type NamesFor, type WithColumns } from './changes.js';
 import { handleOf } from './handles.js';
 import { RowReader, sourceOf } from './row-reader.js';
@@ -29,6 +30,15 @@ export interface VersionsOptions<Row = UntypedRow, Names = NamesFor<VersionColum
     HistoryReadOptions<Row, Names, Style> {
   /** The versions to return. It may name the added columns too. */
   readonly rowFilter?: RowFilter<Version<Row, Names>>;
+  /**
+   * What a commit is that takes effect before the stated time of an earlier commit to the same key: a correction that
+   * drops the later versions (`supersede`), or a late arrival that holds until the next (`insert`). By default, an error.
+   */
+  readonly backdated?: 'supersede' | 'insert';
+}
+
+export function checkBackdated(backdated: unknown): void {
+  checkChoice('backdated', backdated, ['supersede', 'insert']);
 }
 
 type Identifier = string | readonly string[];
@@ -51,7 +61,8 @@ export class Versions<Row, Own = Row> extends RowReader<Row> {
   readonly #siblings: Siblings | undefined;
 
   constructor(table: TableState, options: VersionsOptions, siblings?: Siblings) {
-    checkHistoryOptions('versions', options, ['to', 'rowFilter']);
+    checkHistoryOptions('versions', options, ['to', 'rowFilter', 'backdated']);
+    checkBackdated(options.backdated);
     const request = { ...options } as VersionsRequest;
     const fields = withAddedColumns(currentSchema(table.metadata).fields, VERSION_FIELDS, options.columnNames);
     super({
@@ -66,6 +77,17 @@ export class Versions<Row, Own = Row> extends RowReader<Row> {
     this.#table = table;
     this.#request = request;
     this.#siblings = siblings;
+  }
+
+  /** The same versions, with backdated commits settled as a join says. */
+  static settled(versions: Versions<unknown>, backdated: VersionsOptions['backdated']): Versions<unknown> {
+    const request = versions.#request;
+    if (backdated === undefined || backdated === request.backdated) return versions;
+    if (request.backdated === undefined)
+      return new Versions(versions.#table, { ...request, backdated } as VersionsOptions);
+    throw new ValidationError(
+      `The versions have backdated: '${request.backdated}', and the join has '${backdated}'. Leave one of them out.`,
+    );
   }
 
   /**

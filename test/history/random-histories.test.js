@@ -84,7 +84,8 @@ test.for(CASES)('format version %i, %s, seed %i', async ([formatVersion, mode, s
       properties: { ...(mode === 'merge-on-read' && MERGE_ON_READ), 'commit.manifest.min-count-to-merge': 4 },
     },
   );
-  const save = () => table.versions({ key: 'id' }).saveTo('db.versions');
+  const backdated = isBackdated ? 'supersede' : undefined;
+  const save = () => table.versions({ key: 'id', backdated }).saveTo('db.versions');
   const { commits, textOf } = await randomHistory(table, random, isBackdated, () => random.chance(0.15) && save());
   const texts = (rows) => [...rows].map(textOf).sort();
   const apply = (state, changes) => {
@@ -124,7 +125,7 @@ test.for(CASES)('format version %i, %s, seed %i', async ([formatVersion, mode, s
         (commit, i) => commit.time <= time && textOf(commit.rows.get(id)) !== textOf(commits[i - 1]?.rows.get(id)),
       )
       ?.rows.get(id);
-  const versions = await table.versions({ key: 'id' }).toArray();
+  const versions = await table.versions({ key: 'id', backdated }).toArray();
   const inForce = (time) => versions.filter((row) => row.valid_from <= time && (row.is_current || time < row.valid_to));
   expect(versions.filter((row) => row.valid_to !== null && row.valid_to <= row.valid_from)).toEqual([]);
   for (const { snapshotId, rows, time } of commits) {
@@ -138,7 +139,7 @@ test.for(CASES)('format version %i, %s, seed %i', async ([formatVersion, mode, s
   await facts.append(
     random.array(60, () => ({ id: random.pick(IDS), at: new Date(START + (random.int(36) * DAY) / 2) })),
   );
-  const joined = await facts.scan().joinAsOf(table, { on: 'id', at: 'at' }).toArray();
+  const joined = await facts.scan().joinAsOf(table, { on: 'id', at: 'at', backdated }).toArray();
   expect(joined.map(({ dimension }) => textOf(dimension))).toEqual(
     joined.map(({ fact }) => textOf(modelAt(fact.id, fact.at) ?? null)),
   );

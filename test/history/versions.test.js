@@ -87,12 +87,13 @@ test('joinAsOf at the edges of versions, as rows and as Arrow', async () => {
 });
 
 test('a backdated commit supersedes later versions of the keys that it changed, and an undone one vanishes', async () => {
+  const backdated = 'supersede';
   const { table } = await newPairs({ identifierFields: ['id'] });
   await table.append(pairs('1a 2a'), on(1));
   await table.overwrite(pairs('1b 2b'), on(5));
   await table.overwrite(pairs('1c 2b'), on(3));
-  expect(await spans(table.versions())).toBe('1a:1-3 1c:3- 2a:1-5 2b:5-');
-  expect(await spans(table.versions({ rowFilter: { v: 'a' } }))).toBe('1a:1-3 2a:1-5');
+  expect(await spans(table.versions({ backdated }))).toBe('1a:1-3 1c:3- 2a:1-5 2b:5-');
+  expect(await spans(table.versions({ backdated, rowFilter: { v: 'a' } }))).toBe('1a:1-3 2a:1-5');
   expect(await spans(table.versions({ rowFilter: { id: 2, is_current: true } }))).toBe('2b:5-');
   await table.undo();
   expect(await spans(table.versions())).toBe('1a:1-5 1b:5- 2a:1-5 2b:5-');
@@ -117,7 +118,7 @@ test('bad input: no key, a key that is not unique, a clash of names, expired his
 
 test('saved versions are extended, follow the schema, and outlive expiry', async () => {
   const { table } = await newPairs();
-  const save = () => table.versions({ key: 'id' }).saveTo('db.versions');
+  const save = () => table.versions({ key: 'id', backdated: 'supersede' }).saveTo('db.versions');
   expect(await (await save()).scan().count()).toBe(0);
   await table.append(pairs('1a 2a'), on(1));
   await table.overwrite(pairs('1b 2a'), on(5));

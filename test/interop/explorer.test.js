@@ -173,6 +173,20 @@ test('10,000 snapshots are shown a page at a time, with exact ids, and by keyboa
   expect(requests.filter((url) => url.includes('/health'))).toEqual([]);
 });
 
+test('a backdated commit is settled from the list beside the key', async () => {
+  const { catalog } = await newCatalog();
+  const table = await catalog.createTable('db.costs', { schema: schema({ id: t.int(), v: t.string() }) });
+  for (const [v, day] of Object.entries({ a: 1, b: 7, c: 5 }))
+    await table.upsert([{ id: 1, v }], { key: 'id', effectiveAt: `2026-08-0${day}` });
+  const { page, after, rows, texts } = await explore(catalog, { ns: 'db', table: 'costs', view: 'versions', value: 1 });
+  expect(await texts('[role=alert]')).toEqual([expect.stringContaining('backdated')]);
+  for (const [choice, expected] of Object.entries({ insert: 'acb', supersede: 'ac' })) {
+    await after(() => page.selectOption('#backdated', choice));
+    expect((await rows()).map((cells) => cells.at(-1)).join('')).toBe(expected);
+    expect(await page.inputValue('#backdated')).toBe(choice);
+  }
+});
+
 test('the link signs the browser in, and leaves its token in no address, cookie, referrer or log', async () => {
   const { catalog } = await newCatalog();
   await products(catalog);
@@ -205,7 +219,8 @@ test('a browser without the link is told how to sign in, by the link or by a pas
   const byPassword = (page) => page.click('#sign-in');
   for (const signIn of [byLink, byPassword]) {
     const page = await browser.newPage();
-    await page.addInitScript(() => localStorage.setItem('icecore-token', 'of-an-earlier-run'));
+    await page.goto(`${server.url}/health`);
+    await page.evaluate(() => localStorage.setItem('icecore-token', 'of-an-earlier-run'));
     await page.goto(`${server.url}/#${hash}`);
     expect(await page.textContent('[role=alert]')).toContain('To sign in');
     await page.context().setHTTPCredentials(signIn === byPassword ? { username: '', password: server.token } : null);

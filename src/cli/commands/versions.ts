@@ -1,4 +1,5 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
+import type { Backdated } from '../../history/timeline.js';
 import type { Context } from '../context.js';
 import { type RangeFlags, rangeOptions, readsRange } from '../history-flags.js';
 import { examples } from '../options.js';
@@ -6,6 +7,7 @@ import { counted } from '../output/readable.js';
 
 interface Flags extends RangeFlags {
   readonly filter?: string;
+  readonly backdated?: Backdated;
   readonly saveTo?: string;
 }
 
@@ -13,6 +15,12 @@ export function define(command: Command, context: Context): void {
   readsRange(command, 'the empty table')
     .description("print each key's rows with the times between which they held")
     .option('--filter <filter>', `only the versions that match, such as "product_id = 'P002'"`)
+    .addOption(
+      new Option(
+        '--backdated <how>',
+        "whether a backdated commit drops its key's later versions, or goes before them",
+      ).choices(['supersede', 'insert']),
+    )
     .option('--save-to <table>', 'create or extend a table of the versions, which outlives snapshot expiry')
     .addHelpText(
       'after',
@@ -23,7 +31,7 @@ export function define(command: Command, context: Context): void {
     )
     .action(async (name: string, flags: Flags) => {
       const table = await context.readTable(name, flags);
-      const options = { ...rangeOptions(table, flags), rowFilter: flags.filter };
+      const options = { ...rangeOptions(table, flags), rowFilter: flags.filter, backdated: flags.backdated };
       if (flags.saveTo === undefined) {
         const { sourceOf } = await import('../../table/row-reader.js');
         return context.printRows(sourceOf(table.versions(options)));

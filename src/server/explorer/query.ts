@@ -3,7 +3,7 @@ import { chooseSnapshot, type SnapshotChoice } from '../../scan/choose-snapshot.
 import type { Snapshot } from '../../spec/snapshot.js';
 import type { TableMetadata } from '../../spec/table-metadata.js';
 import { ValidationError } from '../../support/errors.js';
-import { describeValue } from '../../support/options.js';
+import { checkChoice, describeValue } from '../../support/options.js';
 
 export const PAGE_SIZE = 50;
 
@@ -37,6 +37,12 @@ export class Query {
 
   texts(name: string): string[] {
     return this.#parameters.getAll(name);
+  }
+
+  oneOf<const Choice extends string>(name: string, choices: readonly Choice[]): Choice | undefined {
+    const text = this.text(name);
+    checkChoice(name, text, choices);
+    return text as Choice | undefined;
   }
 
   required(name: string): string {

@@ -28,6 +28,7 @@ export async function versionsPage(table: TableState, query: Query) {
   const request = {
     key: key.names,
     rowFilter: Object.fromEntries(key.names.map((name, index) => [name, values[index]])),
+    backdated: query.oneOf('backdated', ['supersede', 'insert']),
     from: start?.snapshotId,
     to: to?.snapshotId,
     signal: query.signal,
