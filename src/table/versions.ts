@@ -79,7 +79,7 @@ export class Versions<Row, Own = Row> extends RowReader<Row> {
     this.#siblings = siblings;
   }
 
-  /** The same versions, with backdated commits settled as a join says. */
+  /** @internal The same versions, with backdated commits settled as a join says. */
   static settled(versions: Versions<unknown>, backdated: VersionsOptions['backdated']): Versions<unknown> {
     const request = versions.#request;
     if (backdated === undefined || backdated === request.backdated) return versions;

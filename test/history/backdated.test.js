@@ -1,5 +1,6 @@
 import { schema, t } from 'icecore';
 import { createHandler } from 'icecore/server';
+import { sql } from 'icecore/sql';
 import { describe, expect, test } from 'vitest';
 import { cliFor } from '../support/cli.js';
 import { seeded } from '../support/random.js';
@@ -93,6 +94,18 @@ test('the command and the explorer take the choice', async () => {
   expect((await page('')).error.message).toContain('backdated');
   expect((await page('&backdated=insert')).items.map(({ cells }) => cells[1])).toEqual(['a', 'c', 'b']);
   expect((await page('&backdated=other')).error.code).toBe(400);
+});
+
+test("SQL's versions takes the choice, and its other history functions do not", async () => {
+  const { catalog } = await history(...LATE);
+  const values = async (from) =>
+    (await (await sql(`SELECT v FROM ${from} ORDER BY id, valid_from`, { catalog })).toArray())
+      .map(({ v }) => v)
+      .join('');
+  await expect(values('db.t.versions')).rejects.toThrow('backdated =>');
+  expect(await values("versions('db.t', backdated => 'insert')")).toBe('acba');
+  expect(await values("versions('db.t', backdated => 'supersede')")).toBe('aca');
+  await expect(values("changes('db.t', backdated => 'insert')")).rejects.toThrow('no option "backdated"');
 });
 
 describe('saved versions', () => {

@@ -82,7 +82,7 @@ export class Names {
     const parts = end === tokens.length ? path : String(target).split('.');
     const table = await this.#findTable(parts, scope);
     if (!table) throw await this.#missing(parts, scope);
-    checkOptions(name, options, ['from', 'to', 'key', 'columnNames']);
+    checkOptions(name, options, ['from', 'to', 'key', 'columnNames', ...(name === 'versions' ? ['backdated'] : [])]);
     return this.#history(table, name, options);
   }
 
