@@ -5,6 +5,7 @@ import { booleanProperty } from '../storage/store-properties.js';
 import { UnsupportedFeatureError, ValidationError } from '../support/errors.js';
 import type { CatalogBackend } from './backend.js';
 import { PointerCatalog } from './pointer-catalog.js';
+import { withJdbcTls } from './sql/jdbc-tls.js';
 import { openDatabase } from './sql/open-database.js';
 import { SqlPointerStore } from './sql/sql-pointer-store.js';
 import { sqlitePath } from './sql/sqlite.js';
@@ -77,7 +78,9 @@ async function openSqlCatalog(name: string, properties: Properties): Promise<Cat
   if (uri === undefined && !isLocal(warehouse)) {
     throw new ValidationError(`The warehouse ${warehouse} is not local, so the catalog needs a uri of its own.`);
   }
-  const database = await openDatabase(uri ?? defaultUri(warehouse), properties);
+  const address = uri ?? defaultUri(warehouse);
+  const isShared = /^(jdbc:)?postgres/.test(address);
+  const database = await openDatabase(isShared ? withJdbcTls(address, properties) : address, properties);
   const store = new SqlPointerStore(database, name, {
     mayCreate:
       booleanProperty(properties, 'init_catalog_tables') ??
@@ -86,6 +89,5 @@ async function openSqlCatalog(name: string, properties: Properties): Promise<Cat
     mayUpgrade: /^v1$/i.test(properties.schema_version ?? properties['jdbc.schema-version'] ?? ''),
   });
   // Others share a database server, and could not read tables in a folder that happens to be here.
-  const isShared = /^(jdbc:)?postgres/.test(uri ?? '');
   return new PointerCatalog(store, openFileIO(properties), isShared ? properties.warehouse : warehouse);
 }

@@ -1,5 +1,6 @@
 import { copyOf } from '../support/bytes.js';
 import { canonicalLocation } from './locations.js';
+import { SharedCall } from './shared-call.js';
 
 /** Manifests, manifest lists and metadata files never change once written. */
 export function isImmutableMetadata(location: string): boolean {
@@ -11,7 +12,7 @@ export class MetadataCache {
   readonly #capacity: number;
   /** In order of use, oldest first. */
   readonly #files = new Map<string, Uint8Array>();
-  readonly #loading = new Map<string, Promise<Uint8Array>>();
+  readonly #loading = new Map<string, SharedCall<Uint8Array>>();
   #size = 0;
 
   constructor(capacity: number) {
@@ -23,7 +24,7 @@ export class MetadataCache {
     const key = canonicalLocation(location);
     const cached = this.#files.get(key);
     if (cached) this.#keep(key, cached);
-    return copyOf(cached ?? (await (this.#loading.get(key) ?? this.#load(key, load))));
+    return copyOf(cached ?? (await this.#load(key, load)));
   }
 
   set(location: string, bytes: Uint8Array): void {
@@ -35,10 +36,10 @@ export class MetadataCache {
   }
 
   async #load(key: string, load: () => Promise<Uint8Array>): Promise<Uint8Array> {
-    const loading = load();
+    const loading = this.#loading.get(key) ?? new SharedCall<Uint8Array>();
     this.#loading.set(key, loading);
     try {
-      const bytes = await loading;
+      const bytes = await loading.run(load);
       // A file that was deleted during the read must not come back.
       if (this.#loading.get(key) === loading) this.#keep(key, bytes);
       return bytes;

@@ -30,3 +30,10 @@ export function endpointProperty(properties: Properties, key: string): string | 
   }
   return url.href.replace(/\/$/, '');
 }
+
+/** The entries whose keys start with the prefix, without it. */
+export function propertiesUnder(properties: Properties, prefix: string): [name: string, value: string][] {
+  return Object.entries(properties)
+    .filter(([key]) => key.startsWith(prefix))
+    .map(([key, value]) => [key.slice(prefix.length), value]);
+}

@@ -214,6 +214,27 @@ describe('S3 on moto', () => {
     expect(await listed(io, 's3://warehouse/t')).toEqual(['s3://warehouse/t/a/../f']);
   });
 
+  test('lists and deletes keys that XML must escape', async () => {
+    const io = openFileIO(server.properties);
+    const locations = ['a +b', 'c<&>"', 'é%20'].map((name) => `s3://warehouse/odd/${name}`);
+    for (const location of locations) await io.write(location, noise(1));
+    expect(await listed(io, 's3://warehouse/odd')).toEqual(locations);
+    await io.delete(locations);
+    expect(await listed(io, 's3://warehouse/odd')).toEqual([]);
+  });
+
+  test('stores encryption, tags and a class with an upload', async () => {
+    const asked = { 's3.sse.type': 's3', 's3.write.tags.a': 'b c', 's3.write.storage-class': 'STANDARD_IA' };
+    const io = openFileIO({ ...server.properties, ...asked, 's3.checksum-enabled': 'true', 's3.acl': 'public-read' });
+    await io.write('s3://warehouse/kept', large);
+    const url = `${server.properties['s3.endpoint']}/warehouse/kept`;
+    expect(Object.fromEntries((await fetch(url, { method: 'HEAD' })).headers)).toMatchObject({
+      'x-amz-server-side-encryption': 'AES256',
+      'x-amz-storage-class': 'STANDARD_IA',
+    });
+    expect(await (await fetch(`${url}?tagging`)).text()).toContain('<Value>b c</Value>');
+  });
+
   test('assumes a role', async () => {
     const proxy = await startFaultProxy(server.properties['s3.endpoint']);
     vi.stubEnv('AWS_ENDPOINT_URL_STS', proxy.url);

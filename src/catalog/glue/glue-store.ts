@@ -1,4 +1,3 @@
-import type { Database, DatabaseInput } from '@aws-sdk/client-glue';
 import type { Properties } from '../../storage/file-io.js';
 import { booleanProperty } from '../../storage/store-properties.js';
 import { CatalogError, UnsupportedFeatureError } from '../../support/errors.js';
@@ -7,6 +6,7 @@ import { namespaceExists, namespaceNotEmpty, noSuchNamespace } from '../catalog-
 import type { Namespace } from '../identifiers.js';
 import type { PointerStore, Pointers } from '../pointer-store.js';
 import { GlueClient } from './glue-client.js';
+import type { Answers, Database } from './glue-model.js';
 import { checkNewName, databaseName, GlueTables } from './glue-tables.js';
 
 const refuseViews = () => Promise.reject(new UnsupportedFeatureError('Views need a SQL or REST catalog, not Glue.'));
@@ -37,9 +37,9 @@ export class GlueStore implements PointerStore {
   async createNamespace(namespace: Namespace, properties: Properties): Promise<void> {
     const name = databaseName(namespace);
     checkNewName(name);
-    const outcome = await this.#client.write(`create ${name}`, (glue, CatalogId) =>
-      glue.createDatabase({ CatalogId, DatabaseInput: databaseInput(name, properties) }),
-    );
+    const outcome = await this.#client.write(`create ${name}`, 'CreateDatabase', {
+      DatabaseInput: databaseInput(name, properties),
+    });
     if (outcome === 'missing') throw new CatalogError('Glue has no such catalog. Check glue.id.');
     if (outcome !== 'done') throw namespaceExists(namespace);
   }
@@ -49,10 +49,10 @@ export class GlueStore implements PointerStore {
     const names: string[] = [];
     let NextToken: string | undefined;
     do {
-      const page = await this.#client.read('list the databases', (glue, CatalogId) =>
-        glue.getDatabases({ CatalogId, NextToken }),
-      );
-      for (const { Name } of page?.DatabaseList ?? []) names.push(Name as string);
+      const page: Answers['GetDatabases'] | undefined = await this.#client.read('list the databases', 'GetDatabases', {
+        NextToken,
+      });
+      for (const { Name } of page?.DatabaseList ?? []) names.push(Name);
       NextToken = page?.NextToken;
     } while (NextToken);
     return names.sort().map((name) => [name]);
@@ -74,9 +74,7 @@ export class GlueStore implements PointerStore {
       ...databaseInput(Name, { ...Object.fromEntries(kept), ...updates }),
       CreateTableDefaultPermissions: database.CreateTableDefaultPermissions,
     };
-    const outcome = await this.#client.write(`update ${Name}`, (glue, CatalogId) =>
-      glue.updateDatabase({ CatalogId, Name, DatabaseInput }),
-    );
+    const outcome = await this.#client.write(`update ${Name}`, 'UpdateDatabase', { Name, DatabaseInput });
     if (outcome !== 'done') throw new CatalogError(`Another client changed ${Name} at the same time. Try again.`);
   }
 
@@ -84,9 +82,7 @@ export class GlueStore implements PointerStore {
   async dropNamespace(namespace: Namespace): Promise<void> {
     const Name = databaseName(namespace);
     if (!(await this.tables.all(namespace).next()).done) throw namespaceNotEmpty(namespace);
-    const outcome = await this.#client.write(`drop ${Name}`, (glue, CatalogId) =>
-      glue.deleteDatabase({ CatalogId, Name }),
-    );
+    const outcome = await this.#client.write(`drop ${Name}`, 'DeleteDatabase', { Name });
     if (outcome !== 'done') throw outcome === 'missing' ? noSuchNamespace(namespace) : namespaceNotEmpty(namespace);
   }
 
@@ -96,13 +92,13 @@ export class GlueStore implements PointerStore {
 
   async #database(namespace: Namespace): Promise<Database> {
     const Name = databaseName(namespace);
-    const answer = await this.#client.read(`load ${Name}`, (glue, CatalogId) => glue.getDatabase({ CatalogId, Name }));
+    const answer = await this.#client.read(`load ${Name}`, 'GetDatabase', { Name });
     if (!answer?.Database) throw noSuchNamespace(namespace);
     return answer.Database;
   }
 }
 
-function databaseInput(Name: string, { location, comment, ...Parameters }: Properties): DatabaseInput {
+function databaseInput(Name: string, { location, comment, ...Parameters }: Properties): Database {
   return { Name, LocationUri: location, Description: comment, Parameters };
 }
 

@@ -1,10 +1,10 @@
-import type { Table, TableInput } from '@aws-sdk/client-glue';
 import type { TableState } from '../../manifests/model.js';
 import { CommitStateUnknownError, UnsupportedFeatureError, ValidationError } from '../../support/errors.js';
 import { noSuchNamespace } from '../catalog-errors.js';
 import { dotted, type Namespace, type TableName } from '../identifiers.js';
 import type { Pointers, Swap } from '../pointer-store.js';
 import type { GlueClient } from './glue-client.js';
+import type { Answers, Table, TableInput } from './glue-model.js';
 import { inputOf, metadataLocationOf, tableInput } from './table-input.js';
 
 export function databaseName(namespace: Namespace): string {
@@ -33,8 +33,10 @@ export class GlueTables implements Pointers<TableState> {
     const DatabaseName = databaseName(namespace);
     let NextToken: string | undefined;
     do {
-      const page = await this.#client.read(`list the tables of ${DatabaseName}`, (glue, CatalogId) =>
-        glue.getTables({ CatalogId, DatabaseName, NextToken }),
+      const page: Answers['GetTables'] | undefined = await this.#client.read(
+        `list the tables of ${DatabaseName}`,
+        'GetTables',
+        { DatabaseName, NextToken },
       );
       if (!page) throw noSuchNamespace(namespace);
       yield* page.TableList ?? [];
@@ -44,7 +46,7 @@ export class GlueTables implements Pointers<TableState> {
 
   async list(namespace: Namespace): Promise<string[]> {
     const names: string[] = [];
-    for await (const table of this.all(namespace)) if (metadataLocationOf(table)) names.push(table.Name as string);
+    for await (const table of this.all(namespace)) if (metadataLocationOf(table)) names.push(table.Name);
     return names.sort();
   }
 
@@ -62,15 +64,12 @@ export class GlueTables implements Pointers<TableState> {
     const [{ name, base, next }] = swaps;
     const table = await this.#find(name);
     if (!table || metadataLocationOf(table) !== base.metadataLocation) return false;
-    const outcome = await this.#client.write(`commit to ${dotted(name)}`, (glue, CatalogId) =>
-      glue.updateTable({
-        CatalogId,
-        DatabaseName: databaseName(name.namespace),
-        TableInput: tableInput(name.name, next, table),
-        VersionId: table.VersionId,
-        SkipArchive: this.#skipArchive,
-      }),
-    );
+    const outcome = await this.#client.write(`commit to ${dotted(name)}`, 'UpdateTable', {
+      DatabaseName: databaseName(name.namespace),
+      TableInput: tableInput(name.name, next, table),
+      VersionId: table.VersionId,
+      SkipArchive: this.#skipArchive,
+    });
     if (outcome === 'done') return true;
     // A proxy may have sent the request twice. If so, the metadata file is in use and must stay.
     const now = await this.get(name).catch((cause) => {
@@ -103,26 +102,23 @@ export class GlueTables implements Pointers<TableState> {
   /** A table of another format is never read, changed or dropped. */
   async #find(name: TableName): Promise<Table | undefined> {
     const DatabaseName = databaseName(name.namespace);
-    const answer = await this.#client.read(`load ${dotted(name)}`, (glue, CatalogId) =>
-      glue.getTable({ CatalogId, DatabaseName, Name: name.name }),
-    );
+    const answer = await this.#client.read(`load ${dotted(name)}`, 'GetTable', { DatabaseName, Name: name.name });
     return answer?.Table && metadataLocationOf(answer.Table) ? answer.Table : undefined;
   }
 
   async #create(name: TableName, TableInput: TableInput): Promise<boolean> {
     checkNewName(name.name);
     const DatabaseName = databaseName(name.namespace);
-    const outcome = await this.#client.write(`create ${dotted(name)}`, (glue, CatalogId) =>
-      glue.createTable({ CatalogId, DatabaseName, TableInput }),
-    );
+    const outcome = await this.#client.write(`create ${dotted(name)}`, 'CreateTable', { DatabaseName, TableInput });
     if (outcome === 'missing') throw noSuchNamespace(name.namespace);
     return outcome === 'done';
   }
 
   async #delete(name: TableName): Promise<boolean> {
-    const outcome = await this.#client.write(`drop ${dotted(name)}`, (glue, CatalogId) =>
-      glue.deleteTable({ CatalogId, DatabaseName: databaseName(name.namespace), Name: name.name }),
-    );
+    const outcome = await this.#client.write(`drop ${dotted(name)}`, 'DeleteTable', {
+      DatabaseName: databaseName(name.namespace),
+      Name: name.name,
+    });
     return outcome === 'done';
   }
 }

@@ -1,8 +1,9 @@
 // An Iceberg table as Glue, and so Athena and Lake Formation, describe it.
-import type { Column, Table, TableInput } from '@aws-sdk/client-glue';
+
 import type { TableState } from '../../manifests/model.js';
 import { currentSchema, type TableMetadata } from '../../spec/table-metadata.js';
 import type { IcebergType } from '../../spec/types.js';
+import type { Column, Table, TableInput } from './glue-model.js';
 
 /** Lake Formation grants access to these folders along with the table's own. */
 const FOLDER_PROPERTIES = [

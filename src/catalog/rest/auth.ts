@@ -1,6 +1,7 @@
 // Who the client says it is. Only the user's own properties decide this, never a server's.
 import type { Properties } from '../../storage/file-io.js';
 import { endpointProperty } from '../../storage/store-properties.js';
+import { encodeUtf8 } from '../../support/bytes.js';
 import { UnsupportedFeatureError, ValidationError } from '../../support/errors.js';
 import { OAuth2, type PostForm } from './oauth2.js';
 
@@ -39,7 +40,7 @@ function fixed(value: string | undefined): Authorizer {
 }
 
 function basic(user: string, password: string): string {
-  return `Basic ${Buffer.from(`${user}:${password}`).toString('base64')}`;
+  return `Basic ${btoa(String.fromCharCode(...encodeUtf8(`${user}:${password}`)))}`;
 }
 
 function missing(key: string): never {

@@ -1,3 +1,4 @@
+import { SharedCall } from '../../storage/shared-call.js';
 import { CatalogError } from '../../support/errors.js';
 import type { Json } from '../../support/json.js';
 import { isPlainObject } from '../../support/options.js';
@@ -20,7 +21,7 @@ const MARGIN_MS = 60_000;
 export class OAuth2 {
   readonly #ask: () => Promise<Json | undefined>;
   #token: Token | undefined;
-  #asking: Promise<Token> | undefined;
+  readonly #asking = new SharedCall<Token>();
 
   constructor(ask: () => Promise<Json | undefined>, firstToken?: string) {
     this.#ask = ask;
@@ -29,10 +30,7 @@ export class OAuth2 {
 
   async header(): Promise<string> {
     if (this.#token && Date.now() < this.#token.renewMs) return this.#token.header;
-    this.#asking ??= this.#renew().finally(() => {
-      this.#asking = undefined;
-    });
-    return (await this.#asking).header;
+    return (await this.#asking.run(() => this.#renew())).header;
   }
 
   refused(header: string | undefined): boolean {

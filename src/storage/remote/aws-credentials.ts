@@ -1,43 +1,41 @@
-// What S3, Glue and a SigV4 catalog share. A service's own keys (`s3.region`) win over the common ones (`client.region`).
+// Who S3, Glue and a SigV4 catalog are called as.
 import { ValidationError } from '../../support/errors.js';
 import { importOptional } from '../../support/optional-package.js';
 import type { Properties } from '../file-io.js';
+import { assumedRole, roleOf } from './aws-role.js';
+import { awsSetting, awsSettings } from './aws-settings.js';
+import type { AwsCredentials, AwsKeys } from './aws-signature.js';
+import { refuseClass } from './refused-properties.js';
 
-interface AwsKeys {
-  readonly accessKeyId: string;
-  readonly secretAccessKey: string;
-  readonly sessionToken?: string;
+/** Java's classes that do what is done here anyway. */
+const KNOWN_CLASSES = {
+  'client.factory': /^org\.apache\.iceberg\.aws\.(AssumeRole|AwsClientFactories[.$]Default)AwsClientFactory$/,
+  'client.credentials-provider':
+    /^(software\.amazon\.awssdk\.auth\.credentials\.Default|org\.apache\.iceberg\.aws\.s3\.Vended)CredentialsProvider$/,
+};
+
+/** The given keys, or else the machine's; and with them the role, if one is named. */
+export async function awsCredentials(properties: Properties, family: string, region: string): Promise<AwsCredentials> {
+  for (const [key, known] of Object.entries(KNOWN_CLASSES)) {
+    refuseClass(properties, key, known, 'Give keys, a profile-name or a role-arn in its place.');
+  }
+  const role = roleOf(properties, family);
+  const keys = givenAwsKeys(properties, family) ?? (await awsSettings(properties, family)).keys;
+  const own = keys ? async () => keys : await credentialChain(awsSetting(properties, family, 'profile-name'));
+  return role ? assumedRole(role, own, { properties, family, region }) : own;
 }
 
-export type AwsCredentials = AwsKeys | (() => Promise<AwsKeys>);
-
-export function awsSetting(properties: Properties, family: string, name: string): string | undefined {
-  return properties[`${family}.${name}`] || properties[`client.${name}`] || undefined;
+export function givenAwsKeys(properties: Properties, family: string): AwsKeys | undefined {
+  return keysOf(properties, family) ?? keysOf(properties, 'client');
 }
 
-/** `undefined` leaves it to the SDK's chain. */
-export async function awsCredentials(
-  properties: Properties,
-  family: string,
-  region: string | undefined,
-): Promise<AwsCredentials | undefined> {
-  const keys = keysOf(properties, family) ?? keysOf(properties, 'client');
-  const RoleArn = awsSetting(properties, family, 'role-arn');
-  if (!RoleArn) return keys;
-  return (await providers('Assuming a role')).fromTemporaryCredentials({
-    masterCredentials: keys ?? (await awsCredentialChain(properties, family)),
-    params: { RoleArn, RoleSessionName: awsSetting(properties, family, 'role-session-name') ?? 'icecore' },
-    clientConfig: { region },
-  });
-}
-
-export async function awsCredentialChain(properties: Properties, family: string): Promise<AwsCredentials> {
-  const { fromNodeProviderChain } = await providers("Finding AWS's credentials");
-  return fromNodeProviderChain({ profile: awsSetting(properties, family, 'profile-name') });
-}
-
-function providers(neededBy: string) {
-  return importOptional('@aws-sdk/credential-providers', neededBy, () => import('@aws-sdk/credential-providers'));
+async function credentialChain(profile: string | undefined): Promise<AwsCredentials> {
+  const { fromNodeProviderChain } = await importOptional(
+    '@aws-sdk/credential-providers',
+    "With no access keys given, finding AWS's credentials",
+    () => import('@aws-sdk/credential-providers'),
+  );
+  return fromNodeProviderChain({ profile });
 }
 
 function keysOf(properties: Properties, family: string): AwsKeys | undefined {

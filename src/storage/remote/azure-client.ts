@@ -1,88 +1,115 @@
-import { Readable } from 'node:stream';
-import type { ContainerClient, HttpOperationResponse, IHttpClient, StoragePipelineOptions } from '@azure/storage-blob';
-import { asBuffer, decodeUtf8 } from '../../support/bytes.js';
+// Requests to one Azure container, under a SAS token, an account key or an access token.
+import { encodeUtf8 } from '../../support/bytes.js';
 import { ValidationError } from '../../support/errors.js';
 import { importOptional } from '../../support/optional-package.js';
 import type { Properties } from '../file-io.js';
-import { booleanProperty, endpointProperty } from '../store-properties.js';
-import type { HttpTransport } from './http-transport.js';
+import { SharedCall } from '../shared-call.js';
+import { booleanProperty } from '../store-properties.js';
+import { type AzureAccount, azureAccount } from './azure-account.js';
+import { decodeKey, toBase64 } from './digests.js';
+import { escapePath, type HttpHeaders, type HttpRequest, type HttpResponse, queryString, type Send } from './http.js';
+import { refuseClass, unsupportedProperty } from './refused-properties.js';
 import { checkStatus } from './request-failure.js';
 
-const AZURE_HOST =
-  /^[a-z\d-]+\.(blob|dfs)\.(core\.(windows\.net|chinacloudapi\.cn|usgovcloudapi\.net)|fabric\.microsoft\.com)$/;
+export interface AzureRequest {
+  readonly method: string;
+  /** Absent for the container itself. */
+  readonly key?: string;
+  readonly query?: Readonly<Record<string, string | undefined>>;
+  readonly headers?: HttpHeaders;
+  readonly body?: Uint8Array;
+}
+
+/** One attempt. It resolves only to a success. */
+export type AzureClient = (request: AzureRequest) => Promise<HttpResponse>;
+
+type Authorise = (request: HttpRequest) => Promise<HttpRequest>;
+
+const API_VERSION = '2023-11-03';
+const TOKEN_SCOPE = 'https://storage.azure.com/.default';
+const TOKEN_MARGIN_MS = 2 * 60_000;
 
 /** `authority` is `container@account.dfs.core.windows.net`, or a container in the configured account. */
-export async function openContainer(
-  authority: string,
-  properties: Properties,
-  transport: HttpTransport,
-): Promise<ContainerClient> {
-  const sdk = await importOptional('@azure/storage-blob', 'An Azure location', () => import('@azure/storage-blob'));
-  const options: StoragePipelineOptions = { httpClient: httpClientOf(transport), retryOptions: { maxTries: 1 } };
+export async function openAzureClient(authority: string, properties: Properties, send: Send): Promise<AzureClient> {
   const [container, host] = authority.toLowerCase().split('@') as [string, string?];
-  const configured = properties['adls.account-name'];
-  const account = host?.split('.')[0] ?? configured;
-  // Keys may be scoped by host or by account. One without a scope belongs to the configured account, if there is one.
-  const setting = (name: string): string | undefined =>
-    [`${account}.dfs.core.windows.net`, host, account]
-      .map((scope) => properties[`adls.${name}.${scope}`])
-      .find(Boolean) ?? (!configured || configured === account ? properties[`adls.${name}`] : undefined);
-
-  const connectionString = setting('connection-string');
-  if (connectionString) {
-    const service = sdk.BlobServiceClient.fromConnectionString(connectionString, options);
-    if (!host || service.accountName === account) return service.getContainerClient(container);
-  }
-  if (!account)
-    throw new ValidationError(`Name the account of ${container}: in the location, or as adls.account-name.`);
-  const url = `${endpointOf(account, host, properties)}/${container}`;
-  const sas = setting('sas-token');
-  if (sas) return new sdk.ContainerClient(`${url}?${sas.replace(/^\?/, '')}`, undefined, options);
-  const key = setting('account-key');
-  if (key) return new sdk.ContainerClient(url, new sdk.StorageSharedKeyCredential(account, key), options);
-  const anonymous = booleanProperty(properties, 'adls.anon');
-  return new sdk.ContainerClient(url, anonymous ? undefined : await tokenCredential(properties), options);
+  const account = azureAccount(host, properties);
+  const authorise = await authoriser(account, properties);
+  return async ({ method, key, query = {}, headers, body }) => {
+    // The service would resolve them, and so act on another file.
+    if (key && /(^|[/\\])\.\.?([/\\]|$)/.test(key)) {
+      throw new ValidationError(`Azure cannot name a file "${key}", as a part of its path is "." or "..".`);
+    }
+    const url = `${account.endpoint}/${container}${key ? `/${escapePath(key)}` : ''}${queryString(query)}`;
+    const common = { 'x-ms-version': API_VERSION, 'x-ms-date': new Date().toUTCString() };
+    return checkStatus(await send(await authorise({ method, url, headers: { ...common, ...headers }, body })));
+  };
 }
 
-function endpointOf(account: string, host: string | undefined, properties: Properties): string {
-  const named = endpointProperty(properties, 'adls.account-host');
-  if (named) return named;
-  const scheme = properties['adls.blob-storage-scheme'] ?? 'https';
-  const authority = properties['adls.blob-storage-authority'];
-  if (authority) return `${scheme}://${authority.startsWith('.') ? account + authority : `${authority}/${account}`}`;
-  const actual = host?.includes('.') ? host : `${account}.blob.core.windows.net`;
-  // A location comes from a table's metadata, which must not choose where a token goes.
-  if (!AZURE_HOST.test(actual)) {
-    throw new ValidationError(`${actual} is not an Azure storage host. To use it, set adls.account-host.`);
+async function authoriser({ name, endpoint, sasToken, key }: AzureAccount, properties: Properties): Promise<Authorise> {
+  if (sasToken) {
+    const query = new URL(`?${sasToken.replace(/^\?/, '')}`, endpoint).search.slice(1);
+    return async (request) => ({ ...request, url: `${request.url}${request.url.includes('?') ? '&' : '?'}${query}` });
   }
-  return `https://${actual.replace('.dfs.', '.blob.')}`;
+  if (key) return sharedKeySigner(name, key);
+  if (booleanProperty(properties, 'adls.anon')) return async (request) => request;
+  if (!endpoint.startsWith('https:')) {
+    throw new ValidationError(
+      `An Azure access token is never sent in the clear. Give ${endpoint} a key or a SAS token.`,
+    );
+  }
+  const token = await tokenSource(properties);
+  return async (request) => withAuthorization(request, `Bearer ${await token()}`);
 }
 
-async function tokenCredential(properties: Properties) {
-  const token = properties['adls.token'];
-  if (token) return { getToken: async () => ({ token, expiresOnTimestamp: Date.now() + 3_600_000 }) };
+function withAuthorization(request: HttpRequest, authorization: string): HttpRequest {
+  return { ...request, headers: { ...request.headers, authorization } };
+}
+
+async function sharedKeySigner(account: string, key: string): Promise<Authorise> {
+  const algorithm = { name: 'HMAC', hash: 'SHA-256' };
+  const secret = await crypto.subtle.importKey('raw', decodeKey('The Azure account key', key), algorithm, false, [
+    'sign',
+  ]);
+  return async (request) => {
+    const signature = await crypto.subtle.sign('HMAC', secret, encodeUtf8(textToSign(account, request)));
+    return withAuthorization(request, `SharedKey ${account}:${toBase64(new Uint8Array(signature))}`);
+  };
+}
+
+/** The empty lines are those of standard headers that no request here has. */
+function textToSign(account: string, { method, url, headers = {}, body }: HttpRequest): string {
+  const { pathname, searchParams } = new URL(url);
+  searchParams.sort();
+  const own = Object.keys(headers).filter((name) => name.startsWith('x-ms-'));
+  return [
+    `${method}\n\n\n${body?.length || ''}\n\n${headers['content-type'] ?? ''}\n\n\n\n\n\n${headers.range ?? ''}`,
+    ...own.sort().map((name) => `${name}:${headers[name]}`),
+    `/${account}${pathname}`,
+    ...[...searchParams].map(([name, value]) => `${name}:${value}`),
+  ].join('\n');
+}
+
+async function tokenSource(properties: Properties): Promise<() => Promise<string>> {
+  const given = properties['adls.token'];
+  if (given) return async () => given;
+  const credential = await identityOf(properties);
+  const asking = new SharedCall<{ token: string; expiresOnTimestamp: number }>();
+  let current = { token: '', expiresOnTimestamp: 0 };
+  return async () => {
+    if (current.expiresOnTimestamp - Date.now() < TOKEN_MARGIN_MS) {
+      current = await asking.run(() => credential.getToken(TOKEN_SCOPE));
+    }
+    return current.token;
+  };
+}
+
+async function identityOf(properties: Properties) {
+  const advice = 'Give adls.sas-token, adls.account-key, adls.token or a service principal in its place.';
+  if (properties['adls.credential']) throw unsupportedProperty('adls.credential', advice);
+  refuseClass(properties, 'adls.token-credential-provider', /^org\.apache\.iceberg\..*DefaultToken/, advice);
   const identity = await importOptional('@azure/identity', 'Signing in to Azure', () => import('@azure/identity'));
-  const [tenant, client, secret] = ['tenant-id', 'client-id', 'client-secret'].map(
-    (name) => properties[`adls.${name}`],
-  );
+  const { 'adls.tenant-id': tenant, 'adls.client-id': client, 'adls.client-secret': secret } = properties;
   if (!secret) return new identity.DefaultAzureCredential({ tenantId: tenant, managedIdentityClientId: client });
   if (!tenant || !client) throw new ValidationError('adls.client-secret needs adls.tenant-id and adls.client-id.');
   return new identity.ClientSecretCredential(tenant, client, secret);
-}
-
-/** Puts the Azure SDK's requests on our transport. */
-function httpClientOf(transport: HttpTransport): IHttpClient {
-  return {
-    async sendRequest(request) {
-      const { method, url, body } = request;
-      const response = checkStatus(await transport.send({ method, url, body, headers: request.headers.toJson() }));
-      const headers = request.headers.clone();
-      for (const name of headers.headerNames()) headers.remove(name);
-      for (const [name, value] of Object.entries(response.headers)) headers.set(name, value);
-      const content = request.streamResponseStatusCodes?.has(response.status)
-        ? { readableStreamBody: Readable.from([asBuffer(response.body)]) }
-        : { bodyAsText: decodeUtf8(response.body) };
-      return { request, status: response.status, headers, ...content } satisfies HttpOperationResponse;
-    },
-  };
 }

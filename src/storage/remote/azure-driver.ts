@@ -1,73 +1,71 @@
-import { randomUUID } from 'node:crypto';
-import type { ContainerClient } from '@azure/storage-blob';
-import { asBuffer, bytesOf, concatBytes } from '../../support/bytes.js';
-import { collect } from '../../support/concurrency.js';
-import { ValidationError } from '../../support/errors.js';
-import { openContainer } from './azure-client.js';
-import type { BucketClient, StoreDriver } from './bucket-client.js';
-import { unlessMissing } from './request-failure.js';
+import { encodeUtf8 } from '../../support/bytes.js';
+import type { Properties } from '../file-io.js';
+import { type AzureClient, openAzureClient } from './azure-client.js';
+import { type BucketClient, type ListPage, rangeHeaders, type StoreDriver } from './bucket-client.js';
+import { refuseOtherEncryption } from './refused-properties.js';
+import { requiredHeader, unlessMissing } from './request-failure.js';
+import { childOf, childrenOf, requiredText, textElement, textOf, type XmlElement, xmlAnswer } from './xml.js';
+
+const BINARY = { 'content-type': 'application/octet-stream' };
 
 /** The blob API, which also serves accounts that have a hierarchical namespace. */
 export const azureDriver: StoreDriver = {
   family: 'adls',
   keysPerDelete: 1,
   partsInFlight: 4,
-  connect: async (authority, properties, transport) =>
-    azureBucket(await openContainer(authority, properties, transport)),
+  connect: async (authority, properties, send) =>
+    azureBucket(await openAzureClient(authority, properties, send), properties),
 };
 
-function azureBucket(container: ContainerClient): BucketClient {
-  function blob(key: string) {
-    // The SDK would resolve them, and so act on another file.
-    if (/(^|[/\\])\.\.?([/\\]|$)/.test(key)) {
-      throw new ValidationError(`Azure cannot name a file "${key}", as a part of its path is "." or "..".`);
-    }
-    return container.getBlockBlobClient(key);
-  }
-
+function azureBucket(client: AzureClient, properties: Properties): BucketClient {
   return {
-    async get(key, range) {
-      const response = await blob(key).download(range?.offset, range?.length, { maxRetryRequests: 0 });
-      const chunks = await collect(response.readableStreamBody as AsyncIterable<Buffer>);
-      return {
-        bytes: chunks.length === 1 ? bytesOf(chunks[0]) : concatBytes(chunks),
-        contentRange: response.contentRange,
-      };
-    },
+    get: (key, range) => client({ method: 'GET', key, headers: rangeHeaders(range) }),
     async size(key) {
-      return (await blob(key).getProperties()).contentLength as number;
+      return Number(requiredHeader(await client({ method: 'HEAD', key }), 'content-length'));
     },
-    async put(key, bytes) {
-      await blob(key).upload(asBuffer(bytes), bytes.length);
+    async put(key, body) {
+      refuseOtherEncryption(properties, 'adls', []);
+      await client({ method: 'PUT', key, headers: { ...BINARY, 'x-ms-blob-type': 'BlockBlob' }, body });
     },
-    startUpload: async () => randomUUID(),
+    async startUpload() {
+      refuseOtherEncryption(properties, 'adls', []);
+      return crypto.randomUUID();
+    },
     async uploadPart(key, upload, { number, bytes }) {
       // A blob's block ids must all have the same length.
-      const id = btoa(`${upload}-${String(number).padStart(5, '0')}`);
-      await blob(key).stageBlock(id, asBuffer(bytes), bytes.length);
-      return id;
+      const blockid = btoa(`${upload}-${String(number).padStart(5, '0')}`);
+      await client({ method: 'PUT', key, query: { comp: 'block', blockid }, headers: BINARY, body: bytes });
+      return blockid;
     },
     async completeUpload(key, _upload, ids) {
-      await blob(key).commitBlockList([...ids]);
+      const blocks = ids.map((id) => textElement('Latest', id)).join('');
+      const body = encodeUtf8(`<?xml version="1.0" encoding="utf-8"?><BlockList>${blocks}</BlockList>`);
+      const headers = { 'content-type': 'application/xml' };
+      await client({ method: 'PUT', key, query: { comp: 'blocklist' }, headers, body });
     },
     // There is no such request: blocks that were never committed are invisible, and expire.
     async abortUpload() {},
-    async list(prefix, continuationToken) {
-      const pages = container.listBlobsFlat({ prefix, includeMetadata: true }).byPage({ continuationToken });
-      for await (const page of pages) {
-        const objects = page.segment.blobItems
-          .filter(({ metadata }) => metadata?.hdi_isfolder !== 'true')
-          .map(({ name, properties }) => ({
-            key: name,
-            size: properties.contentLength as number,
-            modifiedMs: properties.lastModified.getTime(),
-          }));
-        return { objects, next: page.continuationToken };
-      }
-      return { objects: [], next: undefined };
+    async list(prefix, marker) {
+      const query = { restype: 'container', comp: 'list', include: 'metadata', prefix: prefix || undefined, marker };
+      return pageOf(xmlAnswer(await client({ method: 'GET', query }), /^EnumerationResults$/));
     },
     async delete([key]) {
-      await blob(key).delete().catch(unlessMissing);
+      await client({ method: 'DELETE', key }).catch(unlessMissing);
     },
   };
+}
+
+function pageOf(page: XmlElement): ListPage {
+  const objects = childrenOf(childOf(page, 'Blobs'), 'Blob')
+    .filter((blob) => textOf(blob, 'Metadata', 'hdi_isfolder') !== 'true')
+    .map((blob) => {
+      const name = requiredText(blob, 'Name');
+      return {
+        // A name that XML cannot hold comes escaped.
+        key: childOf(blob, 'Name')?.attributes.Encoded === 'true' ? decodeURIComponent(name) : name,
+        size: Number(requiredText(blob, 'Properties', 'Content-Length')),
+        modifiedMs: Date.parse(requiredText(blob, 'Properties', 'Last-Modified')),
+      };
+    });
+  return { objects, next: textOf(page, 'NextMarker') };
 }

@@ -1,11 +1,5 @@
 import type { ByteRange, Properties } from '../file-io.js';
-import type { HttpTransport } from './http-transport.js';
-
-export interface Download {
-  readonly bytes: Uint8Array;
-  /** Absent if the bytes are the whole object. */
-  readonly contentRange: string | undefined;
-}
+import type { HttpHeaders, HttpResponse, Send } from './http.js';
 
 export interface ListPage {
   readonly objects: readonly { readonly key: string; readonly size: number; readonly modifiedMs: number }[];
@@ -25,7 +19,7 @@ export interface Part {
  * An upload is named by a string, so that a client with newer credentials can carry it on.
  */
 export interface BucketClient {
-  get(key: string, range: ByteRange | undefined): Promise<Download>;
+  get(key: string, range: ByteRange | undefined): Promise<HttpResponse>;
   size(key: string): Promise<number>;
   put(key: string, bytes: Uint8Array): Promise<void>;
   startUpload(key: string): Promise<string>;
@@ -43,9 +37,9 @@ export interface StoreDriver {
   readonly family: string;
   readonly keysPerDelete: number;
   readonly partsInFlight: number;
-  connect(authority: string, properties: Properties, transport: HttpTransport): Promise<BucketClient>;
+  connect(authority: string, properties: Properties, send: Send): Promise<BucketClient>;
 }
 
-export function rangeHeader({ offset, length }: ByteRange): string {
-  return `bytes=${offset}-${offset + length - 1}`;
+export function rangeHeaders(range: ByteRange | undefined): HttpHeaders {
+  return range ? { range: `bytes=${range.offset}-${range.offset + range.length - 1}` } : {};
 }

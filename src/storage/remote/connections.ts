@@ -2,7 +2,7 @@ import { ValidationError } from '../../support/errors.js';
 import type { Properties } from '../file-io.js';
 import type { CredentialProvider } from '../store-options.js';
 import type { BucketClient, StoreDriver } from './bucket-client.js';
-import type { HttpTransport } from './http-transport.js';
+import type { Transport } from './http.js';
 import { RequestFailure } from './request-failure.js';
 import { Retries, storageError } from './retries.js';
 import { credentialFor, VendedCredentials, withVended } from './vended-credentials.js';
@@ -23,14 +23,14 @@ export function parseObjectLocation(location: string): { authority: string; key:
 export class Connections {
   readonly #driver: StoreDriver;
   readonly #properties: Properties;
-  readonly #transport: HttpTransport;
+  readonly #transport: Transport;
   readonly #retries: Retries;
   readonly #vended: VendedCredentials;
   readonly #vends: boolean;
   /** By the properties that hold the credentials, then by bucket. Replaced credentials take their clients along. */
   readonly #clients = new WeakMap<Properties, Map<string, Promise<BucketClient>>>();
 
-  constructor(driver: StoreDriver, properties: Properties, transport: HttpTransport, provider?: CredentialProvider) {
+  constructor(driver: StoreDriver, properties: Properties, transport: Transport, provider?: CredentialProvider) {
     this.#driver = driver;
     this.#properties = properties;
     this.#transport = transport;
@@ -50,7 +50,7 @@ export class Connections {
       const vended = credentialFor(grant, location)?.config;
       properties = vended ? withVended(this.#properties, vended) : this.#properties;
       const clients = this.#clientsOf(vended ?? this.#properties);
-      const client = clients.get(authority) ?? this.#driver.connect(authority, properties, this.#transport);
+      const client = clients.get(authority) ?? this.#driver.connect(authority, properties, this.#transport.send);
       clients.set(authority, client);
       try {
         return await attempt(await client, key, attempts++ > 0);

@@ -1,15 +1,11 @@
-import { createHash, randomUUID } from 'node:crypto';
 import { concatBytes, decodeUtf8, encodeUtf8 } from '../../support/bytes.js';
-import { ValidationError } from '../../support/errors.js';
-import { importOptional } from '../../support/optional-package.js';
 import type { Properties } from '../file-io.js';
-import { booleanProperty, endpointProperty } from '../store-properties.js';
-import { type BucketClient, type Part, rangeHeader, type StoreDriver } from './bucket-client.js';
-import { type HttpRequest, type HttpResponse, splitUrl } from './http-transport.js';
-import { checkStatus, RequestFailure, unlessMissing } from './request-failure.js';
-
-type Headers = Readonly<Record<string, string>>;
-type Send = (request: HttpRequest) => Promise<HttpResponse>;
+import { endpointProperty } from '../store-properties.js';
+import { type BucketClient, type Part, rangeHeaders, type StoreDriver } from './bucket-client.js';
+import { base64Md5 } from './digests.js';
+import { billingHeaders, checkMayChange, checkMayWrite, customerKeyHeaders, gcsAuthoriser } from './gcs-access.js';
+import { type HttpRequest, type Send, splitUrl } from './http.js';
+import { checkStatus, RequestFailure, requiredHeader, unlessMissing } from './request-failure.js';
 
 interface GcsObject {
   readonly name: string;
@@ -25,40 +21,23 @@ export const gcsDriver: StoreDriver = {
   family: 'gcs',
   keysPerDelete: 1,
   partsInFlight: 1,
-  async connect(bucket, properties, transport) {
+  async connect(bucket, properties, send) {
     const endpoint = endpointProperty(properties, 'gcs.service.host') ?? 'https://storage.googleapis.com';
-    const authorise = await authoriser(properties, endpoint);
-    const billed = billedProject(properties);
-    return gcsBucket(endpoint, bucket, async (request) => {
-      const headers = { ...(await authorise()), ...(billed && { 'x-goog-user-project': billed }), ...request.headers };
-      return transport.send({ ...request, headers });
-    });
+    const authorise = await gcsAuthoriser(properties, endpoint);
+    const billing = billingHeaders(properties);
+    return gcsBucket(endpoint, bucket, properties, async (request) =>
+      send({ ...request, headers: { ...(await authorise()), ...billing, ...request.headers } }),
+    );
   },
 };
 
-async function authoriser(properties: Properties, endpoint: string): Promise<() => Promise<Headers>> {
-  const token = properties['gcs.oauth2.token'];
-  if (token) return async () => ({ authorization: `Bearer ${token}` });
-  // The machine's own credentials are never sent in the clear; such an endpoint is an emulator.
-  if (booleanProperty(properties, 'gcs.no-auth') || endpoint.startsWith('http:')) return async () => ({});
-  const { GoogleAuth } = await importOptional(
-    'google-auth-library',
-    'A GCS location',
-    () => import('google-auth-library'),
-  );
-  const scopes = 'https://www.googleapis.com/auth/devstorage.read_write';
-  const auth = new GoogleAuth({ scopes, projectId: properties['gcs.project-id'] });
-  return async () => Object.fromEntries(await auth.getRequestHeaders());
-}
-
-function billedProject(properties: Properties): string | undefined {
-  const named = properties['gcs.user-project'];
-  if (named || !booleanProperty(properties, 'gcs.requester-pays')) return named;
-  if (!properties['gcs.project-id']) throw new ValidationError('gcs.requester-pays needs gcs.project-id, to bill it.');
-  return properties['gcs.project-id'];
-}
-
-function gcsBucket(endpoint: string, bucket: string, send: Send): BucketClient {
+async function gcsBucket(endpoint: string, bucket: string, properties: Properties, send: Send): Promise<BucketClient> {
+  const readKey = await customerKeyHeaders(properties, 'gcs.decryption-key');
+  const writeKey = await customerKeyHeaders(properties, 'gcs.encryption-key');
+  const upload: Send = async (request) => {
+    checkMayWrite(properties);
+    return send({ ...request, headers: { ...request.headers, ...writeKey } });
+  };
   const objects = `${endpoint}/storage/v1/b/${bucket}/o`;
   const objectUrl = (key: string) => `${objects}/${encodeURIComponent(key)}`;
   const uploadUrl = (key: string, type: string) =>
@@ -69,23 +48,22 @@ function gcsBucket(endpoint: string, bucket: string, send: Send): BucketClient {
   const size = async (key: string) => Number((await getJson<GcsObject>(objectUrl(key))).size);
 
   return {
-    async get(key, range) {
-      const url = `${objectUrl(key)}?alt=media`;
-      const { body, headers } = await call({ method: 'GET', url, headers: range && { range: rangeHeader(range) } });
-      return { bytes: body, contentRange: headers['content-range'] };
-    },
+    get: (key, range) =>
+      call({ method: 'GET', url: `${objectUrl(key)}?alt=media`, headers: { ...readKey, ...rangeHeaders(range) } }),
     size,
     async put(key, bytes) {
-      await call({ method: 'POST', url: uploadUrl(key, 'multipart'), ...withChecksum(bytes) });
+      checkStatus(await upload({ method: 'POST', url: uploadUrl(key, 'multipart'), ...withChecksum(bytes) }));
     },
     async startUpload(key) {
       const headers = { 'content-type': 'application/json', 'x-upload-content-type': BINARY };
-      const response = await call({ method: 'POST', url: uploadUrl(key, 'resumable'), headers, body: '{}' });
+      const response = checkStatus(
+        await upload({ method: 'POST', url: uploadUrl(key, 'resumable'), headers, body: '{}' }),
+      );
       // The session stays on the configured host, whichever the answer names.
-      return splitUrl(endpoint).origin + splitUrl(response.headers.location).path;
+      return splitUrl(endpoint).origin + splitUrl(requiredHeader(response, 'location')).path;
     },
     uploadPart: (key, session, part, again) =>
-      uploadPart(send, session, part, again).catch(async (error) => {
+      uploadPart(upload, session, part, again).catch(async (error) => {
         // The session may be gone if an earlier attempt completed it and only its answer was lost.
         const gone = again && part.last && error instanceof RequestFailure && error.missing;
         if (gone && (await size(key)) === part.offset + part.bytes.length) return '';
@@ -109,6 +87,7 @@ function gcsBucket(endpoint: string, bucket: string, send: Send): BucketClient {
       };
     },
     async delete([key]) {
+      checkMayChange(properties);
       await call({ method: 'DELETE', url: objectUrl(key) }).catch(unlessMissing);
     },
   };
@@ -116,8 +95,8 @@ function gcsBucket(endpoint: string, bucket: string, send: Send): BucketClient {
 
 /** The body of a one-request upload, with a checksum that the store verifies. */
 function withChecksum(bytes: Uint8Array): Pick<HttpRequest, 'headers' | 'body'> {
-  const boundary = randomUUID();
-  const metadata = JSON.stringify({ md5Hash: createHash('md5').update(bytes).digest('base64') });
+  const boundary = crypto.randomUUID();
+  const metadata = JSON.stringify({ md5Hash: base64Md5(bytes) });
   const heading = (type: string) => `--${boundary}\r\nContent-Type: ${type}\r\n\r\n`;
   const head = encodeUtf8(`${heading('application/json')}${metadata}\r\n${heading(BINARY)}`);
   const body = concatBytes([head, bytes, encodeUtf8(`\r\n--${boundary}--`)]);

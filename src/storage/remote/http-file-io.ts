@@ -1,8 +1,9 @@
 import { StorageError, UnsupportedFeatureError, ValidationError } from '../../support/errors.js';
 import type { FileIO, Properties } from '../file-io.js';
-import { rangeHeader } from './bucket-client.js';
+import { rangeHeaders } from './bucket-client.js';
 import { readExactly } from './exact-range.js';
-import { type HttpRequest, type HttpResponse, HttpTransport } from './http-transport.js';
+import type { HttpHeaders, HttpResponse } from './http.js';
+import { HttpTransport } from './http-transport.js';
 import { checkStatus } from './request-failure.js';
 import { Retries, storageError } from './retries.js';
 
@@ -13,10 +14,10 @@ export async function openHttpStore(properties: Properties): Promise<FileIO> {
   const transport = await HttpTransport.open(properties, 'http');
   const retries = new Retries(properties, 'http');
 
-  async function get(location: string, headers?: HttpRequest['headers']): Promise<HttpResponse> {
+  async function get(location: string, headers?: HttpHeaders, method = 'GET'): Promise<HttpResponse> {
     let url = urlOf(location);
     for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
-      const response = await transport.send({ method: 'GET', url, headers });
+      const response = await transport.send({ method, url, headers, isPublic: true });
       if (response.status < 300 || response.status >= 400 || !response.headers.location) return response;
       const next = new URL(response.headers.location, url);
       if (next.protocol !== 'https:' && !(next.protocol === 'http:' && /^http:/i.test(url))) {
@@ -40,19 +41,20 @@ export async function openHttpStore(properties: Properties): Promise<FileIO> {
   return {
     read: (location, range) =>
       run(location, () =>
-        readExactly(nameOf(location), range, async (asked) => {
-          const { body, headers } = checkStatus(await get(location, asked && { range: rangeHeader(asked) }));
-          return { bytes: body, contentRange: headers['content-range'] };
-        }),
+        readExactly(nameOf(location), range, async (asked) => checkStatus(await get(location, rangeHeaders(asked)))),
       ),
-    // Not by HEAD: a signed URL is signed for one method, and some servers leave the length out.
+    // Not first by HEAD: a signed URL is signed for one method, and some servers leave the length out.
     size: (location) =>
       run(location, async () => {
         const response = await get(location, { range: 'bytes=0-0' });
         if (response.status === 416) return 0;
         if (checkStatus(response).status !== 206) return response.body.length;
         const total = /\/(\d+)$/.exec(response.headers['content-range'] ?? '');
-        return total ? Number(total[1]) : checkStatus(await get(location)).body.length;
+        if (total) return Number(total[1]);
+        // A browser may hide Content-Range, but never Content-Length. The range keeps the answer uncompressed.
+        const { status, headers } = await get(location, { range: 'bytes=0-' }, 'HEAD');
+        if (status < 300 && Number(headers['content-length']) > 0) return Number(headers['content-length']);
+        return checkStatus(await get(location)).body.length;
       }),
     list(folder) {
       throw new UnsupportedFeatureError(`Cannot list ${nameOf(folder)} over HTTP. Name the metadata file itself.`);

@@ -9,6 +9,7 @@ import { Connections, parseObjectLocation } from './connections.js';
 import { readExactly } from './exact-range.js';
 import { HttpTransport } from './http-transport.js';
 import { MultipartUpload } from './multipart-upload.js';
+import { refuseCustomFileIO } from './refused-properties.js';
 
 const MIB = 2 ** 20;
 /** Google takes only multiples of this as parts. */
@@ -22,17 +23,19 @@ export async function openObjectStore(
   const partSize = numberProperty(properties, `${driver.family}.multipart.part-size-bytes`, 8 * MIB, 5 * MIB);
   const transport = await HttpTransport.open(properties, driver.family);
   const connections = new Connections(driver, properties, transport, credentials);
-  return new ObjectFileIO(driver, connections, Math.ceil(partSize / PART_UNIT) * PART_UNIT);
+  return new ObjectFileIO(driver, properties, connections, Math.ceil(partSize / PART_UNIT) * PART_UNIT);
 }
 
 /** Files in S3, GCS or Azure. */
 class ObjectFileIO implements FileIO {
   readonly #driver: StoreDriver;
+  readonly #properties: Properties;
   readonly #connections: Connections;
   readonly #partSize: number;
 
-  constructor(driver: StoreDriver, connections: Connections, partSize: number) {
+  constructor(driver: StoreDriver, properties: Properties, connections: Connections, partSize: number) {
     this.#driver = driver;
+    this.#properties = properties;
     this.#connections = connections;
     this.#partSize = partSize;
   }
@@ -57,6 +60,7 @@ class ObjectFileIO implements FileIO {
 
   async create(location: string): Promise<OutputFile> {
     fileKey(location, ValidationError);
+    refuseCustomFileIO(this.#properties);
     return new MultipartUpload(this.#connections, location, this.#partSize, this.#driver.partsInFlight);
   }
 

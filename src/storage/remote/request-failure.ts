@@ -1,7 +1,7 @@
 import { decodeUtf8 } from '../../support/bytes.js';
 import { messageOf } from '../../support/errors.js';
 import type { Properties } from '../file-io.js';
-import type { HttpResponse } from './http-transport.js';
+import type { HttpResponse } from './http.js';
 
 interface Details {
   /** Absent when no whole answer arrived. */
@@ -10,6 +10,8 @@ interface Details {
   readonly code?: string;
   /** Asks for a retry, after this long. */
   readonly retryAfterMs?: number;
+  /** `false` only when it is certain that no byte of the request left. */
+  readonly mayHaveBeenSent?: boolean;
 }
 
 /** One failed attempt. It never reaches users: `describeFailure` puts it into a `StorageError`. */
@@ -19,6 +21,10 @@ export class RequestFailure extends Error {
   constructor(message: string, details: Details = {}) {
     super(message);
     this.details = details;
+  }
+
+  get mayHaveBeenSent(): boolean {
+    return this.details.mayHaveBeenSent ?? true;
   }
 
   get transient(): boolean {
@@ -61,11 +67,18 @@ export function checkStatus(response: HttpResponse): HttpResponse {
   return response;
 }
 
+export function requiredHeader({ status, headers }: HttpResponse, name: string): string {
+  if (headers[name]) return headers[name];
+  const message = `the answer has no ${name} header. For a browser to see it, the server's CORS rules must expose it`;
+  throw new RequestFailure(message, { status });
+}
+
 export function unlessMissing(error: unknown): undefined {
   if (!(error instanceof RequestFailure && error.missing)) throw error;
 }
 
-const SECRET_KEY = /secret|access-key|account-key|connection-string|credential|token(?!-expires)|sse\.key/;
+const SECRET_KEY =
+  /secret|password|(access|cryption)-key|account[-.]key|connection-string|credential|token(?!-expires)|sse\.key/;
 
 /** The error's message without secrets, which services and SDKs are apt to quote. */
 export function describeFailure(error: unknown, properties: Properties): string {
@@ -80,5 +93,5 @@ export function describeFailure(error: unknown, properties: Properties): string 
   // Those of a credential chain are unknown here, so whatever looks like one goes too.
   return text
     .replace(/(\b(?:sig|signature|credential|upload_id)=|bearer )[^\s&,]+|[\w+/=%-]{64,}/gi, '$1***')
-    .slice(0, 500);
+    .slice(0, 800);
 }

@@ -1,11 +1,12 @@
 import type { Properties } from '../file-io.js';
 import { canonicalLocation, isLocal } from '../locations.js';
+import { SharedCall } from '../shared-call.js';
 import type { CredentialProvider, StorageCredential } from '../store-options.js';
 
 const EXPIRY_KEY =
   /^(s3\.session-token-expires-at-ms|gcs\.oauth2\.token-expires-at|adls\.sas-token-expires-at-ms(\..+)?)$/;
 const IDENTITY_KEY =
-  /^(s3|client|gcs|adls)\.(.*(access-key|token|secret)|role-arn|profile-name|anon|no-auth|account-key|connection-string)/;
+  /^(s3|client|gcs|adls)\.(.*(access-key|token|secret)|role-arn|assume-role\.(?!region)|factory|credential|impersonate|profile-name|anon|no-auth|account-key|auth\.shared-key|connection-string)/;
 const MARGIN_MS = 5 * 60_000;
 const MIN_INTERVAL_MS = 1000;
 
@@ -20,7 +21,7 @@ export interface Grant {
 export class VendedCredentials {
   readonly #provider: CredentialProvider;
   #grant: Grant | undefined;
-  #asking: Promise<Grant> | undefined;
+  readonly #asking = new SharedCall<Grant>();
 
   constructor(provider: CredentialProvider) {
     this.#provider = provider;
@@ -51,16 +52,12 @@ export class VendedCredentials {
   }
 
   #ask(): Promise<Grant> {
-    const refresh = this.#grant !== undefined;
-    this.#asking ??= this.#provider({ refresh })
-      .then((credentials) => {
-        this.#grant = { credentials, askedMs: refresh ? Date.now() : undefined };
-        return this.#grant;
-      })
-      .finally(() => {
-        this.#asking = undefined;
-      });
-    return this.#asking;
+    return this.#asking.run(async () => {
+      const refresh = this.#grant !== undefined;
+      const credentials = await this.#provider({ refresh });
+      this.#grant = { credentials, askedMs: refresh ? Date.now() : undefined };
+      return this.#grant;
+    });
   }
 }
 
@@ -80,8 +77,15 @@ export function credentialFor(grant: Grant, location: string): StorageCredential
 
 /** A vended identity replaces the configured one whole: half of each would be neither. */
 export function withVended(properties: Properties, vended: Properties): Properties {
-  if (!Object.keys(vended).some((key) => IDENTITY_KEY.test(key))) return { ...properties, ...vended };
-  return { ...Object.fromEntries(Object.entries(properties).filter(([key]) => !IDENTITY_KEY.test(key))), ...vended };
+  // A factory goes with an identity, but is none by itself.
+  if (!Object.entries(vended).some((entry) => entry[0] !== 'client.factory' && isIdentity(entry)))
+    return { ...properties, ...vended };
+  return { ...Object.fromEntries(Object.entries(properties).filter((entry) => !isIdentity(entry))), ...vended };
+}
+
+/** A connection string that is a bare URL only says where the account is. */
+function isIdentity([key, value]: [string, string]): boolean {
+  return IDENTITY_KEY.test(key) && !(key.startsWith('adls.connection-string') && /^https?:[^?]*$/i.test(value));
 }
 
 function expiryOf(credential: StorageCredential | undefined): number {
