@@ -1,5 +1,6 @@
 // Changes to how future files are partitioned and sorted. Existing files stay as they are.
 import type { Operation } from '../commit/operation.js';
+import { withSoundSpecs } from '../spec/java/mend.js';
 import { defaultPartitionName, type PartitionField } from '../spec/partition-spec.js';
 import { parseSortField } from '../spec/sort-order.js';
 import { currentSchema, defaultSortOrder, defaultSpec, type TableMetadata } from '../spec/table-metadata.js';
@@ -17,8 +18,9 @@ export type SpecEdit =
 export function updateSpecOperation(edits: readonly SpecEdit[]): Operation {
   return {
     apply(draft) {
-      const before = defaultSpec(draft.metadata).fields;
-      const fields = edits.reduce((sofar, edit) => edited(draft.metadata, sofar, edit), before);
+      const metadata = withSoundSpecs(draft.metadata);
+      const before = defaultSpec(metadata).fields;
+      const fields = edits.reduce((sofar, edit) => edited(metadata, sofar, edit), before);
       if (JSON.stringify(fields) === JSON.stringify(before)) return;
       draft.stage([
         {
@@ -74,7 +76,9 @@ function withField(
   const name = givenName ?? earlier?.name ?? defaultPartitionName(schema, term, true);
   const outOfTheWay = (field: PartitionField) =>
     field.name === name && field.transform.kind === 'void' ? { ...field, name: `${name}_${field.fieldId}` } : field;
-  return [...fields.map(outOfTheWay), { ...term, fieldId, name }];
+  // A void that v1 left in the field's place makes way for it.
+  const others = fields.filter((field) => field.fieldId !== fieldId || field.transform.kind !== 'void');
+  return [...others.map(outOfTheWay), { ...term, fieldId, name }];
 }
 
 /** Replaces the whole order; no terms mean "unsorted". */

@@ -1,6 +1,7 @@
 import type { Draft } from '../commit/draft.js';
 import type { Operation } from '../commit/operation.js';
 import { readManifestList } from '../manifests/read-manifest-list.js';
+import { displacedField } from '../spec/java/names.js';
 import { NAME_MAPPING_PROPERTY, nameMappingOf, parseNameMapping } from '../spec/name-mapping.js';
 import type { Schema } from '../spec/schema.js';
 import { schemaToJson } from '../spec/schema-json.js';
@@ -32,7 +33,10 @@ export function updateSchemaOperation(edits: readonly SchemaEdit[], options: Sch
   };
 }
 
-/** Other engines cannot read a table that has a spec whose source column is gone. Unused specs are removed with it. */
+/**
+ * Other engines cannot read a table that has a spec whose source column is gone, or whose field has another column's
+ * name. Such specs are removed if they are unused.
+ */
 async function specsInTheWay(draft: Draft, before: Schema, after: Schema): Promise<TableUpdate[]> {
   const { metadata } = draft;
   const isDropped = ({ sourceId }: { sourceId: number }) => before.findField(sourceId) && !after.findField(sourceId);
@@ -43,29 +47,34 @@ async function specsInTheWay(draft: Draft, before: Schema, after: Schema): Promi
     throw refuse(identifier, 'it is an identifier field. Set other identifier fields first');
   const sorted = defaultSortOrder(metadata).fields.find(isDropped);
   if (sorted) throw refuse(sorted.sourceId, 'the table is sorted by it. Change the sort order first');
-  const specs = new Map(
-    metadata.partitionSpecs.flatMap((spec) =>
-      spec.fields.filter(isDropped).map((field) => [spec.specId, field.sourceId]),
-    ),
-  );
-  if (specs.size === 0) return [];
-  const current = specs.get(metadata.defaultSpecId);
-  if (current !== undefined)
-    throw refuse(
-      current,
-      "the table's partition spec uses it. Remove that partition field first (in v1, upgrade first)",
-    );
+  const refusals = new Map<number, ValidationError>();
+  for (const spec of metadata.partitionSpecs) {
+    const isCurrent = spec.specId === metadata.defaultSpecId;
+    const dropped = spec.fields.find(isDropped);
+    const displaced = displacedField(spec, before, after);
+    if (dropped) {
+      const reason = isCurrent
+        ? "the table's partition spec uses it. Remove that partition field first (in v1, upgrade first)"
+        : 'files are still partitioned by it. Compact the table and expire its older snapshots first';
+      refusals.set(spec.specId, refuse(dropped.sourceId, reason));
+    } else if (displaced) refusals.set(spec.specId, nameIsTaken(displaced.name, isCurrent));
+  }
+  if (refusals.size === 0) return [];
+  if (refusals.has(metadata.defaultSpecId)) throw refusals.get(metadata.defaultSpecId);
   for await (const manifests of mapAhead(metadata.snapshots.toReversed(), 8, (snapshot) =>
     readManifestList(draft, snapshot),
   )) {
-    const used = manifests.find((manifest) => specs.has(manifest.partitionSpecId));
-    if (used)
-      throw refuse(
-        specs.get(used.partitionSpecId) as number,
-        'files are still partitioned by it. Compact the table and expire its older snapshots first',
-      );
+    const used = manifests.find((manifest) => refusals.has(manifest.partitionSpecId));
+    if (used) throw refusals.get(used.partitionSpecId);
   }
-  return [{ action: 'remove-partition-specs', specIds: [...specs.keys()] }];
+  return [{ action: 'remove-partition-specs', specIds: [...refusals.keys()] }];
+}
+
+function nameIsTaken(name: string, isCurrent: boolean): ValidationError {
+  const steps = `${isCurrent ? 'rename the partition field, ' : ''}compact the table and expire its older snapshots`;
+  return new ValidationError(
+    `The ${isCurrent ? '' : 'earlier '}partition field "${name}" would have the name of a column, and Spark and other Java engines could not load the table. Choose another name for the column, or first ${steps}.`,
+  );
 }
 
 /** Properties that name a column follow it. */

@@ -2,6 +2,11 @@ import { CommitFailedError, ValidationError } from '../support/errors.js';
 import { stringifyJson } from '../support/json.js';
 import { checkSchema } from './check-schema.js';
 import { highestFieldId } from './field-ids.js';
+import { checkLoadableRef, checkLoadableSnapshot, checkLoadableStatistics } from './java/check-history.js';
+import { checkLoadableLayout } from './java/check-layout.js';
+import { checkLoadableProperties } from './java/check-properties.js';
+import { checkRange } from './java/limits.js';
+import { mended, withSoundSpecs } from './java/mend.js';
 import { checkFormatVersion } from './metadata-json.js';
 import { checkPartitionSpec, FIRST_PARTITION_FIELD_ID, specToJson } from './partition-spec.js';
 import { Schema } from './schema.js';
@@ -19,6 +24,7 @@ import {
 } from './table-metadata.js';
 import { checkTerm } from './terms.js';
 import { LAST_ADDED, type TableUpdate } from './updates.js';
+import { parseUuid } from './uuid.js';
 
 /** What a table's first updates are applied to. */
 export function emptyMetadata(formatVersion: FormatVersion): TableMetadata {
@@ -57,15 +63,20 @@ interface Progress {
 type Changes = Partial<TableMetadata>;
 
 /** The metadata after the updates. It is pure: the metadata log is the business of whoever writes the file. */
-export function applyUpdates(base: TableMetadata, updates: readonly TableUpdate[], nowMs: number): TableMetadata {
+export function applyUpdates(stored: TableMetadata, updates: readonly TableUpdate[], nowMs: number): TableMetadata {
+  const base = withSoundSpecs(stored);
   const progress: Progress = { nowMs, lastAdded: {}, addedSnapshots: new Set() };
   let metadata = base;
   for (const update of updates) metadata = { ...metadata, ...changesOf(metadata, update, progress) };
   if (updates.some(({ action }) => /schema|spec|sort-order/.test(action))) checkShape(metadata, base);
+  if (base.location && !metadata.location) throw new ValidationError('A table needs a location.');
+  if (base.location && !metadata.tableUuid && metadata.formatVersion > 1) {
+    throw new ValidationError('From format version 2 on, a table needs a UUID. Assign one with the upgrade.');
+  }
   // A file that adds snapshots is stamped with the last of them, as other writers do.
   const newest = progress.addedSnapshots.size > 0 ? (metadata.snapshots.at(-1)?.timestampMs ?? nowMs) : nowMs;
   const lastUpdatedMs = Math.max(newest, base.lastUpdatedMs, metadata.snapshotLog.at(-1)?.timestampMs ?? 0);
-  return { ...metadata, lastUpdatedMs };
+  return mended({ ...metadata, lastUpdatedMs });
 }
 
 function changesOf(metadata: TableMetadata, update: TableUpdate, progress: Progress): Changes {
@@ -74,6 +85,7 @@ function changesOf(metadata: TableMetadata, update: TableUpdate, progress: Progr
     case 'assign-uuid':
       if (metadata.tableUuid && metadata.tableUuid !== update.uuid)
         throw new ValidationError('A table keeps its UUID.');
+      if (!metadata.tableUuid && !parseUuid(update.uuid)) throw new ValidationError(`"${update.uuid}" is no UUID.`);
       return { tableUuid: update.uuid };
     case 'upgrade-format-version':
       if (update.formatVersion < metadata.formatVersion) {
@@ -82,6 +94,7 @@ function changesOf(metadata: TableMetadata, update: TableUpdate, progress: Progr
       return { formatVersion: checkFormatVersion(update.formatVersion) };
     case 'add-schema': {
       const { fields, identifierFieldIds } = update.schema;
+      checkRange('"last-column-id"', update.lastColumnId, 0);
       const withId = (id: number) => new Schema(fields, id, identifierFieldIds);
       const [all, id] = reuseOrAdd(schemas, (schema) => schema.schemaId, withId, schemaToJson, 0);
       progress.lastAdded.schema = id;
@@ -145,6 +158,7 @@ function changesOf(metadata: TableMetadata, update: TableUpdate, progress: Progr
     case 'set-location':
       return { location: update.location };
     case 'set-properties':
+      checkLoadableProperties(update.updates, metadata.properties);
       return { properties: { ...metadata.properties, ...update.updates } };
     case 'remove-properties': {
       const kept = Object.entries(metadata.properties).filter(([key]) => !update.removals.includes(key));
@@ -152,6 +166,7 @@ function changesOf(metadata: TableMetadata, update: TableUpdate, progress: Progr
     }
     default: {
       const key = update.action.includes('partition') ? 'partitionStatistics' : 'statistics';
+      if ('statistics' in update) checkLoadableStatistics(update.statistics, key === 'partitionStatistics');
       const added = 'statistics' in update ? [update.statistics] : [];
       const snapshotId = 'statistics' in update ? update.statistics.snapshotId : update.snapshotId;
       return { [key]: [...metadata[key].filter((file) => file.snapshotId !== snapshotId), ...added] };
@@ -185,13 +200,17 @@ function checkShape(metadata: TableMetadata, base: TableMetadata): void {
     throw new ValidationError('A table needs a current schema, a default partition spec and a default sort order.');
   }
   const schema = currentSchema(metadata);
-  if (!base.schemas.includes(schema)) checkSchema(schema, metadata.formatVersion);
+  const before = base.schemas.find(({ schemaId }) => schemaId === base.currentSchemaId);
+  for (const each of metadata.schemas)
+    if (!base.schemas.includes(each)) checkSchema(each, metadata.formatVersion, before);
   checkPartitionSpec(schema, defaultSpec(metadata));
   for (const field of defaultSortOrder(metadata).fields) checkTerm(schema, field);
+  checkLoadableLayout(metadata, base);
 }
 
 function addSnapshot(metadata: TableMetadata, snapshot: Snapshot): Changes {
   const { snapshotId, sequenceNumber, firstRowId, addedRows } = snapshot;
+  checkLoadableSnapshot(snapshot, metadata.formatVersion);
   if (metadata.snapshots.some((other) => other.snapshotId === snapshotId)) {
     throw new ValidationError(`The table already has a snapshot ${snapshotId}.`);
   }
@@ -231,6 +250,7 @@ function removeSnapshots(metadata: TableMetadata, removed: Set<bigint>): Changes
 function setRef(metadata: TableMetadata, name: string, ref: SnapshotRef, progress: Progress): Changes {
   const { snapshotId, timestampMs } = requireSnapshot(metadata, ref.snapshotId);
   if (name === MAIN_BRANCH && ref.type !== 'branch') throw new ValidationError('"main" must be a branch.');
+  checkLoadableRef(name, ref);
   const refs = new Map(metadata.refs).set(name, ref);
   if (name !== MAIN_BRANCH || metadata.refs.get(name)?.snapshotId === snapshotId) return { refs };
   const previous = metadata.snapshotLog.at(-1)?.timestampMs ?? Number.NEGATIVE_INFINITY;

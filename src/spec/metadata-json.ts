@@ -14,7 +14,7 @@ import {
   type StatisticsFile,
   type TableMetadata,
 } from './table-metadata.js';
-import { WireObject } from './wire.js';
+import { WireObject, withUnknownFields } from './wire.js';
 
 export function checkFormatVersion(version: number): FormatVersion {
   if (version === 1 || version === 2 || version === 3) return version;
@@ -123,7 +123,7 @@ function listText<T extends object>(items: readonly T[], toJson: (item: T) => Js
 
 export function metadataToText(metadata: TableMetadata): string {
   const { formatVersion } = metadata;
-  const head = stringifyJson({
+  const known: JsonObject = {
     'format-version': formatVersion,
     'table-uuid': metadata.tableUuid || undefined,
     location: metadata.location,
@@ -144,8 +144,8 @@ export function metadataToText(metadata: TableMetadata): string {
     refs: Object.fromEntries([...metadata.refs].map(([name, ref]) => [name, refToJson(ref)])),
     statistics: metadata.statistics.map((file) => file.json),
     'partition-statistics': metadata.partitionStatistics.map((file) => file.json),
-    ...metadata.unknownFields,
-  });
+  };
+  const head = stringifyJson(withUnknownFields(known, metadata.unknownFields));
   const schemas = listText(metadata.schemas, schemaToJson);
   const snapshots = listText(metadata.snapshots, snapshotToJson);
   const snapshotLog = listText(metadata.snapshotLog, (entry) => ({

@@ -105,5 +105,6 @@ export function newTableMetadata(
   uuid: string,
   nowMs: number,
 ): TableMetadata {
-  return applyUpdates(emptyMetadata(definition.formatVersion), creationUpdates(definition, location, uuid), nowMs);
+  const empty = { ...emptyMetadata(definition.formatVersion), tableUuid: uuid };
+  return applyUpdates(empty, creationUpdates(definition, location, uuid), nowMs);
 }

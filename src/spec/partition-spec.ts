@@ -53,12 +53,13 @@ export function checkPartitionSpec(schema: AnySchema, spec: PartitionSpec): void
     if (!isVoid && earlier.some((other) => sameTerm(other, field))) {
       throw new ValidationError(`The table would be partitioned by ${termToString(schema, field)} twice.`);
     }
-    if (field.name === '' || earlier.some((other) => other.name === field.name || other.fieldId === field.fieldId)) {
+    const isNamed = typeof field.name === 'string' && field.name !== '';
+    if (!isNamed || earlier.some((other) => other.name === field.name || other.fieldId === field.fieldId)) {
       throw new ValidationError(`The partition field "${field.name}" needs a name and an id of its own.`);
     }
     const namesake = schema.findField(field.name);
     if (namesake && !isVoid && !(field.transform.kind === 'identity' && namesake.id === field.sourceId)) {
-      throw new ValidationError(`The partition field "${field.name}" has the name of a column. Rename one of them.`);
+      throw new ValidationError(`The partition field "${field.name}" has the name of a column. Choose another name.`);
     }
   });
 }

@@ -1,5 +1,6 @@
 import { UnsupportedFeatureError, ValidationError } from '../support/errors.js';
 import type { Json, JsonObject } from '../support/json.js';
+import { putDefault } from './java/defaults.js';
 import { type AnySchema, Schema } from './schema.js';
 import {
   type IcebergType,
@@ -48,15 +49,11 @@ function fieldFromJson(json: Json, depth: number): NestedField {
 }
 
 function fieldToJson(field: NestedField): JsonObject {
-  return defined({
-    id: field.id,
-    name: field.name,
-    type: typeToJson(field.type),
-    required: field.required,
-    doc: field.doc,
-    'initial-default': field.initialDefault,
-    'write-default': field.writeDefault,
-  });
+  const json: JsonObject = { id: field.id, name: field.name, type: typeToJson(field.type), required: field.required };
+  if (field.doc !== undefined) json.doc = field.doc;
+  putDefault(json, 'initial-default', field.type, field.initialDefault);
+  putDefault(json, 'write-default', field.type, field.writeDefault);
+  return json;
 }
 
 function typeFromJson(json: Json | undefined, depth: number): IcebergType {
@@ -111,11 +108,13 @@ export function parsePrimitiveType(text: string): PrimitiveType {
   if (decimal) return decimalType(Number(decimal[1]), Number(decimal[2]));
   const fixed = /^fixed\[ *(\d+) *\]$/.exec(name);
   if (fixed) return fixedType(Number(fixed[1]));
-  const geo = /^(geometry|geography)(?:\((.*)\))?$/i.exec(text.trim());
+  const geo = /^(geometry|geography)\s*(?:\((.*)\))?$/is.exec(text.trim());
   if (geo) {
-    const [crs, algorithm] = (geo[2] ?? '').split(/,(?= *'?\w+'? *$)/).map((part) => part.trim().replace(/^'|'$/g, ''));
-    const kind = geo[1].toLowerCase() as 'geography';
-    return defined({ kind, crs: crs || undefined, algorithm: kind === 'geography' ? algorithm : undefined });
+    const kind = geo[1].toLowerCase() as 'geometry' | 'geography';
+    const parameters = geo[2] ?? '';
+    const parts = kind === 'geography' ? parameters.split(/,(?= *'?\w+'? *$)/) : [parameters];
+    const [crs, algorithm] = parts.map((part) => part.trim().replace(/^'|'$/g, ''));
+    return defined({ kind, crs: crs || undefined, algorithm });
   }
   throw new UnsupportedFeatureError(
     `"${text}" is no Iceberg type. The types are ${SIMPLE_KINDS.join(', ')}, decimal(P, S), fixed[N], geometry and geography.`,

@@ -1,7 +1,7 @@
 import { ValidationError } from '../support/errors.js';
 import type { Json, JsonObject } from '../support/json.js';
 import { describeValue } from '../support/options.js';
-import { defined, WireObject } from './wire.js';
+import { defined, WireObject, withUnknownFields } from './wire.js';
 
 export type SnapshotOperation = 'append' | 'replace' | 'overwrite' | 'delete';
 
@@ -78,7 +78,7 @@ export function snapshotFromJson(json: Json | undefined): Snapshot {
 }
 
 export function snapshotToJson(snapshot: Snapshot): JsonObject {
-  return defined({
+  const known = defined({
     'snapshot-id': snapshot.snapshotId,
     'parent-snapshot-id': snapshot.parentSnapshotId,
     'sequence-number': snapshot.sequenceNumber || undefined,
@@ -89,8 +89,8 @@ export function snapshotToJson(snapshot: Snapshot): JsonObject {
     'schema-id': snapshot.schemaId,
     'first-row-id': snapshot.firstRowId,
     'added-rows': snapshot.addedRows,
-    ...snapshot.unknownFields,
   });
+  return withUnknownFields(known, snapshot.unknownFields);
 }
 
 export function refFromJson(json: Json | undefined): SnapshotRef {
@@ -106,12 +106,17 @@ export function refFromJson(json: Json | undefined): SnapshotRef {
   });
 }
 
+/** "For ever" goes back as the greatest long, which it was read from. */
+function ageToJson(ms: number | undefined): Json | undefined {
+  return ms === Number.MAX_SAFE_INTEGER ? 2n ** 63n - 1n : ms;
+}
+
 export function refToJson(ref: SnapshotRef): JsonObject {
   return defined({
     'snapshot-id': ref.snapshotId,
     type: ref.type,
-    'max-ref-age-ms': ref.maxRefAgeMs,
-    'max-snapshot-age-ms': ref.maxSnapshotAgeMs,
+    'max-ref-age-ms': ageToJson(ref.maxRefAgeMs),
+    'max-snapshot-age-ms': ageToJson(ref.maxSnapshotAgeMs),
     'min-snapshots-to-keep': ref.minSnapshotsToKeep,
   });
 }

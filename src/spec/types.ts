@@ -115,7 +115,7 @@ export function typeToString(type: IcebergType): string {
     case 'geometry':
       return type.crs ? `geometry(${type.crs})` : 'geometry';
     case 'geography':
-      if (type.algorithm) return `geography(${type.crs ?? 'OGC:CRS84'}, ${type.algorithm})`;
+      if (type.algorithm) return `geography(${type.crs || 'OGC:CRS84'}, ${type.algorithm})`;
       return type.crs ? `geography(${type.crs})` : 'geography';
     case 'struct':
       return `struct<${type.fields.map((field) => `${field.name}: ${typeToString(field.type)}`).join(', ')}>`;

@@ -3,7 +3,7 @@ import { UnsupportedFeatureError, ValidationError } from '../support/errors.js';
 import type { Json, JsonObject } from '../support/json.js';
 import type { Schema } from './schema.js';
 import { schemaFromJson, schemaToJson } from './schema-json.js';
-import { defined, WireObject } from './wire.js';
+import { defined, WireObject, withUnknownFields } from './wire.js';
 
 export interface SqlRepresentation {
   readonly type: 'sql';
@@ -83,7 +83,7 @@ export function viewMetadataFromJson(json: Json | undefined): ViewMetadata {
 }
 
 export function viewMetadataToJson(metadata: ViewMetadata): JsonObject {
-  return {
+  const known = {
     'view-uuid': metadata.viewUuid,
     'format-version': 1,
     location: metadata.location,
@@ -95,8 +95,8 @@ export function viewMetadataToJson(metadata: ViewMetadata): JsonObject {
       'timestamp-ms': entry.timestampMs,
       'version-id': entry.versionId,
     })),
-    ...metadata.unknownFields,
   };
+  return withUnknownFields(known, metadata.unknownFields);
 }
 
 export function viewVersionFromJson(json: Json | undefined): ViewVersion {

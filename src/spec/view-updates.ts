@@ -1,6 +1,10 @@
 // Every change to a view's metadata is one of these, as in the REST catalog's spec.
 import { CommitFailedError, ValidationError } from '../support/errors.js';
 import { reuseOrAdd } from './apply-updates.js';
+import { checkLoadableProperties } from './java/check-properties.js';
+import { checkLoadableSchema } from './java/check-schema.js';
+import { checkJsonLimits } from './java/limits.js';
+import { mendedViewSchemas, trimmed } from './java/mend.js';
 import { Schema } from './schema.js';
 import { schemaToJson } from './schema-json.js';
 import { LAST_ADDED, type TableUpdate } from './updates.js';
@@ -79,7 +83,9 @@ export function applyViewUpdates(base: ViewMetadata, updates: readonly ViewUpdat
     };
     metadata = { ...metadata, versionLog: [...metadata.versionLog, entry] };
   }
-  return withoutOldVersions(metadata);
+  if (!metadata.location) throw new ValidationError('A view needs a location.');
+  const schemas = mendedViewSchemas(metadata.schemas, viewSchema(metadata, current.schemaId));
+  return withoutOldVersions({ ...metadata, schemas, properties: trimmed(metadata.properties) });
 }
 
 type LastAdded = { schema?: number; version?: number };
@@ -96,11 +102,13 @@ function changesOf(metadata: ViewMetadata, update: ViewUpdate, lastAdded: LastAd
     case 'add-schema': {
       const withId = (id: number) => new Schema(update.schema.fields, id, update.schema.identifierFieldIds);
       const [schemas, id] = reuseOrAdd(metadata.schemas, ({ schemaId }) => schemaId, withId, schemaToJson, 0);
+      if (schemas !== metadata.schemas) checkNewSchema(update.schema);
       lastAdded.schema = id;
       return { schemas };
     }
     case 'add-view-version': {
       const { schemaId } = viewSchema(metadata, resolve('schema', update.viewVersion.schemaId));
+      checkVersion(update.viewVersion);
       const dialects = dialectsOf(update.viewVersion);
       const twice = dialects.find((dialect, index) => dialects.indexOf(dialect) < index);
       if (twice !== undefined) {
@@ -117,11 +125,26 @@ function changesOf(metadata: ViewMetadata, update: ViewUpdate, lastAdded: LastAd
     case 'set-location':
       return { location: update.location };
     case 'set-properties':
+      checkLoadableProperties(update.updates, metadata.properties);
       return { properties: { ...metadata.properties, ...update.updates } };
     case 'remove-properties': {
       const kept = Object.entries(metadata.properties).filter(([key]) => !update.removals.includes(key));
       return { properties: Object.fromEntries(kept) };
     }
+  }
+}
+
+function checkNewSchema(schema: Schema): void {
+  const names = schema.fieldIds().map((id) => schema.findColumnName(id));
+  const twice = names.find((name, index) => names.indexOf(name) < index);
+  if (twice !== undefined) throw new ValidationError(`A view cannot have two columns named "${twice}".`);
+  checkLoadableSchema(schema);
+}
+
+function checkVersion(version: ViewVersion): void {
+  checkJsonLimits(viewVersionToJson(version));
+  if (version.defaultNamespace.some((level) => level.includes('\0'))) {
+    throw new ValidationError("A view's default namespace cannot hold a null character.");
   }
 }
 

@@ -1,5 +1,5 @@
 import { ValidationError } from '../support/errors.js';
-import type { Json, JsonObject } from '../support/json.js';
+import { type Json, type JsonObject, withSpellings } from '../support/json.js';
 import { describeValue, isPlainObject, ownValue } from '../support/options.js';
 
 /** Reads one JSON object of the spec, checking each field's type. A field that is `null` counts as absent. */
@@ -80,7 +80,7 @@ export class WireObject {
   /** The fields that nobody asked for, to be written back as they came. */
   unknownFields(): JsonObject | undefined {
     const rest = Object.entries(this.json).filter(([key]) => !this.#read.has(key));
-    return rest.length > 0 ? Object.fromEntries(rest) : undefined;
+    return rest.length > 0 ? withSpellings(Object.fromEntries(rest), this.json) : undefined;
   }
 
   #refuse(key: string, expected: string): never {
@@ -95,6 +95,11 @@ type Reader = 'string' | 'integer' | 'id' | 'boolean' | 'array' | 'strings' | 'i
 function idFromJson(value: Json | undefined): bigint | undefined {
   if (typeof value === 'bigint') return BigInt.asIntN(64, value) === value ? value : undefined;
   return Number.isSafeInteger(value) ? BigInt(value as number) : undefined;
+}
+
+/** `known`, and after it the fields that were kept as they came. */
+export function withUnknownFields(known: JsonObject, unknown: JsonObject | undefined): JsonObject {
+  return unknown ? withSpellings({ ...known, ...unknown }, unknown) : known;
 }
 
 /** The object without its `undefined` fields. */

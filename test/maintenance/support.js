@@ -59,7 +59,8 @@ export async function attachStatistics(table, content = 'statistics') {
   const updates = ['set-statistics', 'set-partition-statistics'].map((action, i) => {
     writeFileSync(paths[i], content);
     const json = { 'snapshot-id': snapshotId, 'statistics-path': paths[i], 'file-size-in-bytes': content.length };
-    return { action, statistics: statisticsFromJson(json) };
+    const footer = action === 'set-statistics' ? { 'file-footer-size-in-bytes': 0, 'blob-metadata': [] } : {};
+    return { action, statistics: statisticsFromJson({ ...json, ...footer }) };
   });
   await handleOf(table).commit({ apply: (draft) => draft.stage(updates) });
   return paths;
