@@ -1,6 +1,6 @@
 // Java, and the jars that let Spark use Iceberg tables in a SQLite catalog.
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { readdirSync, readFileSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { cached, condaEnvironment, run } from './install.js';
 
@@ -38,6 +38,14 @@ export function restKitJars() {
   return cached('rest-kit', readFileSync(pom, 'utf8'), (folder) =>
     maven(['-f', pom, 'dependency:copy-dependencies', `-DoutputDirectory=${folder}`]),
   );
+}
+
+/** Iceberg as Spark has it, with the libraries that Spark would bring. */
+export async function icebergClassPath() {
+  const iceberg = await mavenJar(ARTIFACTS[0]);
+  const kit = await restKitJars();
+  const provided = readdirSync(kit).filter((name) => /^(slf4j-api|hadoop-client|commons-logging)/.test(name));
+  return [iceberg, ...provided.map((name) => join(kit, name))].join(delimiter);
 }
 
 export async function sparkJars() {
