@@ -13,6 +13,7 @@ import type { Table } from '../table/table.js';
 import { checkImportOptions, type ImportOptions, typeOverrides } from './import-options.js';
 import { NameMatcher } from './match-names.js';
 import { describeNewTable, numbered, withNewTable } from './new-table.js';
+import { asProperty, type OptionWords } from './option-words.js';
 import type { SchemaChange } from './plan-columns.js';
 import { prepareImport } from './prepare-import.js';
 import { type ImportSource, TemporaryFiles } from './source.js';
@@ -40,13 +41,24 @@ export interface ImportResult {
  * @example
  * const { rows, notices } = await importFiles(catalog, 'shop.orders', ['orders.csv'], { mode: 'upsert', key: 'id' });
  */
-export async function importFiles(
+export function importFiles(
   catalog: Catalog,
   identifier: Identifier,
   sources: ImportSource | readonly ImportSource[],
   options: ImportOptions = {},
 ): Promise<ImportResult> {
-  checkImportOptions(options);
+  return runImport(catalog, identifier, sources, options, asProperty);
+}
+
+/** `importFiles`, with messages that spell options as `option` does. */
+export async function runImport(
+  catalog: Catalog,
+  identifier: Identifier,
+  sources: ImportSource | readonly ImportSource[],
+  options: ImportOptions,
+  option: OptionWords,
+): Promise<ImportResult> {
+  checkImportOptions(options, option);
   const [name, files, types] = [toTableName(identifier), [sources].flat(), typeOverrides(options)];
   if (files.length === 0) throw new ValidationError('There is no file to import. Name at least one.');
   const notices = new Set<string>();
@@ -60,7 +72,7 @@ export async function importFiles(
   });
   if (options.mode === 'upsert' && !options.key && !table?.schema().identifierFieldIds.length) {
     throw new ValidationError(
-      `An upsert into ${dotted(name)} needs the columns that identify a row. Name them with --key.`,
+      `An upsert into ${dotted(name)} needs the columns that identify a row. Name them with ${option('key')}.`,
     );
   }
   if (table && (options.partitionBy || options.sortBy)) {
@@ -85,6 +97,7 @@ export async function importFiles(
       signal: options.signal,
       onProgress: options.onProgress,
       notice,
+      option,
     });
     for (const { kind, path, type } of changes) {
       notice(

@@ -4,12 +4,13 @@ import { parsePrimitiveType } from '../spec/schema-json.js';
 import type { IcebergType } from '../spec/types.js';
 import { ValidationError } from '../support/errors.js';
 import { checkChoice, isPlainObject } from '../support/options.js';
+import type { OptionWords } from './option-words.js';
 import {
-  checkOption,
   checkReadOptions,
   IMPORT_MODES,
   type ImportMode,
   isTextList,
+  optionCheck,
   READ_OPTIONS,
   type ReadOptions,
 } from './options.js';
@@ -36,9 +37,10 @@ export interface ImportOptions extends ReadOptions, Omit<WriteOptions, 'onProgre
 
 const OWN_OPTIONS = ['mode', 'key', 'dryRun', 'types', 'evolveSchema', 'partitionBy', 'sortBy', 'onNotice'];
 
-export function checkImportOptions(options: ImportOptions): void {
+export function checkImportOptions(options: ImportOptions, option: OptionWords): void {
+  const checkOption = optionCheck(option);
   checkWriteOptions('importFiles', options as WriteOptions, [...OWN_OPTIONS, ...READ_OPTIONS]);
-  checkReadOptions(options);
+  checkReadOptions(options, option);
   checkChoice('mode', options.mode, IMPORT_MODES);
   checkOption('key', options.key, (key) => isTextList([key].flat()) && key.length > 0, "a column's name, or several");
   checkOption('types', options.types, isPlainObject, "an object such as { zip: 'string' }");
@@ -47,7 +49,9 @@ export function checkImportOptions(options: ImportOptions): void {
     checkOption(name, options[name], (value) => typeof value === 'boolean', 'true or false');
   }
   if (options.key !== undefined && (options.mode ?? 'append') === 'append') {
-    throw new ValidationError('A key is only for an upsert or an overwrite. Give --mode, or leave out --key.');
+    throw new ValidationError(
+      `A key is only for an upsert or an overwrite. Give ${option('mode')}, or leave out ${option('key')}.`,
+    );
   }
 }
 

@@ -1,8 +1,10 @@
 const sameCase = (name: string) => name.normalize('NFC').trim().toLowerCase();
 
-/** `Order ID`, `order-id` and `orderId` all fold to the same. */
+/** `Order ID`, `order-id` and `orderId` all fold to the same. `_id` and `id` do not. */
 export function foldName(name: string): string {
-  return sameCase(name).replace(/[\s_\-\u200b\ufeff]+/g, '');
+  return sameCase(name)
+    .replace(/[\u200b\ufeff]/g, '')
+    .replace(/(?<=[^\s_-])[\s_-]+(?=[^\s_-])/g, '');
 }
 
 /** Finds a name exactly, or else despite case and spaces, as long as only one name fits. */

@@ -1,5 +1,6 @@
 import { ValidationError } from '../support/errors.js';
 import { checkChoice, describeValue } from '../support/options.js';
+import type { OptionWords } from './option-words.js';
 
 export const IMPORT_FORMATS = ['csv', 'tsv', 'json', 'jsonl', 'parquet', 'arrow', 'xlsx'] as const;
 export const IMPORT_MODES = ['append', 'overwrite', 'upsert'] as const;
@@ -13,7 +14,7 @@ export type DecimalMark = '.' | ',';
 /** How files are read. Whatever is left out is found from the files, or asked for where they leave it open. */
 export interface ReadOptions {
   readonly format?: ImportFormat;
-  /** A label that `TextDecoder` knows, such as `windows-1251` or `shift_jis`. */
+  /** A label that `TextDecoder` knows, such as `windows-1252`. UTF-8 by default; a byte order mark overrides it. */
   readonly encoding?: string;
   readonly delimiter?: string;
   /** The line that holds the column names, counting from 1; 0 if there is none. */
@@ -22,6 +23,8 @@ export interface ReadOptions {
   readonly skipLines?: readonly number[];
   /** The name of a workbook's sheet. */
   readonly sheet?: string;
+  /** The keys that lead to a JSON file's rows, such as `response.items`; `.` where the outer objects are the rows. */
+  readonly jsonPath?: string;
   readonly decimalMark?: DecimalMark;
   readonly dateOrder?: DateOrder;
   /** `UTC` or an offset such as `+02:00`, for times that have none and go into a column with a zone. */
@@ -37,15 +40,23 @@ export interface ReadOptions {
 // biome-ignore format: a list of names
 export const READ_OPTIONS = [
   'format', 'encoding', 'delimiter', 'headerLine', 'skipLines', 'sheet', 'decimalMark', 'dateOrder', 'timeZone',
-  'nullValues', 'keepSpaces', 'keepFormulas',
+  'jsonPath', 'nullValues', 'keepSpaces', 'keepFormulas',
 ];
 
-export function checkOption<T>(name: string, value: T | undefined, test: (value: T) => boolean, give: string): void {
-  if (value === undefined || (value !== null && test(value))) return;
-  throw new ValidationError(`The option "${name}" is ${describeValue(value)}. Give ${give}.`);
+export function optionCheck(option: OptionWords) {
+  return <T>(
+    name: Parameters<OptionWords>[0],
+    value: T | undefined,
+    test: (value: T) => boolean,
+    give: string,
+  ): void => {
+    if (value === undefined || (value !== null && test(value))) return;
+    throw new ValidationError(`The value of ${option(name)} is ${describeValue(value)}. Give ${give}.`);
+  };
 }
 
-export function checkReadOptions(options: ReadOptions): void {
+export function checkReadOptions(options: ReadOptions, option: OptionWords): void {
+  const checkOption = optionCheck(option);
   const isLine = (line: number) => Number.isSafeInteger(line) && line >= 0;
   checkChoice('format', options.format, IMPORT_FORMATS);
   checkChoice('decimalMark', options.decimalMark, ['.', ',']);
@@ -54,6 +65,12 @@ export function checkReadOptions(options: ReadOptions): void {
   checkOption('delimiter', options.delimiter, isDelimiter, 'one ASCII character that is no quote or line end');
   checkOption('headerLine', options.headerLine, isLine, 'a line number, or 0 if there is no header');
   checkOption('skipLines', options.skipLines, (lines) => Array.isArray(lines) && lines.every(isLine), 'line numbers');
+  checkOption(
+    'jsonPath',
+    options.jsonPath,
+    (path) => typeof path === 'string' && path !== '',
+    'keys such as response.items',
+  );
   checkOption('nullValues', options.nullValues, isTextList, 'an array of strings');
   checkOption(
     'timeZone',

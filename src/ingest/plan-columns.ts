@@ -9,10 +9,11 @@ import {
   typeToString,
   withChildFields,
 } from '../spec/types.js';
-import { InvalidDataError, ValidationError } from '../support/errors.js';
+import { InvalidDataError, located, ValidationError } from '../support/errors.js';
 import { describeValue, suggest } from '../support/options.js';
 import type { FileReader } from './file-reader.js';
 import { NameMatcher } from './match-names.js';
+import type { OptionWords } from './option-words.js';
 import { unifyTypes, withoutUnknown } from './unify-types.js';
 
 export interface SchemaChange {
@@ -34,6 +35,7 @@ export interface PlanOptions {
   readonly existing?: readonly NestedField[];
   readonly types: ReadonlyMap<string, IcebergType>;
   readonly evolveSchema: boolean;
+  readonly option: OptionWords;
   notice(message: string): void;
 }
 
@@ -41,11 +43,10 @@ export interface PlanOptions {
 type Origin = readonly [reader: FileReader, column: number];
 
 export function planColumns(readers: readonly FileReader[], options: PlanOptions): ColumnPlan {
-  const { existing, evolveSchema, notice } = options;
+  const { existing, evolveSchema, notice, option } = options;
   const names = existing?.map(({ name }) => name) ?? [];
-  const targets = readers.map((reader) => matchColumns(reader, names, !existing || evolveSchema, notice));
-  if (names.length === 0)
-    throw new InvalidDataError(`${readers[0].file} has no rows, so there are no columns to create.`);
+  const targets = readers.map((reader) => matchColumns(reader, names, options));
+  if (names.length === 0) throw badColumn(readers[0], undefined, ' has no rows, so there are no columns to create.');
   const overrides = matchOverrides(options.types, names);
   const changes: SchemaChange[] = [];
   const fields = names.map((name, index): NestedField => {
@@ -56,14 +57,16 @@ export function planColumns(readers: readonly FileReader[], options: PlanOptions
     });
     const [field, override] = [existing?.[index], overrides.get(index)];
     if (!field) {
-      const type = override ?? newType(name, origins, notice);
+      const type = override ?? newType(name, origins, options);
       if (existing) changes.push({ kind: 'add', path: [name], type });
       const required =
         !existing && origins.length === readers.length && origins.every(([reader, i]) => reader.isRequired?.(i));
       return { id: 0, name, type, required };
     }
     if (override && !sameType(override, field.type) && !(evolveSchema && canPromote(field.type, override, 2))) {
-      const mend = canPromote(field.type, override, 2) ? 'Give --evolve-schema to widen it' : 'Leave out its --type';
+      const mend = canPromote(field.type, override, 2)
+        ? `Give ${option('evolveSchema', true)} to widen it`
+        : `Leave it out of ${option('types')}`;
       throw new ValidationError(
         `The table's column ${describeValue(name)} is ${typeToString(field.type)}, not ${typeToString(override)}. ${mend}.`,
       );
@@ -77,27 +80,29 @@ export function planColumns(readers: readonly FileReader[], options: PlanOptions
 }
 
 /** Adds to `names` those that are new. */
-function matchColumns(reader: FileReader, names: string[], mayAdd: boolean, notice: PlanOptions['notice']): number[] {
+function matchColumns(reader: FileReader, names: string[], options: PlanOptions): number[] {
+  const { existing, evolveSchema, notice, option } = options;
   const matcher = new NameMatcher(names);
   const exact = new Set(reader.names);
   const taken = new Map<number, string>();
   const renamed: string[] = [];
   const indices = reader.names.map((name) => {
     let index = matcher.find(name);
-    // The file has both `id` and `ID`.
-    if (index !== undefined && names[index] !== name && exact.has(names[index])) index = undefined;
-    if (index === undefined && !mayAdd) {
+    // A file may have both `id` and `ID`.
+    if (index !== undefined && names[index] !== name && (reader.hasExactNames || exact.has(names[index])))
+      index = undefined;
+    if (index === undefined && existing && !evolveSchema) {
       const hint = suggest(name, names, 'Its columns are');
-      throw new InvalidDataError(
-        `${reader.file}: the table has no column ${describeValue(name)}; --evolve-schema adds it. ${hint}`,
+      throw badColumn(
+        reader,
+        name,
+        `: the table has no column ${describeValue(name)}; ${option('evolveSchema', true)} adds it. ${hint}`,
       );
     }
     index ??= names.push(name) - 1;
     if (taken.has(index)) {
       const both = `${describeValue(taken.get(index))} and ${describeValue(name)}`;
-      throw new InvalidDataError(
-        `${reader.file}: the columns ${both} both mean ${describeValue(names[index])}. Rename one.`,
-      );
+      throw badColumn(reader, name, `: the columns ${both} both mean ${describeValue(names[index])}. Rename one.`);
     }
     taken.set(index, name);
     if (names[index] !== name) renamed.push(`${describeValue(name)} as ${describeValue(names[index])}`);
@@ -105,6 +110,11 @@ function matchColumns(reader: FileReader, names: string[], mayAdd: boolean, noti
   });
   if (renamed.length > 0) notice(`${reader.file}: read ${renamed.join(', ')}.`);
   return indices;
+}
+
+/** `what` reads on from the file's name. */
+function badColumn({ file }: Pick<FileReader, 'file'>, column: string | undefined, what: string): Error {
+  return located(new InvalidDataError(`${file}${what}`), { file, column });
 }
 
 function matchOverrides(types: PlanOptions['types'], names: readonly string[]): Map<number, IcebergType> {
@@ -129,7 +139,12 @@ function missingColumn(
   const what = `${file} has no column ${describeValue(name)}`;
   if (field?.writeDefault !== undefined) notice(`${what}, so its rows have the default there.`);
   else if (!field?.required) notice(`${what}, so its rows have null there.`);
-  else throw new InvalidDataError(`${what}, which the table requires. Add it, or make the column optional.`);
+  else
+    throw badColumn(
+      { file },
+      name,
+      ` has no column ${describeValue(name)}, which the table requires. Add it, or make the column optional.`,
+    );
 }
 
 function commonType(origins: readonly Origin[], narrow: boolean): IcebergType | undefined {
@@ -138,10 +153,10 @@ function commonType(origins: readonly Origin[], narrow: boolean): IcebergType | 
     .reduce<IcebergType | undefined>((common, type) => common && unifyTypes(common, type), { kind: 'unknown' });
 }
 
-function newType(name: string, origins: readonly Origin[], notice: PlanOptions['notice']): IcebergType {
+function newType(name: string, origins: readonly Origin[], { notice, option }: PlanOptions): IcebergType {
   const type = commonType(origins, false);
   if (type?.kind === 'unknown')
-    notice(`Column ${describeValue(name)} has no values, so it is text. --type gives it another type.`);
+    notice(`Column ${describeValue(name)} has no values, so it is text. Give ${option('types')} for another type.`);
   if (type) return withoutUnknown(type);
   const found = origins.map(([reader, column]) => `${typeToString(reader.inferType(column, false))} in ${reader.file}`);
   notice(`Column ${describeValue(name)} is ${found.join(', ')}, so it is text.`);
@@ -158,9 +173,9 @@ function grow(type: IcebergType, needed: IcebergType, path: readonly string[], c
   }
   if (type.kind !== needed.kind) return type;
   const fields = [...childFields(type)];
-  const matcher = new NameMatcher(fields.map(({ name }) => name));
+  const indices = new Map(fields.map(({ name }, index) => [name, index]));
   for (const field of childFields(needed)) {
-    const index = matcher.find(field.name);
+    const index = indices.get(field.name);
     if (index === undefined) {
       const added = withoutUnknown(field.type);
       changes.push({ kind: 'add', path: [...path, field.name], type: added });

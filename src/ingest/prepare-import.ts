@@ -1,8 +1,12 @@
 // All of an import that needs no catalog: look through the files, settle the columns, and read the rows into them.
 import { conformBatch, NamedBatch } from '../columns/conform.js';
 import type { IcebergType, NestedField } from '../spec/types.js';
-import type { FileReader } from './file-reader.js';
+import { located } from '../support/errors.js';
+import { atRows, type FileReader } from './file-reader.js';
+import { withFolderColumns } from './folders/folder-columns.js';
+import { listInputs } from './folders/list-inputs.js';
 import { openFile } from './open-file.js';
+import type { OptionWords } from './option-words.js';
 import type { ReadOptions } from './options.js';
 import { type ColumnPlan, planColumns } from './plan-columns.js';
 import { type ImportSource, openSource, type Source, type TemporaryFiles } from './source.js';
@@ -24,6 +28,7 @@ export interface PrepareOptions {
   readonly overwrites?: boolean;
   readonly signal?: AbortSignal;
   readonly onProgress?: (progress: ImportProgress) => void;
+  readonly option: OptionWords;
   notice(message: string): void;
 }
 
@@ -39,20 +44,32 @@ export async function prepareImport(
   temporary: TemporaryFiles,
   options: PrepareOptions,
 ): Promise<PreparedImport> {
-  const { existing, overwrites, signal, notice, onProgress } = options;
+  const { existing, overwrites, signal, notice, option, onProgress } = options;
   let phase: ImportProgress['phase'] = 'inspecting';
   let [totalBytes, rows] = [0, 0];
   const sources: Source[] = [];
-  for (const each of given) {
-    const [source, before] = [await openSource(each, temporary, signal), totalBytes];
+  const inputs = await listInputs(given, notice);
+  for (const input of inputs) {
+    const source = await openSource(input.source, temporary, signal);
+    const before = totalBytes;
     const onRead = (position: number) =>
       onProgress?.({ phase, bytes: before + Math.min(position, source.size), totalBytes, rows });
     sources.push({ ...source, onRead });
     totalBytes += source.size;
   }
-  const context = { options: options.read, tableColumns: existing?.map(({ name }) => name), overwrites, notice };
-  const readers: FileReader[] = [];
-  for (const source of sources) readers.push(await openFile(source, temporary, context));
+  const context = {
+    options: options.read,
+    tableColumns: existing?.map(({ name }) => name),
+    overwrites,
+    notice,
+    option,
+  };
+  const opened: FileReader[] = [];
+  for (const source of sources) {
+    const named = (error: unknown) => Promise.reject(located(error, { file: source.name }));
+    opened.push(await openFile(source, temporary, context).catch(named));
+  }
+  const readers = withFolderColumns(opened, inputs, context, !existing || options.evolveSchema);
   const plan = planColumns(readers, options);
 
   async function* batches(fields: readonly NestedField[], key: readonly string[] = []): AsyncGenerator<NamedBatch> {
@@ -63,8 +80,8 @@ export async function prepareImport(
       for await (const batch of reader.read(plan.targets[file].map((index) => fields[index]))) {
         rows += batch.rows.batch.length;
         // The write would do this too, but could not name the file and line.
-        const conformed = conformBatch(batch.rows, fields, batch.place);
-        checkKeys?.(conformed, batch.place);
+        const conformed = atRows(batch.origin, (place) => conformBatch(batch.rows, fields, place));
+        checkKeys?.(conformed, batch.origin);
         yield new NamedBatch(fields, conformed);
       }
       if (rows === before) notice(`${reader.file} has no rows.`);

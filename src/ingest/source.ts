@@ -8,6 +8,7 @@ import { createGunzip } from 'node:zlib';
 import {
   CorruptFileError,
   IcebergError,
+  located,
   messageOf,
   NoSuchFileError,
   StorageError,
@@ -16,7 +17,7 @@ import {
 } from '../support/errors.js';
 import { describeValue } from '../support/options.js';
 
-/** The path of a file, or content with a name for messages. */
+/** The path of a file or folder, or content with a name for messages. */
 export type ImportSource = string | { readonly name: string; readonly data: Uint8Array | AsyncIterable<Uint8Array> };
 
 export interface Source {
@@ -62,8 +63,6 @@ export async function openSource(
   if (typeof given === 'string') {
     name = given;
     const info = await stat(given).catch((error) => Promise.reject(readFailure(error, given)));
-    if (info.isDirectory())
-      throw new ValidationError(`${name} is a folder. Name the files in it, as in ${name}/*.csv.`);
     path = info.isFile() ? given : await temporary.save(name, createReadStream(given), signal);
   } else if (typeof given?.name === 'string' && given.data) {
     name = given.name;
@@ -106,8 +105,11 @@ export async function inflated(source: Source, temporary: TemporaryFiles): Promi
   return { ...source, path, size: (await stat(path)).size, gzipped: false };
 }
 
-function readFailure(cause: unknown, name: string): Error {
-  if (cause instanceof IcebergError) return cause;
+export function readFailure(cause: unknown, name: string): Error {
+  return cause instanceof IcebergError ? cause : located(explainFailure(cause, name), { file: name });
+}
+
+function explainFailure(cause: unknown, name: string): Error {
   const code = (cause as NodeJS.ErrnoException).code ?? '';
   if (code === 'ENOENT') return new NoSuchFileError(`There is no file ${name}. Check the path.`, { cause });
   if (code.startsWith('Z_')) return new CorruptFileError(`The gzip file ${name} is damaged: ${messageOf(cause)}.`);

@@ -2,6 +2,23 @@
 export class IcebergError extends Error {
   override readonly name: string = 'IcebergError';
   readonly code: string = 'ICEBERG_ERROR';
+  /** The file at fault, if there is one. */
+  declare readonly file?: string;
+  /** The line of an imported file, or the row where it has no lines, counting from 1. */
+  declare readonly line?: number;
+  /** The column's name; where that is not known, its position, counting from 1. */
+  declare readonly column?: string | number;
+}
+
+export type FilePosition = Pick<IcebergError, 'file' | 'line' | 'column'>;
+
+/** Gives an error those parts of a position that are known, and that it does not have yet. */
+export function located<Failure>(error: Failure, position: FilePosition): Failure {
+  if (!(error instanceof IcebergError)) return error;
+  for (const part of ['file', 'line', 'column'] as const) {
+    if (position[part] && error[part] === undefined) Object.assign(error, { [part]: position[part] });
+  }
+  return error;
 }
 
 /** An argument, option or requested change is not valid. Nothing was changed. */
@@ -138,6 +155,10 @@ export function messageOf(error: unknown): string {
 
 /** Decoders know nothing of files: this gives their failure the file's name and its link in the chain. */
 export function inFile(error: unknown, link: string, location: string): Error {
+  return located(namingFile(error, link, location), { file: location });
+}
+
+function namingFile(error: unknown, link: string, location: string): Error {
   const options = { cause: error };
   if (error instanceof NoSuchFileError) {
     return new NoSuchFileError(

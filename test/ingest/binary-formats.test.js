@@ -40,7 +40,7 @@ describe('a workbook', () => {
       ['Zoë & <co>', '01234', '2026-08-03', '2026-08-03T11:37:03.000000', '09:03:00.000000', 0.1, true],
       ["'=1", '01234', '2026-08-05', '2026-08-03T11:37:05.000000', '09:05:00.000000', 1.234, null],
     ]);
-    expect(notices).toMatch(/Only "Orders" was read; --sheet/);
+    expect(notices).toMatch(/Only "Orders" was read; the option "sheet"/);
   });
 
   test('never hides an error cell', async () => {

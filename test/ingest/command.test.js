@@ -47,6 +47,10 @@ test('failures and dry runs leave nothing behind', () => {
   expect(icecore('import shop.items --date-order dmy --dry-run', text).stdout).toMatch(
     /Would create.*\n {2}day +date\nWould import 1 row/,
   );
+  expect(icecore('import shop.items', '{"a b":[{"n":1}],"c":[{"n":2}]}').stderr).toContain(
+    `Give --json-path 'a b' or --json-path c, or --json-path "." to`,
+  );
+  expect(icecore('import shop.items --encoding none', text).stderr).toMatch(/--encoding is "none"/);
   expect(icecore('import shop.items --type day=when', text).status).toBe(2);
   expect(icecore('import shop.items missing.csv')).toMatchObject({
     status: 1,

@@ -107,7 +107,7 @@ test('the schema evolves only when asked, and only with the rows', async () => {
   const columns = { id: t.int(), n: t.int(), at: t.struct({ x: t.int() }).optional() };
   await catalog.createTable('shop.items', { schema: schema(columns) });
   const wider = file('a.jsonl', '{"id":1,"n":3000000000,"at":{"x":1,"y":true},"a.b":2}');
-  await expect(importFiles(catalog, 'shop.items', wider)).rejects.toThrow(/no column "a.b"; --evolve-schema/);
+  await expect(importFiles(catalog, 'shop.items', wider)).rejects.toThrow(/no column "a.b"; { evolveSchema: true }/);
   await expect(load('id,n,more\nx,1,2\n', { evolveSchema: true })).rejects.toThrow(/line 2/);
   expect((await table()).metadata.schemas).toHaveLength(1);
   const { schema: evolved } = await importFiles(catalog, 'shop.items', wider, { evolveSchema: true });
@@ -128,7 +128,7 @@ test('a header alone makes an empty table', async () => {
 });
 
 test.each([
-  [{ mode: 'upsert' }, /--key/],
+  [{ mode: 'upsert' }, /option "key"/],
   [{ key: 'id' }, /only for an upsert/],
   [{ mode: 'upsert', key: 'idd' }, /Did you mean "id"/],
   [{ mode: 'replace' }, /one of "append"/],

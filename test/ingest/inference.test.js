@@ -11,7 +11,7 @@ test.each([
   [['0.5', '9007199254740993'], 'decimal(38, 1)', ['0.5', '9007199254740993.0']],
   [['0.1234567890123456789'], 'decimal(38, 19)', ['0.1234567890123456789']],
   [['0.30000000000000004', '1e-7', 'NaN', '-inf', '-0.0'], 'double', [0.1 + 0.2, 1e-7, Number.NaN, -Infinity, -0]],
-  [['1.234', '48.123'], 'double', [1.234, 48.123]],
+  [['1.234', '0.123'], 'double', [1.234, 0.123]],
   [['1,234', '1,234,567', '12,34,567'], 'long', [1234n, 1234567n, 1234567n]],
   [['1,234', '0,5'], 'double', [1.234, 0.5]],
   [["1'234.5", '(2.50)', '3-', '−4', '１２'], 'double', [1234.5, -2.5, -3, -4, 12]],
@@ -29,14 +29,14 @@ test.each([
 test.each([
   [['90210', '01234'], /line 3, column "v": "01234" would lose/],
   [['+4930123456'], /would lose/],
-  [['1', '2', 'n/a'], /line 4, .*--null "n\/a"/],
+  [['1', '2', 'n/a'], /line 4, .*nullValues: \["n\/a"\]/],
   [['1.5', '2,5'], /differ in their decimal mark/],
   [['9'.repeat(39)], /fit no number type/],
   [['1e999'], /fit no number type/],
   [['$1.20'], /has a unit/],
   [['2026-01-01', '2026-02-30'], /is no date/],
   [['13/01/2026', '01/13/2026'], /no one order/],
-  [['2026-01-01T00:00:00Z', '2026-01-01T00:00:00'], /--time-zone/],
+  [['2026-01-01T00:00:00Z', '2026-01-01T00:00:00'], /timeZone/],
   [['192.168.100.200', '10.100.100.100'], /looks like an address/],
   [['F', 'F'], /^$/],
   [['x', 'y'], /^$/],
@@ -46,12 +46,12 @@ test.each([
   expect(await column(cells)).toEqual({ type: 'string', values: cells, notices: expect.stringMatching(notice) });
 });
 
-test('what is ambiguous names the flag that settles it', async () => {
+test('what is ambiguous names the option that settles it', async () => {
   await expect(column(['03/04/2026'])).rejects.toThrow(
-    /line 2, column "v": "03\/04\/2026" is ambiguous.*--date-order dmy/,
+    /line 2, column "v": "03\/04\/2026" is ambiguous.*dateOrder: "dmy"/,
   );
   expect((await column(['03/04/2026'], { dateOrder: 'mdy' })).values).toEqual(['2026-03-04']);
-  await expect(column(['1,234', '5'])).rejects.toThrow(/"1,234" is ambiguous.*--decimal-mark/);
+  await expect(column(['1,234', '5'])).rejects.toThrow(/"1,234" is ambiguous.*decimalMark/);
   expect((await column(['1,234'], { decimalMark: '.' })).values).toEqual([1234n]);
   expect((await column(['1,234'], { decimalMark: ',' })).values).toEqual([1.234]);
   await expect(read('a;b\nx;1.234\n')).rejects.toThrow(/ambiguous/);
@@ -72,17 +72,17 @@ test('a row far into the file widens the type, or is named', async () => {
 });
 
 test.each([
-  [t.int(), '2147483648', /too large.*--evolve-schema/],
+  [t.int(), '2147483648', /too large.*evolveSchema/],
   [t.long(), '1.5', /not a whole number/],
   [t.long(), '', /required/],
   [t.string(), '', /required/],
   [t.double(), '9007199254740993', /lose digits/],
-  [t.decimal(4, 2), '1.005', /decimal places/],
+  [t.decimal(4, 2), '0.005', /decimal places/],
   [t.decimal(4, 2), '100', /too many digits/],
   [t.date(), '2026-08-03 10:00:00', /time of day/],
   [t.date(), '46247', /serial number/],
   [t.timestamp(), '2026-08-03T10:00:00Z', /no zone/],
-  [t.timestamptz(), '2026-08-03T10:00:00', /--time-zone/],
+  [t.timestamptz(), '2026-08-03T10:00:00', /timeZone/],
   [t.binary(), 'abc', /hexadecimal/],
   [t.list(t.int()), '[1.5]', /is no int/],
 ])('a cell that does not fit its column is refused: %#', async (type, cell, reason) => {

@@ -44,7 +44,7 @@ test.each([
   ['{"a":1}\n{"a":2\n{"a":3}', /line 2: the object that starts here is never closed/],
   ['[{"a":1},', /array is never closed/],
   ['{"a":1}\n5', /line 2: each row must be a JSON object/],
-  ['{"b":1,"a":1}', /no column "b"; --evolve-schema/],
+  ['{"b":1,"a":1}', /no column "b"; { evolveSchema: true }/],
   [`{"a":${'['.repeat(5000)}`, /levels deep/],
 ])('bad JSON is refused with its line: %#', async (text, message) => {
   await expect(json(text, { into: schema({ a: t.long() }) })).rejects.toThrow(message);
@@ -58,7 +58,7 @@ test('objects do not depend on where the chunks end', async () => {
       bytes.subarray(i * size, (i + 1) * size),
     );
     const found = [];
-    for await (const records of recordsOf('in.json', chunks)) found.push(records);
+    for await (const records of recordsOf('in.json', chunks, { options: {} })) found.push(records);
     expect(found.flatMap((records) => records.objects)).toEqual(objects);
     expect(found.flatMap((records) => records.lines)).toEqual([2, 3, 4]);
   }

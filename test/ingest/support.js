@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { toRows } from '../../dist/columns/to-values.js';
+import { asProperty } from '../../dist/ingest/option-words.js';
 import { prepareImport } from '../../dist/ingest/prepare-import.js';
 import { TemporaryFiles } from '../../dist/ingest/source.js';
 import { typeToString } from '../../dist/spec/types.js';
@@ -27,6 +28,7 @@ export async function read(content, { name = 'in.csv', into, evolveSchema = fals
       existing: into?.fields,
       types: new Map(),
       evolveSchema,
+      option: asProperty,
       notice: (message) => notices.add(message),
     });
     let rows = [];

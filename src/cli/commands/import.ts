@@ -1,9 +1,11 @@
 import { type Command, Option } from 'commander';
 import type { ImportOptions, ImportResult } from '../../ingest/index.js';
+import type { OptionWords } from '../../ingest/option-words.js';
 import { DATE_ORDERS, IMPORT_FORMATS, IMPORT_MODES } from '../../ingest/options.js';
 import { typeToString } from '../../spec/types.js';
 import { messageOf } from '../../support/errors.js';
 import type { Context } from '../context.js';
+import { shellWord } from '../hints.js';
 import {
   changesTable,
   examples,
@@ -31,10 +33,20 @@ const parseTypes = (text: string, earlier?: Record<string, string>) =>
     earlier ?? {},
   );
 
+const OTHER_FLAGS: Partial<Record<keyof ImportOptions, string>> = { types: 'type', nullValues: 'null' };
+
+const asFlag: OptionWords = (name, value) => {
+  const flag = `--${OTHER_FLAGS[name] ?? name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+  if (value === undefined || value === true) return flag;
+  const word = [value].flat().join(',');
+  // A lone mark would be lost in the sentence.
+  return `${flag} ${/^[.,]$/.test(word) ? `"${word}"` : shellWord(word)}`;
+};
+
 export function define(command: Command, context: Context): void {
   changesTable(command)
     .description('load CSV, JSON, Parquet, Arrow or xlsx files in one commit, creating the table if need be')
-    .argument('[files...]', 'the files, perhaps gzipped; - or none for standard input')
+    .argument('[files...]', 'files, perhaps gzipped, or folders of them; - or none for standard input')
     .addOption(
       new Option('--mode <mode>', 'what happens to the rows that are there').choices(IMPORT_MODES).default('append'),
     )
@@ -49,11 +61,12 @@ export function define(command: Command, context: Context): void {
     .option('--partition-by <terms>', 'for a new table, such as "day(order_ts)"', parseList)
     .option('--sort-by <terms>', 'for a new table, such as "order_ts desc"', parseList)
     .addOption(new Option('--format <format>', 'in place of the one that is found').choices(IMPORT_FORMATS))
-    .option('--encoding <name>', 'such as windows-1251 or shift_jis')
+    .option('--encoding <name>', 'of text that is not UTF-8, such as windows-1252 or shift_jis')
     .option('--delimiter <character>', 'what separates cells; "tab" for a tab', (text) =>
       /^(tab|\\t)$/i.test(text) ? '\t' : text,
     )
     .option('--sheet <name>', 'which sheet of a workbook')
+    .option('--json-path <keys>', 'where the rows are in JSON, such as response.items; . for the outer objects')
     .option('--header-line <line>', 'where the column names are; 0 if there are none', parseCount)
     .option('--skip-lines <lines>', 'lines to leave out, such as units or totals', parseLines)
     .addOption(new Option('--decimal-mark <mark>', 'settles 1,234').choices(['.', ',']))
@@ -101,13 +114,13 @@ async function run(context: Context, name: string, files: readonly string[], fla
   });
   const { checkImportOptions, typeOverrides } = await import('../../ingest/import-options.js');
   try {
-    checkImportOptions(options);
+    checkImportOptions(options, asFlag);
     typeOverrides(options);
   } catch (error) {
     throw new UsageError(messageOf(error));
   }
-  const { importFiles } = await import('../../ingest/index.js');
-  const result = await importFiles(await context.catalog(), name, sources, options);
+  const { runImport } = await import('../../ingest/import-files.js');
+  const result = await runImport(await context.catalog(), name, sources, options, asFlag);
   const { rows, created, rowsInserted, rowsUpdated, snapshot, notices } = result;
   const columns = result.schema.fields.map(({ name, type, required }) => ({
     name,

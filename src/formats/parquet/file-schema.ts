@@ -9,7 +9,7 @@ import {
   withChildFields,
 } from '../../spec/types.js';
 import { CorruptFileError } from '../../support/errors.js';
-import { type Conversion, leafTypeOf, physicalWidth } from './leaf-types.js';
+import { type Conversion, leafTypeOf, physicalWidth, type ShapeType, shapeTypeOf } from './leaf-types.js';
 import { CONVERTED, REPETITION, type SchemaElement } from './metadata.js';
 
 export const NO_ID = -1;
@@ -34,6 +34,7 @@ export interface Leaf {
   readonly physical: number;
   readonly width: number | undefined;
   readonly conversion?: Conversion;
+  readonly shape?: ShapeType;
 }
 
 export type LeafField = ParquetField & { readonly leaf: Leaf };
@@ -87,7 +88,13 @@ function typedField({ element, children, leafIndex }: Node, levels: Levels, requ
   const base = { ...levels, id: element.fieldId ?? NO_ID, name: element.name, required };
   if (children.length === 0) {
     const { type, conversion } = leafTypeOf(element);
-    const leaf = { index: leafIndex, physical: element.type as number, width: physicalWidth(element), conversion };
+    const leaf = {
+      index: leafIndex,
+      physical: element.type as number,
+      width: physicalWidth(element),
+      conversion,
+      shape: shapeTypeOf(element),
+    };
     return { ...base, type, children: [], leaf };
   }
   const [repeated] = children;

@@ -64,6 +64,15 @@ export function leafTypeOf(element: SchemaElement): LeafType {
   }
 }
 
+export type ShapeType = Extract<PrimitiveType, { kind: 'geometry' | 'geography' }>;
+
+/** The type that a column of WKB declares, with its CRS as the file spells it. Its values are read as bytes. */
+export function shapeTypeOf({ logicalType: { geometry, geography } = {}, type }: SchemaElement): ShapeType | undefined {
+  if (type !== PHYSICAL.byteArray) return undefined;
+  if (geometry) return { kind: 'geometry', crs: geometry.crs };
+  return geography && { kind: 'geography', crs: geography.crs, algorithm: EDGE_ALGORITHMS[geography.algorithm ?? -1] };
+}
+
 /** The bytes per value, with a byte for each boolean; `undefined` for byte arrays. */
 export function physicalWidth({ type, typeLength, name }: SchemaElement): number | undefined {
   if (type !== PHYSICAL.fixedLenByteArray) return [1, 4, 8, 12, 4, 8][type as number];

@@ -5,8 +5,9 @@ import type { Header } from './header.js';
 
 const [BACKSLASH, CAPITAL_N] = [92, 78];
 
-/** The rows below the header that hold data. Each has a cell for every column, and its nulls are marked. */
-export async function* bodyOf(file: CellFile, header: Header, { options }: ReadContext): AsyncGenerator<CellBlock> {
+/** The rows below the header that hold data. Their nulls are marked, and in text each has a cell for every column. */
+export async function* bodyOf(file: CellFile, header: Header, context: ReadContext): AsyncGenerator<CellBlock> {
+  const { options } = context;
   const width = header.names.length;
   const skipped = new Set(options.skipLines);
   const nulls = (options.nullValues ?? []).map((text) => Buffer.from(text));
@@ -18,8 +19,9 @@ export async function* bodyOf(file: CellFile, header: Header, { options }: ReadC
       if (lines[row] <= header.line || (skipped.size > 0 && skipped.has(lines[row]))) continue;
       const used = markMissing(block, firstCells[row], widths[row], meaningfulQuotes, nulls);
       if (used === 0) continue;
-      if (used > width || (widths[row] < width && header.names.slice(widths[row]).some(Boolean))) {
-        throw badWidth(file, header, lines[row], Math.max(used, Math.min(widths[row], width)));
+      const isShort = widths[row] < width && header.names.slice(widths[row]).some(Boolean);
+      if (!file.isSheet && (used > width || isShort)) {
+        throw badWidth(file, header, lines[row], Math.max(used, Math.min(widths[row], width)), context);
       }
       firstCells[rowCount] = firstCells[row];
       widths[rowCount] = widths[row];
@@ -53,7 +55,13 @@ function markMissing(block: CellBlock, first: number, width: number, quotes: num
   return used;
 }
 
-function badWidth(file: CellFile, { names, line: headerLine }: Header, line: number, cells: number): Error {
+function badWidth(
+  file: CellFile,
+  { names, line: headerLine }: Header,
+  line: number,
+  cells: number,
+  { option }: ReadContext,
+): Error {
   const where =
     cells < names.length
       ? `column ${JSON.stringify(names[cells])} is missing`
@@ -61,10 +69,12 @@ function badWidth(file: CellFile, { names, line: headerLine }: Header, line: num
   const expected = `${headerLine ? `the header on line ${headerLine}` : 'the first row'} has ${names.length}`;
   const quoting =
     cells > names.length && file.delimiter ? ` A cell that holds ${JSON.stringify(file.delimiter)} needs quotes.` : '';
-  const flags = `--skip-lines ${line} leaves the row out; --header-line${file.delimiter ? ' and --delimiter say' : ' says'} how to read the file.`;
+  const layout = `${option('headerLine')}${file.delimiter ? ` or ${option('delimiter')}` : ''}`;
+  const mend = `Give ${option('skipLines', [line])} to leave the row out, or ${layout} to say how the file is laid out.`;
   return badLine(
     file.name,
     line,
-    `the row has ${counted(cells, 'cell')}, but ${expected}, so ${where}.${quoting} ${flags}`,
+    `the row has ${counted(cells, 'cell')}, but ${expected}, so ${where}.${quoting} ${mend}`,
+    cells < names.length ? names[cells] || cells + 1 : names.length + 1,
   );
 }

@@ -5,6 +5,8 @@ export const TRIMMED = 2;
 export const STORED_NUMBER = 4;
 /** The cell stands for null. */
 export const MISSING = 8;
+/** A stored number that is what its format shows, but for the error of binary arithmetic. */
+export const SHOWN_ROUNDED = 16;
 
 /** Some rows of a file, with each cell as a range of UTF-8 bytes. */
 export interface CellBlock {

@@ -3,10 +3,10 @@ import { childPlace } from '../../columns/place.js';
 import type { NestedField } from '../../spec/types.js';
 import { describeValue } from '../../support/options.js';
 import {
+  atRows,
   counted,
   describePosition,
   type FileReader,
-  filePlace,
   type PlacedBatch,
   type ReadContext,
 } from '../file-reader.js';
@@ -27,16 +27,18 @@ export async function openCells(file: CellFile, context: ReadContext): Promise<F
   const profiles = header.names.map(() => new TextProfile());
   let last: SampleRow | undefined;
   for await (const block of bodyOf(file, header, context)) {
+    // A sheet may have a cell beside the table, however far down.
+    while (file.isSheet && profiles.length < block.widths[0]) profiles.push(new TextProfile());
     for (const [column, profile] of profiles.entries()) profileCells(block, column, profile);
     last = sampleRow(block, block.rowCount - 1);
   }
   if (last && TOTALS.test(last.cells.find(Boolean) ?? '')) {
     context.notice(
-      `${describePosition(file.name, last.line)}: the last row seems to hold totals, and was read like any other. --skip-lines ${last.line} leaves it out.`,
+      `${describePosition(file.name, last.line)}: the last row seems to hold totals, and was read like any other. Give ${context.option('skipLines', [last.line])} to leave it out.`,
     );
   }
   const columns = nameColumns(file, header, profiles, context);
-  const conventions = new Conventions(file.name, profiles, context, file.delimiter === ';');
+  const conventions = new Conventions(file.name, profiles, context, file.delimiter === ',');
 
   async function* read(targets: readonly NestedField[]): AsyncGenerator<PlacedBatch> {
     const spellings = columns.map(({ name, profile }, i) => conventions.spellingOf(profile, targets[i].type, name));
@@ -45,21 +47,25 @@ export async function openCells(file: CellFile, context: ReadContext): Promise<F
       defused: context.options.keepFormulas || file.isSheet ? undefined : new Tally(),
     };
     for await (const block of bodyOf(file, header, context)) {
-      const place = filePlace(file.name, (row) => block.lines[row]);
-      const vectors = columns.map(({ index, name }, i) =>
-        targets[i].type.kind === 'string'
-          ? stringVector(block, index, changes)
-          : typedVector(block, index, targets[i], spellings[i], childPlace(place, name)),
+      const origin = { file: file.name, lineOf: (row: number) => block.lines[row] };
+      const vectors = atRows(origin, (place) =>
+        columns.map(({ index, name }, i) =>
+          targets[i].type.kind === 'string'
+            ? stringVector(block, index, changes)
+            : typedVector(block, index, targets[i], spellings[i], childPlace(place, name)),
+        ),
       );
-      yield { rows: new NamedBatch(targets, { length: block.rowCount, columns: vectors }), place };
+      yield { rows: new NamedBatch(targets, { length: block.rowCount, columns: vectors }), origin };
     }
-    const tell = (tally: Tally | undefined, what: string, flag: string) => {
+    const tell = (tally: Tally | undefined, what: string, keep: 'keepSpaces' | 'keepFormulas') => {
       if (!tally?.count) return;
       const cells = `${counted(tally.count, 'cell')}, first ${describeValue(tally.text)} on line ${tally.line}`;
-      context.notice(`${file.name}: removed ${what} in ${cells}. ${flag} leaves such cells as they are.`);
+      context.notice(
+        `${file.name}: removed ${what} in ${cells}. Give ${context.option(keep, true)} to leave such cells as they are.`,
+      );
     };
-    tell(changes.trimmed, 'the spaces around the text', '--keep-spaces');
-    tell(changes.defused, 'the apostrophe that defuses a formula', '--keep-formulas');
+    tell(changes.trimmed, 'the spaces around the text', 'keepSpaces');
+    tell(changes.defused, 'the apostrophe that defuses a formula', 'keepFormulas');
   }
 
   return {
@@ -73,8 +79,9 @@ export async function openCells(file: CellFile, context: ReadContext): Promise<F
 /** Leaves out columns with neither name nor values, and gives each of the others a name of its own. */
 function nameColumns(file: CellFile, { names, line }: Header, profiles: readonly TextProfile[], context: ReadContext) {
   const taken = new Set<string>();
-  return names.flatMap((given, index) => {
-    if (!given && profiles[index].total === 0) return [];
+  return profiles.flatMap((profile, index) => {
+    const given = names[index] ?? '';
+    if (!given && profile.total === 0 && !profile.hasSpaces) return [];
     const base = given || `column_${index + 1}`;
     let name = base;
     for (let suffix = 2; taken.has(name) || (name !== given && names.includes(name)); suffix++)
@@ -84,6 +91,6 @@ function nameColumns(file: CellFile, { names, line }: Header, profiles: readonly
       const why = given ? `repeats the name ${describeValue(given)}` : 'has no name';
       context.notice(`${file.name}: column ${index + 1} ${why}, so it is called ${describeValue(name)}.`);
     }
-    return [{ index, name, profile: profiles[index] }];
+    return [{ index, name, profile }];
   });
 }

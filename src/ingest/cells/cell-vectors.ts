@@ -3,6 +3,7 @@ import { convertEach, fromValues } from '../../columns/from-values.js';
 import { widthOf } from '../../columns/layout.js';
 import type { Place } from '../../columns/place.js';
 import { bytesAt, bytesVector, type FixedVector, fixedVector, type Vector, validityOf } from '../../columns/vector.js';
+import { parseDecimal } from '../../spec/decimal.js';
 import { hasZone, type IcebergType, type NestedField } from '../../spec/types.js';
 import { allocate, copyRange, viewOf } from '../../support/bytes.js';
 import { isDefused } from '../formulas.js';
@@ -10,7 +11,8 @@ import { cellToValue } from '../json/json-to-value.js';
 import { POWERS_OF_TEN } from '../text/numbers.js';
 import type { Tally } from '../text/profile.js';
 import type { Spelling } from '../text/text-to-value.js';
-import { type CellBlock, cellText, MISSING, STORED_NUMBER, TRIMMED } from './cell-block.js';
+import { type CellBlock, cellText, MISSING, SHOWN_ROUNDED, STORED_NUMBER, TRIMMED } from './cell-block.js';
+import { isNearly } from './number-formats.js';
 import { moment, number, scanMoment, scanNumber } from './quick-cells.js';
 
 const APOSTROPHE = 39;
@@ -76,8 +78,10 @@ export function typedVector(
     const at = { ...place, rowOf: (slot: number) => place.rowOf(rows[slot]) };
     const values = convertEach(rows, at, (row) => {
       const cell = firstCells[row] + column;
-      const own = flags[cell] & STORED_NUMBER ? { ...spelling, mark: undefined } : spelling;
-      return isPresent(row) ? cellToValue(cellText(block, cell), type, own) : null;
+      if (!isPresent(row)) return null;
+      const text = cellText(block, cell);
+      if (!(flags[cell] & STORED_NUMBER)) return cellToValue(text, type, spelling);
+      return cellToValue(asShown(text, type, flags[cell]), type, { ...spelling, mark: '.' });
     });
     return fromValues(values, field, at);
   };
@@ -85,6 +89,15 @@ export function typedVector(
   const converted = convert(others) as FixedVector;
   for (const [index, row] of others.entries()) data.set(bytesAt(converted, index), row * width);
   return fixedVector(width, rowCount, data, nulls > 0 ? validityOf(rowCount, isPresent) : null);
+}
+
+/** For an exact column, a workbook's 0.30000000000000004 is 0.3: a spreadsheet shows 15 digits, or fewer by its format. */
+function asShown(number: string, type: IcebergType, flags: number): string {
+  const scale = type.kind === 'decimal' ? type.scale : type.kind === 'int' || type.kind === 'long' ? 0 : undefined;
+  if (scale === undefined || parseDecimal(number, scale)?.exact) return number;
+  const value = Number(number);
+  if (flags & SHOWN_ROUNDED && isNearly(value, scale)) return value.toFixed(scale);
+  return String(Number(value.toPrecision(15)));
 }
 
 /** Stores a cell in its row's slot, if it can. */

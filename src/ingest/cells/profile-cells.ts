@@ -18,6 +18,7 @@ export function profileCells(block: CellBlock, column: number, profile: TextProf
       if (profile.settled) return;
       const text = cellText(block, cell).trim();
       if (text) profile.add(text, block.lines[row]);
+      else profile.hasSpaces ||= ends[cell] > starts[cell];
     }
   }
 }
@@ -33,6 +34,7 @@ function countNumber(bytes: Uint8Array, start: number, end: number, profile: Tex
   const mayBeGrouped = scale === 3 && wholeDigits <= 3 && !startsWithZero;
   if (scale > 0 && !countAgain((mayBeGrouped ? profile.eitherMark : profile.marks)[own])) return false;
   profile.numbers.count++;
+  if (mayBeGrouped && unscaled % 10 === 0) profile.hasPaddedFraction = true;
   profile.ranges[own].addShort(wholeDigits, scale, unscaled);
   if (scale === 0 || mayBeGrouped) profile.ranges[other].addShort(wholeDigits + scale, 0, unscaled);
   return true;

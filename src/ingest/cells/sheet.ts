@@ -1,5 +1,5 @@
 import { MILLIS_PER_DAY } from '../../spec/temporal.js';
-import { CorruptFileError, InvalidDataError, ValidationError } from '../../support/errors.js';
+import { CorruptFileError, InvalidDataError, located, ValidationError } from '../../support/errors.js';
 import { describeValue, suggest } from '../../support/options.js';
 import { describePosition, type ReadContext } from '../file-reader.js';
 import type { Source } from '../source.js';
@@ -9,13 +9,24 @@ import {
   type CellBlock,
   type CellFile,
   QUOTED,
+  SHOWN_ROUNDED,
   STORED_NUMBER,
   type TextRow,
   TRIMMED,
 } from './cell-block.js';
-import { RichText, readWorkbook, visitPart, type Workbook } from './workbook.js';
+import { isNearly } from './number-formats.js';
+import { RichText, readWorkbook, unescaped, visitPart, type Workbook } from './workbook.js';
 
 type Cell = TextRow['cells'][number];
+
+/** A `c` element, as far as it has been read. */
+interface StoredCell {
+  readonly type: string;
+  readonly style: number;
+  hasFormula: boolean;
+  value: string;
+  inline?: RichText;
+}
 
 const MAX_COLUMNS = 16_384;
 const CELLS_PER_BLOCK = 100_000;
@@ -42,7 +53,7 @@ export async function openSheet(source: Source, context: ReadContext): Promise<C
   if (wanted === undefined && names.length > 1) {
     const all = names.map(describeValue).join(', ');
     context.notice(
-      `${source.name} has the sheets ${all}. Only ${describeValue(chosen.name)} was read; --sheet names another.`,
+      `${source.name} has the sheets ${all}. Only ${describeValue(chosen.name)} was read; ${context.option('sheet')} names another.`,
     );
   }
   return { name: source.name, isSheet: true, blocks: () => sheetBlocks(source, book, chosen.part, context) };
@@ -61,35 +72,62 @@ async function* sheetBlocks(
   context: ReadContext,
 ): AsyncGenerator<CellBlock> {
   const rows: TextRow[] = [];
-  const content = new RichText();
   let cells: Cell[] = [];
-  let [line, column, width, style] = [0, 0, 0, 0];
-  let [type, hasFormula, toldOfFormula] = ['n', false, false];
+  let cell: StoredCell | undefined;
+  let inValue = false;
+  let line = 0;
+  let column = 0;
+  let width = 0;
+  let toldOfFormula = false;
+
+  function add(stored: StoredCell): void {
+    const { type, hasFormula } = stored;
+    // Some programs write a value beside an inline string, which is no part of it.
+    const text = stored.inline && (type === 'inlineStr' || stored.value === '') ? stored.inline.take() : undefined;
+    const value = text ?? (type === 'str' || type === 'inlineStr' ? unescaped(stored.value) : stored.value.trim());
+    if (hasFormula && value === '' && type !== 'str' && !toldOfFormula) {
+      toldOfFormula = true;
+      context.notice(
+        `${describePosition(source.name, line)}: a formula has no saved result, and such cells were read as null. Open the workbook in a spreadsheet and save it.`,
+      );
+    }
+    if (value === '') return;
+    const kind = text === undefined ? type : 'inlineStr';
+    if (!(column >= 0 && column < MAX_COLUMNS) || (kind === 's' && book.strings[Number(value)] === undefined)) {
+      const message = `The workbook ${source.name} is damaged: a cell of row ${line} points nowhere.`;
+      throw located(new CorruptFileError(message), { file: source.name, line, column: column + 1 });
+    }
+    const read = cellOf(value, kind, stored.style, book, !context.options.keepSpaces);
+    if (!read) return;
+    cells[column] = read;
+    width = Math.max(width, column + 1);
+  }
+
   const visits = visitPart(source, part, {
     open(tag, { r, s, t }) {
-      if (tag === 'row') [line, column, cells] = [Number(r) || line + 1, -1, []];
-      else if (tag === 'c')
-        [column, type, style, hasFormula] = [r ? columnOf(r) : column + 1, t ?? 'n', Number(s ?? 0), false];
-      else if (tag === 'f') hasFormula = true;
-      else content.enter(tag, true);
+      if (tag === 'row') {
+        line = Number(r) || line + 1;
+        column = -1;
+        cells = [];
+      } else if (tag === 'c') {
+        column = r ? columnOf(r) : column + 1;
+        cell = { type: t || 'n', style: Number(s ?? 0), hasFormula: false, value: '' };
+      } else if (cell && tag === 'f') cell.hasFormula = true;
+      else if (cell && tag === 'is') cell.inline = new RichText();
+      else if (tag === 'v') inValue = true;
+      else cell?.inline?.enter(tag, true);
     },
-    text: (text) => content.add(text),
+    text(text) {
+      if (cell && inValue) cell.value += text;
+      else cell?.inline?.add(text);
+    },
     close(tag) {
       if (tag === 'row' && cells.length > 0) rows.push({ line, cells });
-      if (tag !== 'c') return content.enter(tag, false);
-      const text = content.take();
-      if (hasFormula && text === '' && type !== 'str' && !toldOfFormula) {
-        toldOfFormula = true;
-        context.notice(
-          `${describePosition(source.name, line)}: a formula has no saved result, and such cells were read as null. Open the workbook in a spreadsheet and save it.`,
-        );
-      }
-      if (text === '') return;
-      if (!(column >= 0 && column < MAX_COLUMNS) || (type === 's' && book.strings[Number(text)] === undefined)) {
-        throw new CorruptFileError(`The workbook ${source.name} is damaged: a cell of row ${line} points nowhere.`);
-      }
-      cells[column] = cellOf(text, type, book.dateStyles[style], book, !context.options.keepSpaces);
-      width = Math.max(width, column + 1);
+      else if (tag === 'v') inValue = false;
+      else if (tag === 'c' && cell) {
+        add(cell);
+        cell = undefined;
+      } else cell?.inline?.enter(tag, false);
     },
   });
   for await (const _ of visits) if (rows.length * width >= CELLS_PER_BLOCK) yield blockOfRows(rows.splice(0), width);
@@ -98,29 +136,31 @@ async function* sheetBlocks(
 
 function columnOf(reference: string): number {
   let column = 0;
-  for (const letter of reference.toUpperCase().replace(/\d+$/, '')) column = column * 26 + letter.charCodeAt(0) - 64;
+  for (const letter of reference.toUpperCase().replace(/[$\d]/g, '')) column = column * 26 + letter.charCodeAt(0) - 64;
   return column - 1;
 }
 
-function cellOf(value: string, type: string, isDate: boolean, book: Workbook, trims: boolean): Cell {
+function cellOf(value: string, type: string, style: number, book: Workbook, trims: boolean): Cell {
   if (type === 'b') return { text: String(value === '1' || value === 'true'), flags: 0 };
   if (type === 'n' && readNumber(value) !== undefined) {
+    const { isDate, places } = book.formats[style] ?? {};
     const date = isDate ? serialToText(Number(value), book.startsIn1904) : undefined;
+    const rounded = places !== undefined && isNearly(Number(value), places) ? SHOWN_ROUNDED : 0;
     // A sheet holds doubles and writes 17 digits of each, such as 0.10000000000000001 for 0.1.
     return date
       ? { text: date, flags: 0 }
-      : { text: /^-?\d+$/.test(value) ? value : String(Number(value)), flags: STORED_NUMBER };
+      : { text: /^-?\d+$/.test(value) ? value : String(Number(value)), flags: STORED_NUMBER | rounded };
   }
   const raw = type === 's' ? book.strings[Number(value)] : value;
   const text = trims ? raw.trim() : raw;
   return text ? { text, flags: QUOTED | (text === raw ? 0 : TRIMMED) } : undefined;
 }
 
-/** Days since 1900, in which a spreadsheet counts a 29 February. Its times are exact to the millisecond. */
+/** Days since 1900, in which Excel counts a 29 February; LibreOffice also counts back. Times are exact to the millisecond. */
 function serialToText(serial: number, startsIn1904: boolean): string | undefined {
-  if (!(serial >= 0 && serial < 2_950_000)) return undefined;
-  const daysTo1970 = startsIn1904 ? 24_107 : serial < 60 ? 25_568 : 25_569;
+  if (!(serial > -690_000 && serial < 2_950_000)) return undefined;
+  const daysTo1970 = startsIn1904 ? 24_107 : serial > 0 && serial < 60 ? 25_568 : 25_569;
   const iso = new Date(Math.round(serial * MILLIS_PER_DAY) - daysTo1970 * MILLIS_PER_DAY).toISOString();
-  if (serial < 1) return iso.slice(11, -1);
+  if (serial >= 0 && serial < 1) return iso.slice(11, -1);
   return Number.isInteger(serial) ? iso.slice(0, 10) : iso.slice(0, -1);
 }

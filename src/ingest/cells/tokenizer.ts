@@ -140,7 +140,12 @@ export class Tokenizer {
   #badQuote(breaks: number, column: number, isClosed: boolean): Error {
     const what = isClosed ? 'has text after its closing quote' : 'opens a quote that is never closed';
     const mend = 'Quote the whole cell, and write each quote within it twice.';
-    return badLine(this.#file, this.#line + breaks - 1, `the cell in column ${column + 1} ${what}. ${mend}`);
+    return badLine(
+      this.#file,
+      this.#line + breaks - 1,
+      `the cell in column ${column + 1} ${what}. ${mend}`,
+      column + 1,
+    );
   }
 
   #growCells(): void {

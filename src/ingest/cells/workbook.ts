@@ -1,9 +1,13 @@
 // The parts of an xlsx file (ECMA-376) that a sheet's cells refer to.
 import { posix } from 'node:path';
+import { unescape as percentDecode } from 'node:querystring';
+import { TextDecoder } from 'node:util';
 import sax from 'sax';
 import yauzl from 'yauzl';
 import { CorruptFileError, IcebergError, messageOf, throwIfAborted } from '../../support/errors.js';
+import { encodingOf } from '../encoding.js';
 import type { Source } from '../source.js';
+import { type NumberFormat, numberFormat } from './number-formats.js';
 
 export interface XmlVisitor {
   open?(tag: string, attributes: Readonly<Record<string, string | undefined>>): void;
@@ -14,8 +18,8 @@ export interface XmlVisitor {
 export interface Workbook {
   readonly sheets: readonly { readonly name: string; readonly part: string; readonly hidden: boolean }[];
   readonly strings: readonly string[];
-  /** By cell style: whether it shows a number as a date or time. */
-  readonly dateStyles: readonly boolean[];
+  /** By cell style. */
+  readonly formats: readonly NumberFormat[];
   readonly startsIn1904: boolean;
 }
 
@@ -23,14 +27,19 @@ export interface Workbook {
 export async function* visitPart(source: Source, part: string, visitor: XmlVisitor): AsyncGenerator<void> {
   let zip: yauzl.ZipFile | undefined;
   try {
-    zip = await yauzl.openPromise(source.path, { autoClose: false });
+    zip = await yauzl.openPromise(source.path, { autoClose: false, decodeStrings: false });
     for await (const entry of zip.eachEntry()) {
-      if (entry.fileName.toLowerCase() !== part.toLowerCase()) continue;
+      if (partKey(entry.fileNameRaw.toString()) !== partKey(part)) continue;
       const parser = xmlParser(visitor);
-      const decoder = new TextDecoder();
+      let decoder: TextDecoder | undefined;
+      let endedWithReturn = false;
       for await (const chunk of await zip.openReadStreamPromise(entry)) {
         throwIfAborted(source.signal);
-        parser.write(decoder.decode(chunk, { stream: true }));
+        decoder ??= new TextDecoder(encodingOf(chunk));
+        const text = decoder.decode(chunk, { stream: true });
+        // XML has one kind of line end, which the parser leaves to its caller.
+        parser.write(text.slice(endedWithReturn && text[0] === '\n' ? 1 : 0).replace(/\r\n?/g, '\n'));
+        endedWithReturn = text.endsWith('\r');
         yield;
       }
       parser.close();
@@ -42,6 +51,11 @@ export async function* visitPart(source: Source, part: string, visitor: XmlVisit
   } finally {
     zip?.close();
   }
+}
+
+/** Names of parts ignore case, and some programs write them as Windows paths. */
+function partKey(name: string): string {
+  return percentDecode(name).replaceAll('\\', '/').replace(/^\//, '').toLowerCase();
 }
 
 function xmlParser({ open, text, close }: XmlVisitor): sax.SAXParser {
@@ -56,6 +70,11 @@ function xmlParser({ open, text, close }: XmlVisitor): sax.SAXParser {
   return parser;
 }
 
+/** What XML cannot hold is written as in `_x000D_`. */
+export function unescaped(text: string): string {
+  return text.replace(/_x([0-9A-Fa-f]{4})_/g, (_, hex) => String.fromCharCode(Number.parseInt(hex, 16)));
+}
+
 /** Gathers the text of a string, which may come in runs. Phonetic guides are no part of it. */
 export class RichText {
   #text = '';
@@ -64,7 +83,7 @@ export class RichText {
 
   enter(tag: string, isOpen: boolean): void {
     if (tag === 'rPh') this.#inGuide = isOpen;
-    else if (tag === 't' || tag === 'v') this.#inText = isOpen;
+    else if (tag === 't') this.#inText = isOpen;
   }
 
   add(text: string): void {
@@ -72,7 +91,7 @@ export class RichText {
   }
 
   take(): string {
-    const text = this.#text.replace(/_x([0-9A-F]{4})_/gi, (_, hex) => String.fromCharCode(Number.parseInt(hex, 16)));
+    const text = unescaped(this.#text);
     this.#text = '';
     return text;
   }
@@ -82,18 +101,25 @@ export async function readWorkbook(source: Source): Promise<Workbook> {
   const visit = async (part: string | undefined, visitor: XmlVisitor) => {
     if (part) for await (const _ of visitPart(source, part, visitor));
   };
-  const parts = new Map<string, string>();
-  await visit('xl/_rels/workbook.xml.rels', {
-    open(_, { Id, Type, Target }) {
-      if (!Id || !Type || !Target) return;
-      const part = posix.resolve('/xl', Target).slice(1);
-      parts.set(Id, part).set(posix.basename(Type), part);
-    },
-  });
+  /** The parts that a part refers to, by the relationship's id and by the last word of its type. */
+  const relatedTo = async (from: string) => {
+    const folder = posix.join('/', posix.dirname(from));
+    const related = new Map<string, string>();
+    await visit(posix.join(folder, '_rels', `${posix.basename(from)}.rels`), {
+      open(_, { Id, Type, Target }) {
+        if (!Id || !Type || !Target) return;
+        const part = posix.resolve(folder, Target.replaceAll('\\', '/'));
+        related.set(Id, part).set(posix.basename(Type), part);
+      },
+    });
+    return related;
+  };
+  const main = (await relatedTo('')).get('officeDocument') ?? '/xl/workbook.xml';
+  const parts = await relatedTo(main);
 
   const sheets: Workbook['sheets'][number][] = [];
   let startsIn1904 = false;
-  await visit('xl/workbook.xml', {
+  await visit(main, {
     open(tag, attributes) {
       if (tag === 'workbookPr') startsIn1904 ||= attributes.date1904 === '1' || attributes.date1904 === 'true';
       const part =
@@ -111,22 +137,15 @@ export async function readWorkbook(source: Source): Promise<Workbook> {
   });
 
   const codes = new Map<number, string>();
-  const dateStyles: boolean[] = [];
+  const formats: NumberFormat[] = [];
   let section = '';
   await visit(parts.get('styles'), {
     open(tag, { numFmtId, formatCode }) {
       if (['numFmts', 'cellStyleXfs', 'cellXfs', 'dxfs'].includes(tag)) section = tag;
       const id = Number(numFmtId ?? 0);
       if (tag === 'numFmt' && section === 'numFmts') codes.set(id, formatCode ?? '');
-      if (tag === 'xf' && section === 'cellXfs') dateStyles.push(isDateFormat(id, codes.get(id)));
+      if (tag === 'xf' && section === 'cellXfs') formats.push(numberFormat(id, codes.get(id)));
     },
   });
-  return { sheets, strings, dateStyles, startsIn1904 };
-}
-
-/** Elapsed time, as in `[h]:mm` or the built-in format 46, is no point in time and stays a number of days. */
-function isDateFormat(id: number, code: string | undefined): boolean {
-  if (code === undefined)
-    return (id >= 14 && id <= 22) || (id >= 27 && id <= 36) || id === 45 || id === 47 || (id >= 50 && id <= 58);
-  return !/\[(h+|m+|s+)\]/i.test(code) && /[dmyhs]/i.test(code.replace(/"[^"]*"|\[[^\]]*\]|[\\_*]./g, ''));
+  return { sheets, strings, formats, startsIn1904 };
 }

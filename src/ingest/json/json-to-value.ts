@@ -3,9 +3,8 @@ import { refuseValue } from '../../spec/values.js';
 import { Variant } from '../../spec/variant/variant.js';
 import { InvalidDataError } from '../../support/errors.js';
 import { describeValue, suggest } from '../../support/options.js';
-import { NameMatcher } from '../match-names.js';
 import { isFiniteText, survivesAsDouble } from '../text/numbers.js';
-import { numberToValue, type Spelling, textToValue } from '../text/text-to-value.js';
+import { advice, numberToValue, type Spelling, textToValue } from '../text/text-to-value.js';
 import {
   type ExactJson,
   type ExactObject,
@@ -43,13 +42,14 @@ function presentConverter(type: IcebergType, spellingAt: SpellingAt, path: reado
   switch (type.kind) {
     case 'struct': {
       const names = type.fields.map(({ name }) => name);
-      const matcher = new NameMatcher(names);
+      const indices = new Map(names.map((name, index) => [name, index]));
       const converters = type.fields.map((field) => child(field.name, field.type));
       const member = ([key, item]: [string, ExactJson]) => {
-        const index = matcher.find(key);
+        const index = indices.get(key);
         if (index !== undefined) return [names[index], converters[index](item)];
+        const add = advice(spellingAt(path, type), (option) => `Give ${option('evolveSchema', true)} to add it`);
         throw new InvalidDataError(
-          `there is no field ${describeValue(key)}; --evolve-schema adds it. ${suggest(key, names, 'The fields are')}`,
+          `there is no field ${describeValue(key)}${add}. ${suggest(key, names, 'The fields are')}`,
         );
       };
       return (value) =>

@@ -2,7 +2,7 @@
 import { MAX_TYPE_DEPTH } from '../../spec/types.js';
 import { messageOf } from '../../support/errors.js';
 import { describeValue } from '../../support/options.js';
-import { badLine } from '../file-reader.js';
+import { badLine, type ReadContext } from '../file-reader.js';
 import { type ExactObject, parseExactJson } from './exact-json.js';
 
 export interface Records {
@@ -19,9 +19,9 @@ const MAX_RECORD_BYTES = 256 << 20;
 export async function* recordsOf(
   file: string,
   chunks: AsyncIterable<Buffer>,
-  skipLines: readonly number[] = [],
+  context: ReadContext,
 ): AsyncGenerator<Records> {
-  const splitter = new Splitter(file, new Set(skipLines));
+  const splitter = new Splitter(file, context);
   for await (const chunk of chunks) {
     const records = splitter.push(chunk);
     if (records.objects.length > 0) yield records;
@@ -32,6 +32,7 @@ export async function* recordsOf(
 class Splitter {
   readonly #file: string;
   readonly #skipped: ReadonlySet<number>;
+  readonly #option: ReadContext['option'];
   #parts: Buffer[] = [];
   #depth = 0;
   #inArray = false;
@@ -41,9 +42,10 @@ class Splitter {
   #recordLine = 1;
   #previous = 0;
 
-  constructor(file: string, skipped: ReadonlySet<number>) {
+  constructor(file: string, { options, option }: ReadContext) {
     this.#file = file;
-    this.#skipped = skipped;
+    this.#skipped = new Set(options.skipLines);
+    this.#option = option;
   }
 
   push(chunk: Buffer): Records {
@@ -72,10 +74,12 @@ class Splitter {
         records.lines.push(this.#recordLine);
       }
     }
-    this.#previous = chunk[chunk.length - 1];
+    this.#previous = chunk.at(-1) ?? this.#previous;
     if (this.#depth > 0) this.#parts.push(chunk.subarray(start));
     if (this.#parts.reduce((size, part) => size + part.length, 0) > MAX_RECORD_BYTES) {
-      throw this.#badRecord('is larger than 256 MB, or is never closed');
+      throw this.#badRecord(
+        `is larger than 256 MB, or is never closed. If it wraps the rows, give ${this.#option('jsonPath')}`,
+      );
     }
     return records;
   }
@@ -110,7 +114,7 @@ class Splitter {
       throw badLine(
         this.#file,
         this.#line,
-        `each row must be a JSON object, but here is ${found}. If the line holds no data, give --skip-lines ${this.#line}.`,
+        `each row must be a JSON object, but here is ${found}. If the line holds no data, give ${this.#option('skipLines', [this.#line])}.`,
       );
     }
   }

@@ -18,6 +18,15 @@ export class Shape {
   element?: Shape;
   readonly members = new Map<string, Shape>();
 
+  get isEmpty(): boolean {
+    return this.#kinds.size === 0;
+  }
+
+  /** Whether every value but null was of this kind. */
+  isOnly(kind: 'array' | 'object'): boolean {
+    return this.#kinds.size === 1 && this.#kinds.has(kind);
+  }
+
   add(value: ExactJson, line: number): void {
     if (value === null) return;
     const isNumber = typeof value === 'number' || value instanceof NumberText;

@@ -7,7 +7,7 @@ import type { Tally, TextProfile } from './profile.js';
 export const STRING: IcebergType = { kind: 'string' };
 export const UNKNOWN: IcebergType = { kind: 'unknown' };
 
-const NULL_LIKE = /^(#?n\/?a|null|none|nil|nat|[-–—?]+|#[a-z/0]+[!?])$/i;
+export const NULL_LIKE = /^(#?n\/?a|null|none|nil|nat|[-–—?]+|#[a-z/0]+[!?])$/i;
 const DATE_NAME = /date|datum|fecha|timestamp|(^|[_ ])(day|ts|at|on)$/i;
 const WITH_UNIT = /^[(-]?\p{Sc} ?-?\d[\d.,]*\)?$|^-?\d[\d.,]*\s?[%\p{Sc}]$|^-?\d[\d.,]*\s\p{L}{1,3}$/u;
 
@@ -19,6 +19,7 @@ export function inferType(
   narrow: boolean,
 ): IcebergType {
   const { numbers, booleans, dates, times, others, total } = profile;
+  const { option } = conventions;
   const textBecause = (example: Tally, why: string, mend = '') => {
     conventions.tell(column, example, `${why}, so the column is text.${mend && ` ${mend}`}`);
     return STRING;
@@ -33,11 +34,15 @@ export function inferType(
       return textBecause(
         odd,
         `is no ${kind}`,
-        `If it stands for a missing value, give --null ${describeValue(odd.text)}.`,
+        `If it stands for a missing value, give ${option('nullValues', [odd.text])}.`,
       );
     }
     if (most.count * 2 >= total) {
-      return textBecause(odd, `is no ${kind}`, `If the line holds no data, give --skip-lines ${odd.line}.`);
+      return textBecause(
+        odd,
+        `is no ${kind}`,
+        odd.line ? `If the line holds no data, give ${option('skipLines', [odd.line])}.` : '',
+      );
     }
     return WITH_UNIT.test(others.text) ? textBecause(others, 'has a unit beside its digits') : STRING;
   }
@@ -54,7 +59,11 @@ export function inferType(
       return textBecause(ordered, 'and the other dates fit no one order of day and month');
     }
     if (zoned.count && zoneless.count && !conventions.options.timeZone) {
-      return textBecause(zoneless, 'has no offset though other times have one', 'Give it one with --time-zone.');
+      return textBecause(
+        zoneless,
+        'has no offset though other times have one',
+        `Give it one with ${option('timeZone')}.`,
+      );
     }
     // An ambiguous order stops the import here, before a table is made for it.
     conventions.orderOf(profile, column);
@@ -65,7 +74,11 @@ export function inferType(
   // With no plain number beside them, (1) and (2) are more likely labels.
   if (profile.accounting.count === total) return STRING;
   if (profile.addresses.count === total && !conventions.options.decimalMark) {
-    return textBecause(numbers, 'looks like an address or a phone number', 'If it is an amount, give --decimal-mark.');
+    return textBecause(
+      numbers,
+      'looks like an address or a phone number',
+      `If it is an amount, give ${option('decimalMark')}.`,
+    );
   }
   if (codes.count) return textBecause(codes, 'would lose its leading characters as a number');
   if (marks['.'].count && marks[','].count && !conventions.options.decimalMark) {
@@ -88,7 +101,7 @@ export function inferType(
     conventions.tell(
       column,
       numbers,
-      'has a decimal mark, so the column is a double though all its numbers are whole. --type makes it a long.',
+      `has a decimal mark, so the column is a double though all its numbers are whole. Give ${option('types')} to make it a long.`,
     );
   }
   if (type && exponents.count) conventions.tell(column, exponents, 'was read as a number with an exponent.');

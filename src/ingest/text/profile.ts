@@ -29,6 +29,8 @@ export class TextProfile {
   readonly marks: Record<DecimalMark, Tally> = { '.': new Tally(), ',': new Tally() };
   /** Numbers such as 1,234, by the mark that they hold. */
   readonly eitherMark: Record<DecimalMark, Tally> = { '.': new Tally(), ',': new Tally() };
+  /** Whether one of those ends in a zero, as 2.500 does. */
+  hasPaddedFraction = false;
   /** Numbers such as 01234 and +4930123456, whose spelling matters. */
   readonly codes = new Tally();
   readonly grouped = new Tally();
@@ -46,6 +48,8 @@ export class TextProfile {
   readonly shortYears = new Tally();
   readonly zoned = new Tally();
   readonly zoneless = new Tally();
+  /** Whether a cell holds only spaces, which fit any type. */
+  hasSpaces = false;
   allDotted = true;
   hasClock = false;
   hasNanoseconds = false;
@@ -88,7 +92,10 @@ export class TextProfile {
     if (point !== undefined) this.ranges['.'].add(point);
     if (comma !== undefined) this.ranges[','].add(comma);
     if (point === undefined || comma === undefined) this.marks[point ? '.' : ','].add(text, line);
-    else if (point !== comma) this.eitherMark[text.includes(',') ? ',' : '.'].add(text, line);
+    else if (point !== comma) {
+      this.eitherMark[text.includes(',') ? ',' : '.'].add(text, line);
+      this.hasPaddedFraction ||= text.endsWith('0');
+    }
     if (/^\d+(\.[0-2]\d\d){3}$|^\d{3}( \d{3}){2}$/.test(text)) this.addresses.add(text, line);
     if (/^-?0\d/.test(number) || /^\+\d[\d ]{6,}$/.test(text)) this.codes.add(text, line);
     else if (hasAccountingSign(text)) this.accounting.add(text, line);

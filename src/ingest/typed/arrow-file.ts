@@ -4,13 +4,16 @@ import { fieldsOfArrow, fromArrow } from '../../columns/arrow-in.js';
 import type { Batch } from '../../columns/vector.js';
 import { loadCodec } from '../../formats/codecs.js';
 import { decompressLz4Frame } from '../../formats/puffin/lz4-frame.js';
+import type { NestedField } from '../../spec/types.js';
 import { copyOf } from '../../support/bytes.js';
 import { inFile, throwIfAborted } from '../../support/errors.js';
+import type { ReadContext } from '../file-reader.js';
 import { chunksOf, headOf, type Source } from '../source.js';
+import { geoArrowShape, importedShape } from './shapes.js';
 import type { TypedFile } from './typed-reader.js';
 
 /** Arrow IPC, as a file (Feather 2) or as a stream. */
-export async function openArrow(source: Source): Promise<TypedFile> {
+export async function openArrow(source: Source, context: ReadContext): Promise<TypedFile> {
   await registerCodecs();
   const hasFooter = (await headOf(source)).toString('latin1', 0, 6) === 'ARROW1';
 
@@ -38,8 +41,15 @@ export async function openArrow(source: Source): Promise<TypedFile> {
         if (batch.numRows > 0) yield fromArrow(batch).batch;
       }
     });
+  const fieldsOf = ({ schema }: RecordBatchReader) =>
+    fieldsOfArrow(schema).map((field, index): NestedField => {
+      const shape = field.type.kind === 'binary' && geoArrowShape(schema.fields[index].metadata);
+      return shape
+        ? { ...field, type: importedShape(shape, schema.metadata, source.name, field.name, context) }
+        : field;
+    });
   const fields = [];
-  for await (const field of readWith((reader) => fieldsOfArrow(reader.schema))) fields.push(field);
+  for await (const field of readWith(fieldsOf)) fields.push(field);
   return { name: source.name, fields, batches };
 }
 

@@ -1,13 +1,19 @@
 import { resolve } from 'node:path';
 import type { Batch } from '../../columns/vector.js';
+import type { ParquetField } from '../../formats/parquet/file-schema.js';
 import { ParquetFile } from '../../formats/parquet/reader.js';
-import { childFields, type NestedField, withChildFields } from '../../spec/types.js';
+import { isPrimitive, type NestedField, withChildFields } from '../../spec/types.js';
 import { LocalFileIO } from '../../storage/local-file-io.js';
 import { inFile, throwIfAborted } from '../../support/errors.js';
+import type { ReadContext } from '../file-reader.js';
 import type { Source } from '../source.js';
+import { geoParquetShape, importedShape } from './shapes.js';
 import type { TypedFile } from './typed-reader.js';
 
-export async function openParquet({ name, path, size, signal, onRead }: Source): Promise<TypedFile> {
+export async function openParquet(
+  { name, path, size, signal, onRead }: Source,
+  context: ReadContext,
+): Promise<TypedFile> {
   const named = (error: unknown) => inFile(error, 'Parquet file', name);
   const file = await ParquetFile.open(new LocalFileIO(), resolve(path), size).catch((error) =>
     Promise.reject(named(error)),
@@ -25,10 +31,16 @@ export async function openParquet({ name, path, size, signal, onRead }: Source):
       throw named(error);
     }
   }
-  return { name, fields: file.fields.map(plainField), batches };
-}
-
-/** Without the file's own ids and levels. */
-function plainField({ name, required, type }: NestedField): NestedField {
-  return { id: 0, name, required, type: withChildFields(type, childFields(type).map(plainField)) };
+  const metadata = new Map(file.footer.keyValueMetadata?.map(({ key, value }) => [key, value]));
+  /** Without the file's own ids and levels. */
+  const plainField = (field: ParquetField, isColumn: boolean): NestedField => {
+    const described = isColumn && field.type.kind === 'binary' ? geoParquetShape(metadata, field.name) : undefined;
+    const shape = field.leaf?.shape ?? described;
+    const children = isPrimitive(field.type) ? [] : field.children.map((child) => plainField(child, false));
+    const type = shape
+      ? importedShape(shape, metadata, name, field.name, context)
+      : withChildFields(field.type, children);
+    return { id: 0, name: field.name, required: field.required, type };
+  };
+  return { name, fields: file.fields.map((field) => plainField(field, true)), batches };
 }

@@ -5,12 +5,23 @@ import { convertEach, fromValues } from '../../columns/from-values.js';
 import { childPlace, type Place } from '../../columns/place.js';
 import { toValues } from '../../columns/to-values.js';
 import { type Batch, type FixedVector, int64s, isValid, type Vector } from '../../columns/vector.js';
-import { fractionDigits, hasZone, type IcebergType, isTimestamp, type NestedField } from '../../spec/types.js';
+import {
+  fractionDigits,
+  hasZone,
+  type IcebergType,
+  isTimestamp,
+  type NestedField,
+  typeToString,
+} from '../../spec/types.js';
+import { InvalidDataError, located } from '../../support/errors.js';
 import { describeValue } from '../../support/options.js';
-import { type FileReader, filePlace, type PlacedBatch, type ReadContext } from '../file-reader.js';
+import { atRows, type FileReader, type PlacedBatch, type ReadContext } from '../file-reader.js';
 import { cellToValue } from '../json/json-to-value.js';
 import { Conventions } from '../text/conventions.js';
+import { TextProfile } from '../text/profile.js';
+import type { Spelling } from '../text/text-to-value.js';
 import { valueToText } from '../value-text.js';
+import { isSameSpace, isShape } from './shapes.js';
 
 export interface TypedFile {
   readonly name: string;
@@ -21,19 +32,28 @@ export interface TypedFile {
 export async function openTyped(file: TypedFile, context: ReadContext): Promise<FileReader> {
   const { name, fields } = file;
   const coarse = await wholeMicrosecondColumns(file);
-  const conventions = new Conventions(name, [], context);
 
-  function cast(vector: Vector, column: number, target: NestedField, place: Place): [Vector, IcebergType] {
+  function cast(
+    vector: Vector,
+    column: number,
+    target: NestedField,
+    spelling: Spelling,
+    place: Place,
+  ): [Vector, IcebergType] {
     const [from, to] = [fields[column].type, target.type];
     if (isTimestamp(from) && isTimestamp(to) && hasZone(from) !== hasZone(to)) {
       const which = hasZone(to) ? 'no zone, but the table has' : 'a zone, but the table has none';
       context.notice(`${name}: column ${describeValue(target.name)} has ${which}. Its times were taken as UTC.`);
     }
+    if (isShape(from) && isShape(to) && !isSameSpace(from, to)) {
+      const types = `is ${typeToString(from)}, but the table has ${typeToString(to)}`;
+      const message = `${name}: column ${describeValue(fields[column].name)} ${types}. Transform the shapes first.`;
+      throw located(new InvalidDataError(message), { file: name, column: fields[column].name });
+    }
     if (coarse.has(column) && isTimestamp(to) && fractionDigits(to) === 6) {
       return [mapLongs(vector as FixedVector, (nanos) => nanos / 1000n), to];
     }
     if ((from.kind === 'string') === (to.kind === 'string') || to.kind === 'variant') return [vector, from];
-    const spelling = conventions.spellingOf(undefined, to, target.name);
     const values = convertEach(Array.from(toValues(vector, from, 'string')), place, (value) => {
       if (to.kind === 'string') return valueToText(value, from);
       return context.options.nullValues?.includes(value as string) ? null : cellToValue(value as string, to, spelling);
@@ -42,13 +62,18 @@ export async function openTyped(file: TypedFile, context: ReadContext): Promise<
   }
 
   async function* read(targets: readonly NestedField[]): AsyncGenerator<PlacedBatch> {
+    const profiles = await profileText(file, targets);
+    const conventions = new Conventions(name, [...profiles.values()], context);
+    const spellings = targets.map(({ type }, i) => conventions.spellingOf(profiles.get(i), type, fields[i].name));
     let rowsBefore = 0;
     for await (const { length, columns } of file.batches()) {
       const first = rowsBefore + 1;
-      const place = filePlace(name, (row) => first + row, 'row');
-      const casts = columns.map((vector, i) => cast(vector, i, targets[i], childPlace(place, fields[i].name)));
+      const origin = { file: name, unit: 'row', lineOf: (row: number) => first + row } as const;
+      const casts = atRows(origin, (place) =>
+        columns.map((vector, i) => cast(vector, i, targets[i], spellings[i], childPlace(place, fields[i].name))),
+      );
       const named = targets.map((target, i) => ({ ...target, type: casts[i][1] }));
-      yield { rows: new NamedBatch(named, { length, columns: casts.map(([vector]) => vector) }), place };
+      yield { rows: new NamedBatch(named, { length, columns: casts.map(([vector]) => vector) }), origin };
       rowsBefore += length;
     }
   }
@@ -61,6 +86,22 @@ export async function openTyped(file: TypedFile, context: ReadContext): Promise<
     isRequired: (i) => fields[i].required,
     read,
   };
+}
+
+/** By column, how the text is spelled that goes into a column of another type. */
+async function profileText({ fields, batches }: TypedFile, targets: readonly NestedField[]) {
+  const isRead = (column: number) => fields[column].type.kind === 'string' && targets[column].type.kind !== 'string';
+  const profiles = new Map([...fields.keys()].filter(isRead).map((column) => [column, new TextProfile()]));
+  let rowsBefore = 0;
+  for await (const { length, columns } of profiles.size > 0 ? batches() : []) {
+    for (const [column, profile] of profiles) {
+      for (const [row, text] of Array.from(toValues(columns[column], fields[column].type)).entries()) {
+        if (text && !profile.settled) profile.add((text as string).trim(), rowsBefore + row + 1);
+      }
+    }
+    rowsBefore += length;
+  }
+  return profiles;
 }
 
 /** pandas writes nanoseconds whether it has them or not, and few engines read the format version that holds them. */
