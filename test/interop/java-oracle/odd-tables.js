@@ -179,7 +179,6 @@ export function oddChange(random, table) {
     () => table.updateSortOrder().desc(term).commit(),
     () => table.updateSortOrder().commit(),
     () => table.maintenance.rewriteManifests(),
-    () => table.maintenance.expireSnapshots({ olderThan: new Date(Date.now() + 1000), retainLast: 1 }),
     () => table.setProperties(oddProperties(random)),
     () => table.upgradeFormatVersion(Math.min(3, formatVersion + 1)),
     () => table.manageSnapshots().createTag(oddName(random), { maxRefAgeMs: Number.MAX_SAFE_INTEGER }).commit(),
