@@ -132,6 +132,13 @@ describe('the library refuses', () => {
   });
 });
 
+test('added columns cannot nest deeper than a table can be read', async () => {
+  const nested = (depth) => (depth === 0 ? t.int() : t.struct({ a: nested(depth - 1) })).optional();
+  const { table } = await newTable({ a: nested(60) });
+  const update = table.updateSchema().addColumn([...Array(60).fill('a'), 'b'], nested(60));
+  await expect(update.commit()).rejects.toThrow(/100 levels/);
+});
+
 describe("a partition field's name", () => {
   const formerlyByDay = async (formatVersion, rows) => {
     const { table } = await newTable({ ts: t.timestamp() }, { partitionBy: ['day(ts)'], formatVersion });

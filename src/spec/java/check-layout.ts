@@ -3,7 +3,7 @@ import { FIRST_PARTITION_FIELD_ID, type PartitionField, type PartitionSpec } fro
 import type { AnySchema } from '../schema.js';
 import { currentSchema, defaultSortOrder, type TableMetadata } from '../table-metadata.js';
 import { checkTerm, sameTerm, type Term } from '../terms.js';
-import { canTransform, transformToString } from '../transforms.js';
+import { transformToString } from '../transforms.js';
 import { isOrdered, typeToString } from '../types.js';
 import { checkJsonLimits, checkRange, refuseForJava } from './limits.js';
 import { hasOtherColumnsName } from './names.js';
@@ -13,8 +13,14 @@ export function checkLoadableLayout(metadata: TableMetadata, base: TableMetadata
   const schema = currentSchema(metadata);
   const known = base.partitionSpecs.flatMap((spec) => spec.fields);
   for (const spec of metadata.partitionSpecs) {
-    if (!base.partitionSpecs.includes(spec)) checkNewSpec(metadata, spec, known);
-    for (const field of spec.fields) checkBinds(schema, field, spec.specId === metadata.defaultSpecId);
+    const isNew = !base.partitionSpecs.includes(spec);
+    if (isNew) checkNewSpec(metadata, spec, known);
+    for (const field of spec.fields) {
+      checkBinds(schema, field, spec.specId === metadata.defaultSpecId);
+      const source = schema.findField(field.sourceId);
+      const earlier = isNew ? undefined : currentSchema(base).findField(field.sourceId);
+      if (source && source.type.kind !== earlier?.type.kind) checkTerm(schema, field);
+    }
   }
   for (const order of metadata.sortOrders) {
     if (!base.sortOrders.includes(order)) order.fields.forEach(checkOneSource);
@@ -67,10 +73,7 @@ function checkBinds(schema: AnySchema, field: PartitionField, isDefault: boolean
       'Choose another name.',
     );
   }
-  const source = schema.findField(field.sourceId);
-  if (field.transform.kind === 'unknown') {
-    if (isDefault) checkHasPrimitiveSource(schema, field);
-  } else if (source && !canTransform(field.transform, source.type)) checkTerm(schema, field);
+  if (isDefault && field.transform.kind === 'unknown') checkHasPrimitiveSource(schema, field);
 }
 
 /** Java asks this even of a transform that is void or that it does not know. */

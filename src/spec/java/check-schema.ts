@@ -7,6 +7,7 @@ import {
   isFloatingPoint,
   isOrdered,
   isPrimitive,
+  MAX_TYPE_DEPTH,
   type NestedField,
   sameType,
   typeToString,
@@ -26,6 +27,8 @@ export function checkLoadableSchema(schema: AnySchema, before?: AnySchema): void
     if (field === earlier) continue;
     const column = `Column "${pathName(path)}"`;
     checkRange(`${column}'s field id`, id, 0);
+    if (path.length > MAX_TYPE_DEPTH)
+      throw new ValidationError(`Types can nest at most ${MAX_TYPE_DEPTH} levels deep.`);
     checkJsonLimits(field.name);
     checkJsonLimits(field.doc);
     if (field.type.kind === 'unknown' && field.required) throw new ValidationError(`${column} must be optional.`);
