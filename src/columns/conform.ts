@@ -1,4 +1,5 @@
 // Columns from outside, to a table's columns: matched by name, with every value kept exactly or refused.
+
 import { isAscii, isUtf8 } from 'node:buffer';
 import { MICROS_PER_DAY } from '../spec/temporal.js';
 import {
@@ -15,6 +16,7 @@ import { decimalAt } from './datums.js';
 import { widen } from './evolve.js';
 import { defaultVector, fromValues } from './from-values.js';
 import { bothValid, elementOf, nullVector } from './layout.js';
+import type { Omission } from './omissions.js';
 import { childPlace, elementsPlace, NULL_IN_REQUIRED, type Place, refuseAt } from './place.js';
 import { toValues } from './to-values.js';
 import {
@@ -33,8 +35,11 @@ import {
 export class NamedBatch {
   readonly fields: readonly NestedField[];
   readonly batch: Batch;
+  /** What single rows leave out, of the columns that it has. An upsert keeps the table's values there. */
+  readonly omitted: readonly Omission[];
 
-  constructor(fields: readonly NestedField[], batch: Batch) {
+  constructor(fields: readonly NestedField[], batch: Batch, omitted: readonly Omission[] = []) {
+    this.omitted = omitted;
     this.fields = fields;
     this.batch = batch;
   }

@@ -1,9 +1,11 @@
 // The rows of an upsert or merge, held in memory as columns and indexed by key.
+
 import { datumAt } from '../columns/datums.js';
 import { evolveBatch } from '../columns/evolve.js';
 import { KeyTable } from '../columns/key-table.js';
 import { encodeKeys } from '../columns/keys.js';
 import { columnById, emptyBatch } from '../columns/layout.js';
+import { type Omission, type OmittedRows, omissionsOfColumns, omissionsOfRows, relaxed } from '../columns/omissions.js';
 import { concatBatches } from '../columns/select.js';
 import { sortedIndices } from '../columns/sort.js';
 import { type Batch, nullCount, type Vector } from '../columns/vector.js';
@@ -13,22 +15,60 @@ import type { Datum } from '../spec/datum.js';
 import type { AnySchema } from '../spec/schema.js';
 import { isFloatingPoint, type NestedField } from '../spec/types.js';
 import { CommitConflictError, InvalidDataError } from '../support/errors.js';
+import { convertedPieces } from '../write/data-source.js';
 import { describeKey } from './key-columns.js';
 
 /** With more keys than this, files are pruned by the keys' range instead of by each key. */
 const MOST_LISTED_KEYS = 200_000;
 
+interface Part {
+  readonly batch: Batch;
+  readonly omitted: readonly Omission[];
+}
+
 export class MergeSource {
   readonly schema: AnySchema;
+  /** Where a row leaves a column out, it has the column's default or null, even if that column is required. */
   readonly rows: Batch;
   readonly #key: readonly NestedField[];
+  /** By field id: 1 for each row that leaves the field out. */
+  readonly #omitted = new Map<number, Uint8Array>();
   /** Keys are unique, so a key's id is its row. */
   readonly #index = new KeyTable();
   #filter: Expression | undefined;
 
-  constructor(table: string, schema: AnySchema, key: readonly NestedField[], batches: readonly Batch[]) {
+  static async of(
+    table: string,
+    schema: AnySchema,
+    key: readonly NestedField[],
+    data: unknown,
+    signal: AbortSignal | undefined,
+  ): Promise<MergeSource> {
+    const keyPaths = key.flatMap(({ id }) => schema.findPath(id) ?? []);
+    const fields = relaxed(schema.fields, new Set(keyPaths.map(({ id }) => id)));
+    const parts: Part[] = [];
+    for await (const { batch, piece } of convertedPieces(data, fields, table, signal)) {
+      const omitted = Array.isArray(piece)
+        ? omissionsOfRows(piece, fields)
+        : [...piece.omitted, ...omissionsOfColumns(piece.fields, fields, batch.length)];
+      parts.push({ batch, omitted });
+    }
+    return new MergeSource(table, schema, key, parts);
+  }
+
+  private constructor(table: string, schema: AnySchema, key: readonly NestedField[], parts: readonly Part[]) {
     this.schema = schema;
-    this.rows = batches.length > 0 ? concatBatches(batches) : emptyBatch(schema.fields);
+    this.rows = parts.length > 0 ? concatBatches(parts.map(({ batch }) => batch)) : emptyBatch(schema.fields);
+    let start = 0;
+    for (const { batch, omitted } of parts) {
+      for (const { path, rows } of omitted) {
+        const id = schema.findPath(path)?.at(-1)?.id;
+        if (id === undefined) continue;
+        if (!this.#omitted.has(id)) this.#omitted.set(id, new Uint8Array(this.rows.length));
+        this.#omitted.get(id)?.set(rows, start);
+      }
+      start += batch.length;
+    }
     this.#key = key;
     const ids = this.#index.add(matchKeysOf(this.rows, schema.fields, key));
     const second = ids.findIndex((id, row) => id !== row);
@@ -44,9 +84,21 @@ export class MergeSource {
     if (schema === this.schema) return this;
     const key = this.#key.map(({ id }) => schema.findField(id));
     if (key.includes(undefined)) throw new CommitConflictError(`Another commit dropped a key column of ${table}.`);
-    return new MergeSource(table, schema, key as NestedField[], [
-      evolveBatch(this.rows, this.schema.fields, schema.fields),
-    ]);
+    const batch = evolveBatch(this.rows, this.schema.fields, schema.fields);
+    const added = omissionsOfColumns(this.schema.fields, schema.fields, batch.length, (a, b) => a.id === b.id);
+    const kept = [...this.#omitted].flatMap(([id, rows]) => {
+      const path = schema.findPath(id)?.map(({ name }) => name);
+      return path ? [{ path, rows }] : [];
+    });
+    return new MergeSource(table, schema, key as NestedField[], [{ batch, omitted: [...kept, ...added] }]);
+  }
+
+  /** What the source rows at `indices` leave out. */
+  omittedAt(indices: Int32Array): OmittedRows {
+    return ({ id }) => {
+      const rows = this.#omitted.get(id);
+      return rows && Uint8Array.from(indices, (row) => rows[row]);
+    };
   }
 
   /** For each of a table's rows, the source row with its key, or -1. Null matches null. */

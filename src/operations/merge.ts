@@ -1,4 +1,6 @@
-import { concatBatches, filterBatch, indicesOf, splitBatch, takeBatch } from '../columns/select.js';
+import { checkRequired, deleteOmitted, withOmittedKept } from '../columns/omissions.js';
+import { rowsPlace } from '../columns/place.js';
+import { concatBatches, indicesOf, takeBatch } from '../columns/select.js';
 import { toRows } from '../columns/to-values.js';
 import type { Batch } from '../columns/vector.js';
 import { TRUE } from '../expressions/expression.js';
@@ -6,13 +8,11 @@ import type { TableState } from '../manifests/model.js';
 import type { UntypedRow } from '../spec/schema.js';
 import { MERGE_KEY } from '../spec/snapshot.js';
 import { currentSchema } from '../spec/table-metadata.js';
-import { collect } from '../support/concurrency.js';
 import { ValidationError } from '../support/errors.js';
 import { describeValue } from '../support/options.js';
-import { batchesOf } from '../write/data-source.js';
 import { keyColumns } from './key-columns.js';
 import { MergeSource } from './merge-source.js';
-import { batchOfChanged, checkChanges, updatesOf } from './row-change/changed-rows.js';
+import { batchOfChanged, checkChanges, rowsAt, updatesOf } from './row-change/changed-rows.js';
 import type { RowChange, RowMatcher, Verdict } from './row-change/row-change.js';
 import type { WriteOptions } from './write-options.js';
 
@@ -26,7 +26,7 @@ export type KeyOption<Row> = ColumnName<Row> | readonly ColumnName<Row>[];
 
 /** Functions may run again after a conflict, so they should have no side effects. */
 export interface MergeOptions<Row = UntypedRow, Input = Row> extends UpsertOptions<Row> {
-  /** For a row whose key is in the data. `update`, the default, replaces it; a function may return changes instead. */
+  /** For a row whose key is in the data. `update`, the default, sets the columns that the data gives; a function may return changes instead. */
   readonly whenMatched?:
     | 'update'
     | 'delete'
@@ -43,6 +43,8 @@ const ACTIONS = {
   whenNotMatched: ['insert', 'ignore'],
   whenNotMatchedBySource: ['ignore', 'delete'],
 };
+
+const INSERTED_AT_ONCE = 2 ** 16;
 
 type Clause = keyof typeof ACTIONS;
 type Rule = string | ((...rows: UntypedRow[]) => unknown);
@@ -71,12 +73,7 @@ export async function mergeChange(
     whenNotMatched: ruleOf('whenNotMatched'),
     whenNotMatchedBySource: ruleOf('whenNotMatchedBySource'),
   };
-  let source = new MergeSource(
-    table.name,
-    schema,
-    key,
-    await collect(batchesOf(data, schema.fields, table.name, options.signal)),
-  );
+  let source = await MergeSource.of(table.name, schema, key, data, options.signal);
   return {
     kind: 'merge',
     summary: { [MERGE_KEY]: key.map(({ id }) => id).join() },
@@ -91,6 +88,19 @@ function hashJoin(table: string, source: MergeSource, rules: Record<Clause, Rule
   const { fields } = source.schema;
   const isMatched = new Uint8Array(source.rows.length);
 
+  /** Without the columns that they leave out. */
+  function sourceObjects(indices: Int32Array): UntypedRow[] {
+    const objects = toRows(takeBatch(source.rows, indices), fields);
+    deleteOmitted(objects, fields, source.omittedAt(indices));
+    return objects;
+  }
+
+  /** `batch` is what the source rows at `indices` are to be stored as. */
+  function checked(batch: Batch, indices: Int32Array): Batch {
+    checkRequired(batch, fields, { ...rowsPlace(table), rowOf: (slot) => indices[slot] });
+    return batch;
+  }
+
   function judge(rows: Batch): Verdict {
     const matches = source.match(rows);
     const hasMatch = new Uint8Array(rows.length);
@@ -103,15 +113,7 @@ function hashJoin(table: string, source: MergeSource, rules: Record<Clause, Rule
       const chosen = indicesOf(hasMatch, clause === 'whenMatched' ? 1 : 0);
       const targets = typeof rule === 'function' ? toRows(takeBatch(rows, chosen), fields) : [];
       const sources =
-        typeof rule === 'function' && clause === 'whenMatched'
-          ? toRows(
-              takeBatch(
-                source.rows,
-                chosen.map((row) => matches[row]),
-              ),
-              fields,
-            )
-          : [];
+        typeof rule === 'function' && clause === 'whenMatched' ? sourceObjects(chosen.map((row) => matches[row])) : [];
       chosen.forEach((row, i) => {
         if (matches[row] >= 0) isMatched[matches[row]] = 1;
         const action = typeof rule === 'function' ? rule({ ...targets[i] }, sources[i]) : rule;
@@ -121,9 +123,11 @@ function hashJoin(table: string, source: MergeSource, rules: Record<Clause, Rule
         } else if (checkAction(clause, action) !== 'ignore') (action === 'delete' ? deleted : replaced).push(row);
       });
     }
-    const replacements = takeBatch(
-      source.rows,
-      Int32Array.from(replaced, (row) => matches[row]),
+    const from = Int32Array.from(replaced, (row) => matches[row]);
+    const old = rowsAt(rows, Int32Array.from(replaced));
+    const replacements = checked(
+      withOmittedKept(takeBatch(source.rows, from), old, fields, source.omittedAt(from)),
+      from,
     );
     const after = edits.length > 0 ? concatBatches([replacements, batchOfChanged(edits, fields, table)]) : replacements;
     return {
@@ -135,15 +139,14 @@ function hashJoin(table: string, source: MergeSource, rules: Record<Clause, Rule
   function* inserts(): Generator<Batch> {
     const rule = rules.whenNotMatched;
     if (rule === 'ignore') return;
-    for (const batch of splitBatch(filterBatch(source.rows, isMatched, 0), 2 ** 16)) {
-      if (typeof rule === 'string') yield batch;
-      else
-        yield filterBatch(
-          batch,
-          Uint8Array.from(toRows(batch, fields), (row) =>
-            Number(checkAction('whenNotMatched', rule(row)) === 'insert'),
-          ),
-        );
+    const unmatched = indicesOf(isMatched, 0);
+    for (let start = 0; start < unmatched.length; start += INSERTED_AT_ONCE) {
+      let indices = unmatched.subarray(start, start + INSERTED_AT_ONCE);
+      if (typeof rule === 'function') {
+        const objects = toRows(takeBatch(source.rows, indices), fields);
+        indices = indices.filter((_, i) => checkAction('whenNotMatched', rule(objects[i])) === 'insert');
+      }
+      yield checked(rowsAt(source.rows, indices), indices);
     }
   }
 

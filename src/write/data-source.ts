@@ -6,12 +6,14 @@ import {
   isArrowBatch,
   isArrowTable,
 } from '../columns/arrow-in.js';
+import { RowCapture } from '../columns/capture-row.js';
 import { conformBatch, NamedBatch } from '../columns/conform.js';
 import { fromRows } from '../columns/from-values.js';
 import { rowsPlace } from '../columns/place.js';
-import { splitBatch } from '../columns/select.js';
+import { concat, sliceBatch } from '../columns/select.js';
 import { ROWS_PER_PIECE } from '../columns/to-values.js';
-import type { Batch } from '../columns/vector.js';
+import { type Batch, byteSize } from '../columns/vector.js';
+import { announcerOf } from '../scan/row-read.js';
 import type { NestedField } from '../spec/types.js';
 import { pacer } from '../support/concurrency.js';
 import { throwIfAborted, ValidationError } from '../support/errors.js';
@@ -22,19 +24,13 @@ type Chunk = ArrowBatchLike | ArrowTableLike;
 /** Row objects, Arrow data, or a stream of either. */
 export type WriteData<Row> = Chunk | Iterable<Row | Chunk> | AsyncIterable<Row | Chunk>;
 
-const MOST_COLUMNAR_ROWS = 2 ** 18;
+/** Some of the data: row objects, or columns. */
+export type Piece = unknown[] | NamedBatch;
 
-function isColumnar(item: unknown): boolean {
-  return (
-    item instanceof NamedBatch ||
-    ((item as { schema?: unknown } | null)?.schema !== undefined && (isArrowBatch(item) || isArrowTable(item)))
-  );
-}
-
-function* namedBatchesOf(chunk: unknown): Generator<NamedBatch> {
-  if (chunk instanceof NamedBatch) yield chunk;
-  else for (const batch of isArrowTable(chunk) ? chunk.batches : [chunk as ArrowBatchLike]) yield fromArrow(batch);
-}
+const MOST_ROW_BYTES = 4 * 2 ** 20;
+const MOST_COLUMNAR = { rows: 2 ** 18, bytes: 32 * 2 ** 20 };
+/** The rows of an array are all in memory already, so their size is only sampled. */
+const SAMPLED_EVERY = 61;
 
 /** No batch is empty. A refusal names `table`, the column, and the row's index in all of the data. */
 export async function* batchesOf(
@@ -43,61 +39,98 @@ export async function* batchesOf(
   table: string,
   signal?: AbortSignal,
 ): AsyncGenerator<Batch> {
+  for await (const { batch } of convertedPieces(data, fields, table, signal)) yield batch;
+}
+
+/** As `batchesOf`, with the piece of the data that each batch was made from. */
+export async function* convertedPieces(
+  data: unknown,
+  fields: readonly NestedField[],
+  table: string,
+  signal?: AbortSignal,
+): AsyncGenerator<{ batch: Batch; piece: Piece }> {
   let firstRow = 0;
   const pace = pacer();
-  for await (const chunk of chunksOf(data)) {
-    for (const source of Array.isArray(chunk) ? [chunk] : namedBatchesOf(chunk)) {
-      for (const part of Array.isArray(source) ? [undefined] : splitBatch(source.batch, MOST_COLUMNAR_ROWS)) {
-        throwIfAborted(signal);
-        const place = rowsPlace(table, firstRow);
-        const batch = part
-          ? conformBatch(new NamedBatch((source as NamedBatch).fields, part), fields, place)
-          : fromRows(source as unknown[], fields, place);
-        firstRow += batch.length;
-        yield batch;
-        await pace();
-      }
-    }
+  for await (const piece of piecesOf(data, fields)) {
+    throwIfAborted(signal);
+    const place = rowsPlace(table, firstRow);
+    const batch = Array.isArray(piece) ? fromRows(piece, fields, place) : conformBatch(piece, fields, place);
+    firstRow += batch.length;
+    yield { batch, piece };
+    await pace();
   }
   throwIfAborted(signal);
 }
 
-/** Arrays of rows, and columnar items as they are. */
-async function* chunksOf(data: unknown): AsyncGenerator<unknown> {
+async function* piecesOf(data: unknown, fields: readonly NestedField[]): AsyncGenerator<Piece> {
   const items = isColumnar(data) ? [data] : data;
   if (typeof items !== 'object' || items === null || !(Symbol.iterator in items || Symbol.asyncIterator in items)) {
     throw new ValidationError(`The data is ${describeValue(data)}. Give an array or a stream of rows, or Arrow data.`);
   }
+  const isStream = !Array.isArray(items);
+  const capture = new RowCapture();
+  const mostBytes = isStream ? MOST_ROW_BYTES : MOST_ROW_BYTES / SAMPLED_EVERY;
   let rows: unknown[] = [];
-  /** Takes an item, and returns what is ready to be passed on. */
-  const accept = (item: unknown): unknown[] | undefined => {
-    const isChunk = isColumnar(item);
-    if (!isChunk && rows.push(item) < ROWS_PER_PIECE) return undefined;
-    const ready = [...(rows.length > 0 ? [rows] : []), ...(isChunk ? [item] : [])];
+  function* ready(chunk?: unknown): Generator<Piece> {
+    if (rows.length > 0) yield rows;
     rows = [];
-    return ready;
-  };
-  // A generator may fill the same object again for each row, so its rows are copied; an array's are all there already.
-  const own = (item: unknown) => (isOrdinaryObject(item) && !isColumnar(item) ? { ...item } : item);
+    capture.bytes = 0;
+    if (chunk) yield* columnarPieces(chunk, isStream);
+  }
+  /** Takes an item, and returns what is ready to be passed on. */
+  function accept(item: unknown): Iterable<Piece> | undefined {
+    if (isColumnar(item)) return ready(item);
+    const count = rows.push(isStream ? capture.row(item, fields) : item);
+    if (!isStream && count % SAMPLED_EVERY === 0) capture.row(item, fields);
+    return count < ROWS_PER_PIECE && capture.bytes < mostBytes ? undefined : ready();
+  }
   if (Array.isArray(items)) {
     for (let i = 0; i < items.length; i++) {
-      const ready = accept(items[i]);
-      if (ready) yield* ready;
+      const pieces = accept(items[i]);
+      if (pieces) yield* pieces;
     }
   } else if (Symbol.asyncIterator in items) {
     for await (const item of items as AsyncIterable<unknown>) {
-      const ready = accept(own(item));
-      if (ready) yield* ready;
+      const pieces = accept(item);
+      if (pieces) yield* pieces;
     }
   } else {
     for (const item of items as Iterable<unknown>) {
-      const ready = accept(own(item));
-      if (ready) yield* ready;
+      const pieces = accept(item);
+      if (pieces) yield* pieces;
     }
   }
-  if (rows.length > 0) yield rows;
+  yield* ready();
 }
 
-function isOrdinaryObject(item: unknown): item is object {
-  return typeof item === 'object' && item !== null && Object.getPrototypeOf(item) === Object.prototype;
+function isColumnar(item: unknown): boolean {
+  return (
+    item instanceof NamedBatch ||
+    ((item as { schema?: unknown } | null)?.schema !== undefined && (isArrowBatch(item) || isArrowTable(item)))
+  );
+}
+
+function* columnarPieces(chunk: unknown, isStreamed: boolean): Generator<NamedBatch> {
+  if (chunk instanceof NamedBatch) return yield* split(chunk);
+  for (const arrow of isArrowTable(chunk) ? chunk.batches : [chunk as ArrowBatchLike]) {
+    const announce = announcerOf(arrow);
+    // A stream may refill its buffers for the next batch. Our own reads do not.
+    const isBorrowed = isStreamed && !announce;
+    if (isStreamed) announce?.();
+    for (const piece of split(fromArrow(arrow))) yield isBorrowed ? copyOf(piece) : piece;
+  }
+}
+
+function* split({ fields, batch, omitted }: NamedBatch): Generator<NamedBatch> {
+  const fitting = Math.ceil((batch.length * MOST_COLUMNAR.bytes) / (byteSize(batch) + 1));
+  const step = Math.min(MOST_COLUMNAR.rows, fitting);
+  for (let start = 0; start < batch.length; start += step) {
+    const end = Math.min(start + step, batch.length);
+    const omissions = omitted.map(({ path, rows }) => ({ path, rows: rows.subarray(start, end) }));
+    yield new NamedBatch(fields, sliceBatch(batch, start, end), omissions);
+  }
+}
+
+function copyOf({ fields, batch }: NamedBatch): NamedBatch {
+  return new NamedBatch(fields, { length: batch.length, columns: batch.columns.map((column) => concat([column])) });
 }
