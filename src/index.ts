@@ -86,7 +86,7 @@ export type { RowReader } from './table/row-reader.js';
 export type { FileScanTask, Scan } from './table/scan.js';
 export type { SnapshotManager } from './table/snapshot-manager.js';
 export type { Table } from './table/table.js';
-export type { Transaction } from './table/transaction.js';
+export type { Transaction, TransactionOptions } from './table/transaction.js';
 export type { Version, Versions, VersionsOptions } from './table/versions.js';
 export type { WriteData } from './write/data-source.js';
 export type { WriteProgress } from './write/file-sink.js';

@@ -1,5 +1,6 @@
 import { type SchemaInput, toSchema } from '../columns/schema-input.js';
 import type { Send } from '../commit/commit-loop.js';
+import { CommitQueues } from '../commit/commit-queues.js';
 import { TableHandle } from '../commit/table-handle.js';
 import type { TableState } from '../manifests/model.js';
 import { checkWriteOptions, type WriteOptions } from '../operations/write-options.js';
@@ -17,12 +18,11 @@ import {
   ViewAlreadyExistsError,
 } from '../support/errors.js';
 import { checkOptions } from '../support/options.js';
-import { transactTogether } from '../table/multi-table-transaction.js';
 import { misfit } from '../table/row-types.js';
-import { Table } from '../table/table.js';
-import type { Transaction } from '../table/transaction.js';
+import { handleOf, retype, Table } from '../table/table.js';
+import type { Transaction, TransactionOptions } from '../table/transaction.js';
 import type { CatalogBackend } from './backend.js';
-import { type Identifier, type TableName, toNamespace, toTableName } from './identifiers.js';
+import { dotted, type Identifier, type TableName, toNamespace, toTableName } from './identifiers.js';
 import type { RelocateOptions, RelocateReport } from './relocate-table.js';
 import { replaceView } from './replace-view.js';
 import { stagedStore } from './staged-table.js';
@@ -62,6 +62,7 @@ export function backendOf(catalog: Catalog): CatalogBackend {
 export class Catalog {
   readonly name: string;
   readonly #backend: CatalogBackend;
+  readonly #queues = new CommitQueues();
   /** The tables that this catalog made. */
   readonly #names = new WeakMap<object, TableName>();
 
@@ -172,17 +173,21 @@ export class Catalog {
     identifier: Identifier,
     options: Omit<CreateTableOptions<Schema<Row, Input>>, 'ifNotExists'>,
     changes: (transaction: Transaction<Row, Input>) => unknown,
+    writeOptions?: WriteOptions,
   ): Promise<Table<Row, Input>>;
   createTableTransaction(
     identifier: Identifier,
     options: Omit<CreateTableOptions, 'ifNotExists'>,
     changes: (transaction: Transaction) => unknown,
+    writeOptions?: WriteOptions,
   ): Promise<Table>;
   async createTableTransaction(
     identifier: Identifier,
     options: CreateTableOptions,
     changes: (transaction: Transaction) => unknown,
+    writeOptions: WriteOptions = {},
   ): Promise<Table> {
+    checkWriteOptions('createTableTransaction', writeOptions);
     checkOptions(
       'createTableTransaction',
       options,
@@ -191,7 +196,7 @@ export class Catalog {
     const [name, schema] = [toTableName(identifier), toSchema(options.schema)];
     const staged = await this.#backend.stageTable(name, defineTable(schema, options), options.location);
     const handle = new TableHandle(staged, stagedStore(this.#backend, name, staged));
-    await new Table(handle).transaction(changes);
+    await new Table(handle).transaction(changes, writeOptions);
     if (handle.state === staged) {
       await handle.store.commit({ base: staged, requirements: [], updates: [], filesWritten: Promise.resolve() });
       await handle.refresh();
@@ -201,7 +206,7 @@ export class Catalog {
   }
 
   /**
-   * Runs `changes` once, and commits what it did to all the tables, or to none. Resolves to each one's last new snapshot.
+   * Runs `changes`, and commits what it did to all the tables, or to none. Resolves to each one's last new snapshot.
    *
    * @example
    * await catalog.transaction([orders, stock], async ([ordersTx, stockTx]) => {
@@ -212,9 +217,9 @@ export class Catalog {
   async transaction<const Tables extends readonly Pick<Table, 'name' | 'metadata'>[]>(
     tables: Tables,
     changes: (transactions: TransactionsOn<Tables>) => unknown,
-    options: WriteOptions = {},
+    options: TransactionOptions = {},
   ): Promise<(Snapshot | undefined)[]> {
-    checkWriteOptions('transaction', options);
+    checkWriteOptions('transaction', options, ['retry']);
     if (!Array.isArray(tables) || !tables.every((table) => this.#names.has(table)) || typeof changes !== 'function') {
       throw new ValidationError(
         'transaction takes an array of tables that this catalog loaded, and a function, such as async ([a, b]) => { await a.append(rows); }.',
@@ -224,7 +229,9 @@ export class Catalog {
     if (names.size < tables.length) throw new ValidationError('A transaction takes each table once.');
     const send: Send = (all) =>
       this.#backend.commitTables(all.map((change) => ({ table: names.get(change.base.name) as TableName, change })));
-    return transactTogether(tables, send, (all) => changes(all as TransactionsOn<Tables>), options);
+    const { runTransaction } = await import('../table/run-transaction.js');
+    const members = tables.map((table) => ({ handle: handleOf(table), schemaChanged: () => retype(table) }));
+    return runTransaction(members, send, (all) => changes(all as TransactionsOn<Tables>), options);
   }
 
   /** A `schema` is checked against the table's, and types its rows. */
@@ -236,7 +243,8 @@ export class Catalog {
   async loadTable(identifier: Identifier, options: { readonly schema?: SchemaInput } = {}): Promise<Table> {
     checkOptions('loadTable', options, ['schema']);
     const name = toTableName(identifier);
-    return this.#tableOf(name, await this.#backend.loadTable(name), options.schema && toSchema(options.schema));
+    const state = await this.#backend.loadTable(name, this.#queues.latest(dotted(name)));
+    return this.#tableOf(name, state, options.schema && toSchema(options.schema));
   }
 
   /** Gives a name to a table whose files exist. Two catalogs must never both write to one table. */
@@ -338,6 +346,7 @@ export class Catalog {
       },
       // The handle may be older than a relocation.
       async () => (await backend.refusal?.(handle.state)) && backend.refusal?.(await handle.refresh()),
+      this.#queues,
     );
     const table = new Table(handle, expected && isDeclared(expected) ? expected : undefined, this);
     this.#names.set(table, name);

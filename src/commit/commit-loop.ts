@@ -1,13 +1,22 @@
-// The one commit loop, for one table or several: load, replay, send, and deal with each of the four outcomes.
+// The one commit loop, for one table or several: load, replay, send, and act on the outcome.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { TableState } from '../manifests/model.js';
-import { IDEMPOTENCY_KEY, type Snapshot } from '../spec/snapshot.js';
 import type { TableMetadata } from '../spec/table-metadata.js';
 import { settleAll } from '../support/concurrency.js';
-import { CommitConflictError, CommitFailedError, CommitStateUnknownError, throwIfAborted } from '../support/errors.js';
-import type { Committed, Participant } from './participant.js';
+import {
+  CatalogError,
+  CommitConflictError,
+  CommitFailedError,
+  CommitStateUnknownError,
+  throwIfAborted,
+  ValidationError,
+} from '../support/errors.js';
+import { type Idempotency, idempotencyOf, isRepeat, snapshotWithKey } from './idempotency.js';
+import type { Committed, Participant, Replay } from './participant.js';
 import { retryPolicy } from './retry-policy.js';
 import type { TableChange } from './table-store.js';
+
+export { snapshotWithKey };
 
 export interface CommitOptions {
   readonly idempotencyKey?: string;
@@ -17,116 +26,204 @@ export interface CommitOptions {
 /** Commits the changes all or none, with the outcomes of `TableStore.commit`. Gives the new states in their order. */
 export type Send = (changes: readonly TableChange[]) => Promise<readonly TableState[]>;
 
-type Participants = readonly Participant<unknown>[];
-
-const STATUS_CHECK_WAITS_MS = [0, 100, 400, 1500];
-
-export function snapshotWithKey(metadata: TableMetadata, key: string | undefined): Snapshot | undefined {
-  return key === undefined
-    ? undefined
-    : metadata.snapshots.findLast((snapshot) => snapshot.summary[IDEMPOTENCY_KEY] === key);
+/** What is known of a catalog's ways. The loop adds to it. */
+export interface CatalogHabits {
+  takesOneSnapshot: boolean;
 }
 
-export async function commit<Result>(
+/** What became of one attempt. */
+type Outcome =
+  | { readonly kind: 'committed' }
+  /** Another writer came first. Or this one did: a transport that resends a request reports its success so. */
+  | { readonly kind: 'lost-race'; readonly error: Error }
+  /** The answer was lost. */
+  | { readonly kind: 'unknown'; readonly error: Error }
+  | { readonly kind: 'failed'; readonly error: unknown };
+
+const STATUS_CHECK_WAITS_MS = [0, 100, 400, 1500];
+/** A race that is lost this often in a row, with no other commit to show for it, is the catalog's refusal. */
+const LOSSES_TO_NOBODY = 2;
+
+export function commit<Result>(
   tables: readonly Participant<Result>[],
   send: Send,
-  { idempotencyKey, signal }: CommitOptions = {},
+  habits: CatalogHabits,
+  options: CommitOptions = {},
 ): Promise<Committed<Result>[]> {
-  const startedMs = Date.now();
-  let attempts = 0;
-  let nextWait: ReturnType<typeof retryPolicy> | undefined;
-  /** Whether the last attempt may have landed: a transport that resends a request reports its success as a conflict. */
-  let isInDoubt = false;
+  return new CommitLoop(tables, send, habits, options).run();
+}
 
-  const tidy = (winner?: number) => Promise.all(tables.map((table) => table.tidy(winner)));
-  const succeed = async (winner: number) => {
-    await tidy(winner);
-    for (const { state } of tables) await untilClockReaches(state.metadata);
-    return tables.map((table) => table.outcome(winner));
-  };
+class CommitLoop<Result> {
+  readonly #tables: readonly Participant<Result>[];
+  readonly #send: Send;
+  readonly #habits: CatalogHabits;
+  readonly #signal: AbortSignal | undefined;
+  readonly #idempotency: Idempotency | undefined;
+  readonly #startedMs = Date.now();
+  #attempts = 0;
+  #lossesToNobody = 0;
+  #takesOneSnapshot: boolean;
+  #nextWait: ReturnType<typeof retryPolicy> | undefined;
 
-  try {
-    for (;;) {
-      await loadAll(tables);
-      for (let attempt = 0; attempt < attempts; attempt++) {
-        if (await isProven(tables, attempt)) return await succeed(attempt);
+  constructor(tables: readonly Participant<Result>[], send: Send, habits: CatalogHabits, options: CommitOptions) {
+    this.#tables = tables;
+    this.#send = send;
+    this.#habits = habits;
+    this.#takesOneSnapshot = habits.takesOneSnapshot;
+    this.#signal = options.signal;
+    this.#idempotency = idempotencyOf(options.idempotencyKey, this.#metadata);
+  }
+
+  async run(): Promise<Committed<Result>[]> {
+    try {
+      await loadAll(this.#tables);
+      for (;;) {
+        throwIfAborted(this.#signal);
+        const replays = await this.#replay();
+        if (replays.every(({ draft }) => draft.isEmpty)) return await this.#endUnchanged(replays);
+        throwIfAborted(this.#signal);
+        const winner = await this.#winnerAfter(await this.#attempt(replays));
+        if (winner !== undefined) return await this.#succeed(winner);
       }
-      isInDoubt = false;
-      throwIfAborted(signal);
-      const earlier = tables.map(({ state }) => snapshotWithKey(state.metadata, idempotencyKey));
-      const replays = earlier.some(Boolean) ? [] : await settleAll(tables.map((table) => table.replay()));
-      if (replays.every(({ draft }) => draft.isEmpty)) {
-        await tidy();
-        return tables.map(({ state }, i) => ({ state, result: replays[i]?.result, snapshot: earlier[i] }));
-      }
-      throwIfAborted(signal);
-      if (attempts > 0 && !nextWait) throw gaveUp(tables, attempts);
-      const changes = replays.map(({ draft, result }, i) =>
-        tables[i].attempt(draft, result, startedMs, idempotencyKey),
-      );
-      const attempt = attempts++;
-      try {
-        const states = await send(changes.filter((change) => change !== undefined));
-        for (const [i, table] of tables.filter((_, i) => changes[i]).entries()) table.state = states[i];
-        return await succeed(attempt);
-      } catch (error) {
-        await Promise.allSettled(changes.map((change) => change?.filesWritten));
-        isInDoubt = error instanceof CommitFailedError || error instanceof CommitStateUnknownError;
-        if (!isInDoubt) throw error;
-        if (error instanceof CommitStateUnknownError) {
-          await confirm(tables, attempt, error);
-          return await succeed(attempt);
-        }
-      }
-      if (attempts === 1) nextWait = retryPolicy(tables[0].state.metadata.properties);
-      const wait = nextWait?.(attempts);
-      // Even when the budget is spent, the tables are loaded once more to look for the last attempt.
-      if (wait === undefined) nextWait = undefined;
-      else await sleep(wait, undefined, { signal }).catch(() => {});
+    } catch (error) {
+      if (!(error instanceof CommitStateUnknownError)) await this.#tidy();
+      throw error;
     }
-  } catch (error) {
-    if (!isInDoubt) await tidy();
-    throw isInDoubt && !(error instanceof CommitStateUnknownError) ? stateUnknown(tables, error) : error;
+  }
+
+  /** The attempt that was committed, or `undefined` where the loop is to go round again. */
+  async #winnerAfter(outcome: Outcome): Promise<number | undefined> {
+    switch (outcome.kind) {
+      case 'committed':
+        return this.#attempts - 1;
+      case 'lost-race':
+        return this.#waitAndLook(outcome.error);
+      case 'unknown':
+        return this.#confirm(outcome.error);
+      case 'failed':
+        throw outcome.error;
+    }
+  }
+
+  get #metadata(): TableMetadata[] {
+    return this.#tables.map(({ state }) => state.metadata);
+  }
+
+  get #names(): string {
+    return this.#tables.map(({ state }) => state.name).join(' and ');
+  }
+
+  /** None, if the commit has been made before. */
+  async #replay(): Promise<Replay<Result>[]> {
+    if (isRepeat(this.#metadata, this.#idempotency)) return [];
+    const replays = await settleAll(this.#tables.map((table) => table.replay(this.#takesOneSnapshot)));
+    const written = replays.map(({ draft }) => draft).filter((draft) => draft.newSnapshots.length > 0);
+    const knowing = written.filter(({ base }) => snapshotWithKey(base.metadata, this.#idempotency?.key));
+    if (knowing.length === 0) return replays;
+    if (knowing.length === written.length) return [];
+    throw new ValidationError(
+      `Another write to ${knowing[0].name} has used the idempotencyKey of this transaction on ${this.#names}, so nothing was committed. Give the transaction a key of its own.`,
+    );
+  }
+
+  async #attempt(replays: readonly Replay<Result>[]): Promise<Outcome> {
+    const changes = this.#tables.map((table, i) => table.attempt(replays[i], this.#startedMs, this.#idempotency));
+    this.#attempts++;
+    try {
+      const states = await this.#send(changes.filter((change) => change !== undefined));
+      for (const [i, table] of this.#tables.filter((_, i) => changes[i]).entries()) table.state = states[i];
+      return { kind: 'committed' };
+    } catch (error) {
+      await Promise.allSettled(changes.map((change) => change?.filesWritten));
+      if (error instanceof CommitFailedError) return { kind: 'lost-race', error };
+      return error instanceof CommitStateUnknownError ? { kind: 'unknown', error } : { kind: 'failed', error };
+    }
+  }
+
+  /** Even when the budget is spent, the tables are loaded once more, to look for the attempts so far. */
+  async #waitAndLook(cause: Error): Promise<number | undefined> {
+    this.#nextWait ??= retryPolicy(this.#metadata[0].properties);
+    const wait = this.#nextWait(this.#attempts);
+    if (wait !== undefined) await sleep(wait, undefined, { signal: this.#signal }).catch(() => {});
+    const before = this.#tables.map(({ state }) => state);
+    await loadAll(this.#tables).catch((error) => Promise.reject(this.#stateUnknown(error)));
+    for (let attempt = 0; attempt < this.#attempts; attempt++) if (await this.#isProven(attempt)) return attempt;
+
+    const isUnchanged = this.#tables.every(({ state }, i) => isSameVersion(state, before[i]));
+    this.#lossesToNobody = isUnchanged ? this.#lossesToNobody + 1 : 0;
+    if (this.#lossesToNobody >= LOSSES_TO_NOBODY) return this.#meetRefusal(cause);
+    if (wait !== undefined) return undefined;
+    throw new CommitConflictError(
+      `Other writers kept committing to ${this.#names} first, so nothing was committed after ${this.#attempts} ${this.#attempts === 1 ? 'attempt' : 'attempts'}. Try again, or raise the table's commit.retry.* properties.`,
+      { cause },
+    );
+  }
+
+  /** Some catalogs take one snapshot in a commit, and call two a conflict. */
+  #meetRefusal(cause: Error): undefined {
+    if (this.#takesOneSnapshot || this.#tables.every((table) => table.snapshotCount(this.#attempts - 1) < 2)) {
+      throw new CatalogError(
+        `The catalog keeps refusing the commit to ${this.#names}, though nobody else has committed. Nothing was committed. ${cause.message}`,
+        { cause },
+      );
+    }
+    this.#takesOneSnapshot = true;
+  }
+
+  /** Not finding the commit proves nothing, as the request may still be on its way. */
+  async #confirm(cause: unknown): Promise<number> {
+    const attempt = this.#attempts - 1;
+    for (const wait of STATUS_CHECK_WAITS_MS) {
+      await sleep(wait);
+      const loads = await Promise.allSettled(this.#tables.map((table) => table.load()));
+      if (await this.#isProven(attempt)) return attempt;
+      if (this.#tables.every((table, i) => loads[i].status === 'fulfilled' && table.shows(attempt))) return attempt;
+    }
+    throw this.#stateUnknown(cause);
+  }
+
+  /** One snapshot proves the whole commit. The other tables may have been loaded just before it, and are loaded again. */
+  async #isProven(attempt: number): Promise<boolean> {
+    const witness = this.#tables.find((table) => table.snapshotCount(attempt) > 0 && table.shows(attempt));
+    if (witness) await loadAll(this.#tables.filter((table) => table !== witness)).catch(() => {});
+    return witness !== undefined;
+  }
+
+  async #succeed(winner: number): Promise<Committed<Result>[]> {
+    this.#habits.takesOneSnapshot ||= this.#takesOneSnapshot;
+    await this.#tidy(winner);
+    for (const metadata of this.#metadata) await untilClockReaches(metadata);
+    return this.#tables.map((table) => table.outcome(winner));
+  }
+
+  async #endUnchanged(replays: readonly Replay<Result>[]): Promise<Committed<Result>[]> {
+    await this.#tidy();
+    return this.#tables.map(({ state }, i) => ({
+      state,
+      result: replays[i]?.result,
+      snapshot: replays.length === 0 ? snapshotWithKey(state.metadata, this.#idempotency?.key) : undefined,
+    }));
+  }
+
+  async #tidy(winner?: number): Promise<void> {
+    await Promise.all(this.#tables.map((table) => table.tidy(winner)));
+  }
+
+  #stateUnknown(cause: unknown): Error {
+    return new CommitStateUnknownError(
+      `It is not known whether the commit to ${this.#names} happened, so no file was deleted. Look at the table's log before you repeat it; a write with an idempotencyKey can be repeated safely.`,
+      { cause },
+    );
   }
 }
 
-async function loadAll(tables: Participants): Promise<void> {
+async function loadAll(tables: readonly Participant<unknown>[]): Promise<void> {
   await settleAll(tables.map((table) => table.load()));
 }
 
-/** One snapshot proves the whole commit. The other tables may have been loaded just before it, and are loaded again. */
-async function isProven(tables: Participants, attempt: number): Promise<boolean> {
-  const witness = tables.find((table) => table.hasSnapshot(attempt) && table.shows(attempt));
-  if (witness) await loadAll(tables.filter((table) => table !== witness)).catch(() => {});
-  return witness !== undefined;
-}
-
-/** Not finding the commit proves nothing, as the request may still be on its way. */
-async function confirm(tables: Participants, attempt: number, cause: unknown): Promise<void> {
-  for (const wait of STATUS_CHECK_WAITS_MS) {
-    await sleep(wait);
-    const loads = await Promise.allSettled(tables.map((table) => table.load()));
-    if (await isProven(tables, attempt)) return;
-    if (tables.every((table, i) => loads[i].status === 'fulfilled' && table.shows(attempt))) return;
-  }
-  throw stateUnknown(tables, cause);
-}
-
-function namesOf(tables: Participants): string {
-  return tables.map(({ state }) => state.name).join(' and ');
-}
-
-function gaveUp(tables: Participants, attempts: number): Error {
-  return new CommitConflictError(
-    `Other writers kept committing to ${namesOf(tables)} first, so nothing was committed after ${attempts} ${attempts === 1 ? 'attempt' : 'attempts'}. Try again, or raise the table's commit.retry.* properties.`,
-  );
-}
-
-function stateUnknown(tables: Participants, cause: unknown): Error {
-  return new CommitStateUnknownError(
-    `It is not known whether the commit to ${namesOf(tables)} happened, so no file was deleted. Look at the table's log before you repeat it; a write with an idempotencyKey can be repeated safely.`,
-    { cause },
-  );
+/** Not every catalog names its metadata files. */
+function isSameVersion(a: TableState, b: TableState): boolean {
+  return a.metadataLocation === b.metadataLocation && a.metadata.lastUpdatedMs === b.metadata.lastUpdatedMs;
 }
 
 /** So that `asOf: new Date()` sees the write. A log far ahead of this clock is another machine's, and is not waited for. */

@@ -1,5 +1,5 @@
 import { metadataFolder } from '../manifests/metadata-file.js';
-import type { TableState } from '../manifests/model.js';
+import type { DataFile, TableState } from '../manifests/model.js';
 import { applyUpdates } from '../spec/apply-updates.js';
 import { newFileId } from '../spec/file-id.js';
 import { EFFECTIVE_AT, IDEMPOTENCY_KEY, INTERMEDIATE, Snapshot } from '../spec/snapshot.js';
@@ -8,6 +8,7 @@ import type { TableUpdate } from '../spec/updates.js';
 import { type FileIO, withRead } from '../storage/file-io.js';
 import { joinLocation } from '../storage/locations.js';
 import { mapConcurrently } from '../support/concurrency.js';
+import { digestUpdates, type Idempotency } from './idempotency.js';
 
 /**
  * One attempt at a commit: the table as it would be after the updates staged so far. The manifests that it adds stay
@@ -18,13 +19,21 @@ export class Draft implements TableState {
   readonly name: string;
   readonly metadataLocation: string;
   readonly io: FileIO;
+  /** The catalog takes only one snapshot in a commit. */
+  readonly takesOneSnapshot: boolean;
   metadata: TableMetadata;
+  /** The data and delete files that its snapshots bring to the table. */
+  readonly newFiles: DataFile[] = [];
+  readonly #requiredRefs = new Set<string>();
   readonly #updates: TableUpdate[] = [];
   readonly #files = new Map<string, Uint8Array>();
   readonly #id: string;
   #manifests = 0;
 
-  constructor(base: TableState) {
+  constructor(base: TableState, takesOneSnapshot = false) {
+    // Whatever else a state has holds for its drafts too.
+    Object.assign(this, base);
+    this.takesOneSnapshot = takesOneSnapshot;
     this.base = base;
     this.name = base.name;
     this.metadataLocation = base.metadataLocation;
@@ -39,6 +48,24 @@ export class Draft implements TableState {
 
   get isEmpty(): boolean {
     return this.#updates.length === 0;
+  }
+
+  /** The table as it is now, which later updates do not change. */
+  get state(): TableState {
+    return { ...this.base, metadata: this.metadata, io: this.io };
+  }
+
+  get newSnapshots(): Snapshot[] {
+    return this.#updates.flatMap((update) => (update.action === 'add-snapshot' ? [update.snapshot] : []));
+  }
+
+  get requiredRefs(): ReadonlySet<string> {
+    return this.#requiredRefs;
+  }
+
+  /** The commit is to fail if a ref that was read moves first. */
+  requireRef(name: string): void {
+    this.#requiredRefs.add(name);
   }
 
   get files(): string[] {
@@ -71,8 +98,8 @@ export class Draft implements TableState {
    * The updates in their final form. Snapshots get times 1 ms apart, after `startedMs` and all that the log holds,
    * and each that is only a step toward another is marked as such.
    */
-  seal(startedMs: number, idempotencyKey: string | undefined): TableUpdate[] {
-    const added = this.#updates.flatMap((update) => (update.action === 'add-snapshot' ? [update.snapshot] : []));
+  seal(startedMs: number, idempotency: Idempotency | undefined): TableUpdate[] {
+    const added = this.newSnapshots;
     const heads = new Set([...this.metadata.refs.values()].map((ref) => ref.snapshotId));
     const { snapshotLog, lastUpdatedMs } = this.base.metadata;
     let timestampMs = Math.max(
@@ -82,7 +109,7 @@ export class Draft implements TableState {
       snapshotLog.at(-1)?.timestampMs ?? 0,
     );
     let effectiveAt: string | undefined;
-    return this.#updates.map((update) => {
+    const updates = this.#updates.map((update): TableUpdate => {
       if (update.action !== 'add-snapshot') return update;
       const { snapshot } = update;
       const isStep =
@@ -92,10 +119,16 @@ export class Draft implements TableState {
         ...snapshot.summary,
         ...(isStep && { [INTERMEDIATE]: 'true' }),
         ...(effectiveAt && { [EFFECTIVE_AT]: effectiveAt }),
-        ...(snapshot === added.at(-1) && idempotencyKey !== undefined && { [IDEMPOTENCY_KEY]: idempotencyKey }),
+        ...(snapshot === added.at(-1) && idempotency && { [IDEMPOTENCY_KEY]: idempotency.key }),
       };
       if (!isStep) effectiveAt = undefined;
       return { action: 'add-snapshot', snapshot: new Snapshot({ ...snapshot, summary, timestampMs: ++timestampMs }) };
     });
+    const removed = new Set(
+      updates.flatMap((update) => (update.action === 'remove-snapshots' ? update.snapshotIds : [])),
+    );
+    const leaving =
+      removed.size > 0 ? this.base.metadata.snapshots.filter(({ snapshotId }) => removed.has(snapshotId)) : [];
+    return [...updates, ...digestUpdates(this.metadata, leaving, added.length > 0 ? idempotency : undefined)];
   }
 }

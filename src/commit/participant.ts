@@ -5,9 +5,11 @@ import { requirementsFor } from '../spec/requirements.js';
 import type { Snapshot } from '../spec/snapshot.js';
 import { findSnapshot, type TableMetadata } from '../spec/table-metadata.js';
 import type { TableUpdate } from '../spec/updates.js';
-import { handledLater } from '../support/concurrency.js';
+import { handledLater, settleAll } from '../support/concurrency.js';
 import { NoSuchFileError } from '../support/errors.js';
 import { Draft } from './draft.js';
+import type { Idempotency } from './idempotency.js';
+import { checkNewFiles } from './new-files.js';
 import type { Operation } from './operation.js';
 import type { TableChange, TableStore } from './table-store.js';
 
@@ -17,6 +19,11 @@ export interface Committed<Result> {
   readonly result: Result | undefined;
   /** The last snapshot that the commit added, or the one that first used its idempotency key. */
   readonly snapshot: Snapshot | undefined;
+}
+
+export interface Replay<Result> {
+  readonly draft: Draft;
+  readonly result: Result;
 }
 
 interface Attempt<Result> {
@@ -43,9 +50,9 @@ export class Participant<Result> {
     this.state = await this.#store.load(this.state);
   }
 
-  async replay(): Promise<{ draft: Draft; result: Result }> {
+  async replay(takesOneSnapshot: boolean): Promise<Replay<Result>> {
     for (;;) {
-      const draft = new Draft(this.state);
+      const draft = new Draft(this.state, takesOneSnapshot);
       try {
         return { draft, result: await this.#operation.apply(draft) };
       } catch (error) {
@@ -58,18 +65,24 @@ export class Participant<Result> {
     }
   }
 
-  /** Makes the next attempt, and starts to write its files. There is nothing to send if its draft is empty. */
-  attempt(draft: Draft, result: Result, startedMs: number, key: string | undefined): TableChange | undefined {
+  /** Makes the next attempt, and starts to write its files. There is nothing to send if it changes and requires nothing. */
+  attempt({ draft, result }: Replay<Result>, startedMs: number, key: Idempotency | undefined): TableChange | undefined {
     const updates = draft.seal(startedMs, key);
     const snapshot = updates.findLast((update) => update.action === 'add-snapshot')?.snapshot;
     this.#attempts.push({ result, updates, snapshot, files: draft.files });
-    if (draft.isEmpty) return undefined;
+    if (draft.isEmpty && draft.requiredRefs.size === 0) return undefined;
     const requirements = requirementsFor(this.state.metadata, updates);
-    return { base: this.state, requirements, updates, filesWritten: handledLater(draft.writeFiles()) };
+    for (const ref of draft.requiredRefs) {
+      if (requirements.some((each) => 'ref' in each && each.ref === ref)) continue;
+      const snapshotId = this.state.metadata.refs.get(ref)?.snapshotId ?? null;
+      requirements.push({ type: 'assert-ref-snapshot-id', ref, snapshotId });
+    }
+    const files = settleAll([draft.writeFiles(), checkNewFiles(this.state, draft.newFiles)]);
+    return { base: this.state, requirements, updates, filesWritten: handledLater(files.then(() => {})) };
   }
 
-  hasSnapshot(attempt: number): boolean {
-    return this.#attempts[attempt].snapshot !== undefined;
+  snapshotCount(attempt: number): number {
+    return this.#attempts[attempt].updates.filter((update) => update.action === 'add-snapshot').length;
   }
 
   /** Whether the loaded state holds what the attempt did. Only a snapshot proves that it was this writer who did it. */

@@ -84,6 +84,7 @@ export async function produceSnapshot(draft: Draft, change: SnapshotChange): Pro
     ...lineage,
   });
   draft.addFile(snapshot.manifestList as string, await encodeManifestList(metadata, manifests, snapshot));
+  if (!change.reusesFiles) for (const file of added) draft.newFiles.push(file);
   const move: TableUpdate = {
     action: 'set-snapshot-ref',
     refName: branch,

@@ -1,7 +1,7 @@
 import type { TableState } from '../manifests/model.js';
-import { Queue } from '../support/concurrency.js';
 import { NoSuchTableError } from '../support/errors.js';
 import { type CommitOptions, commit, type Send } from './commit-loop.js';
+import { CommitQueues } from './commit-queues.js';
 import type { Operation } from './operation.js';
 import { type Committed, Participant } from './participant.js';
 import type { TableStore } from './table-store.js';
@@ -12,17 +12,22 @@ export class TableHandle {
   readonly store: TableStore;
   /** Why nothing may be written to or deleted from this table, if that is so. */
   readonly #refusal: (() => Promise<Error | undefined>) | undefined;
-  /** Commits through one handle take turns, rather than race each other. */
-  readonly #commits = new Queue();
+  readonly queues: CommitQueues;
   #version = 0;
 
-  constructor(state: TableState, store: TableStore, refusal?: () => Promise<Error | undefined>) {
+  constructor(
+    state: TableState,
+    store: TableStore,
+    refusal?: () => Promise<Error | undefined>,
+    queues = new CommitQueues(),
+  ) {
+    this.queues = queues;
     this.state = state;
     this.#refusal = refusal;
     this.store = {
       commit: (change) => store.commit(change),
       async load(known) {
-        const loaded = await store.load(known);
+        const loaded = await store.load(queues.latest(known.name) ?? known);
         if (!known.metadata.tableUuid || loaded.metadata.tableUuid === known.metadata.tableUuid) return loaded;
         throw new NoSuchTableError(`${known.name} was dropped, and another table has its name now. Load it again.`);
       },
@@ -43,28 +48,34 @@ export class TableHandle {
     return this.refresh();
   }
 
+  /** For commits to this table alone. */
+  readonly send: Send = async ([change]) => [await this.store.commit(change)];
+
   async commit<Result>(operation: Operation<Result>, options?: CommitOptions): Promise<Committed<Result>> {
-    const send: Send = async ([change]) => [await this.store.commit(change)];
-    return (await TableHandle.commitTogether([this], [operation], send, options))[0];
+    return (await TableHandle.commitTogether([this], [operation], this.send, options))[0];
   }
 
-  /** One operation for each of several different tables, all or none. */
+  /** One operation for each of several different tables of one catalog, all or none. */
   static commitTogether<Result>(
     handles: readonly TableHandle[],
     operations: readonly Operation<Result>[],
     send: Send,
     options?: CommitOptions,
   ): Promise<Committed<Result>[]> {
+    const queues = handles.length > 0 ? handles[0].queues : new CommitQueues();
     const work = async () => {
       for (const handle of handles) await handle.#checkWritable();
       const tables = handles.map(({ store, state }, i) => new Participant(store, state, operations[i]));
-      const committed = await commit(tables, send, options);
-      for (const [i, { state }] of committed.entries()) handles[i].#advance(state);
+      const committed = await commit(tables, send, queues, options);
+      for (const [i, { state }] of committed.entries()) {
+        handles[i].#advance(state);
+        queues.remember(state);
+      }
       return committed;
     };
     // Turns are taken in one order, so that two transactions never wait for each other.
     const inOrder = handles.toSorted((a, b) => (a.state.name < b.state.name ? -1 : 1));
-    return inOrder.reduce((inner, handle) => () => handle.#commits.run(inner), work)();
+    return inOrder.reduce((inner, handle) => () => queues.run(handle.state.name, inner), work)();
   }
 
   async #checkWritable(): Promise<void> {

@@ -1,3 +1,5 @@
+import { NamedBatch } from '../columns/conform.js';
+import type { Batch } from '../columns/vector.js';
 import type { Draft } from '../commit/draft.js';
 import type { Operation } from '../commit/operation.js';
 import { newSnapshotId, produceSnapshot } from '../commit/snapshot-producer.js';
@@ -5,7 +7,7 @@ import type { DataFile, TableState } from '../manifests/model.js';
 import type { AnySchema } from '../spec/schema.js';
 import type { Snapshot } from '../spec/snapshot.js';
 import { currentSchema } from '../spec/table-metadata.js';
-import { childFields, type NestedField } from '../spec/types.js';
+import { childFields, type NestedField, withChildFields } from '../spec/types.js';
 import { CommitConflictError } from '../support/errors.js';
 import { batchesOf } from '../write/data-source.js';
 import { writeDataFiles } from '../write/data-writer.js';
@@ -85,4 +87,25 @@ export async function prepareAppend(
 ): Promise<Operation<Snapshot>> {
   targetOf(table.metadata, options);
   return appendFiles(table, await writeNewFiles(table, data, options), options);
+}
+
+/** For batches that were made under an earlier schema, whose columns may have been renamed since. */
+export function prepareAppendById(
+  table: TableState,
+  fields: readonly NestedField[],
+  batches: readonly Batch[],
+  options: WriteOptions,
+): Promise<Operation<Snapshot>> {
+  const schema = currentSchema(table.metadata);
+  const renamed = (field: NestedField): NestedField => ({
+    ...field,
+    name: schema.findField(field.id)?.name ?? field.name,
+    type: withChildFields(field.type, childFields(field.type).map(renamed)),
+  });
+  const named = fields.map(renamed);
+  return prepareAppend(
+    table,
+    batches.map((batch) => new NamedBatch(named, batch)),
+    options,
+  );
 }

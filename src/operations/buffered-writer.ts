@@ -1,4 +1,3 @@
-import { NamedBatch } from '../columns/conform.js';
 import { fromRows } from '../columns/from-values.js';
 import { rowsPlace } from '../columns/place.js';
 import { concatBatches } from '../columns/select.js';
@@ -6,8 +5,9 @@ import { type Batch, byteSize } from '../columns/vector.js';
 import type { Snapshot } from '../spec/snapshot.js';
 import type { NestedField } from '../spec/types.js';
 import { handledLater } from '../support/concurrency.js';
-import { ValidationError } from '../support/errors.js';
+import { messageOf, ValidationError } from '../support/errors.js';
 import { describeValue } from '../support/options.js';
+import { reportAtExit, warn } from '../support/unseen-loss.js';
 
 export interface BufferLimits {
   /** A commit starts at this many rows; 100,000 by default. */
@@ -26,8 +26,25 @@ interface Group {
   isDue: boolean;
   /** It keeps the process alive, so that rows are not lost by a program that just ends. */
   readonly timer: NodeJS.Timeout;
+  readonly outcome: Promise<Snapshot>;
+  /** The same, for the callers of `write`. */
   readonly durable: Promise<Snapshot>;
   readonly settle: (outcome: Promise<Snapshot>) => void;
+}
+
+/** A promise that knows whether anybody has asked for its outcome. */
+class Watched<Value> extends Promise<Value> {
+  static override readonly [Symbol.species] = Promise;
+  onAwaited: (() => void) | undefined;
+
+  // biome-ignore lint/suspicious/noThenProperty: it is a promise
+  override then<A = Value, B = never>(
+    onValue?: ((value: Value) => A | PromiseLike<A>) | null,
+    onError?: ((error: unknown) => B | PromiseLike<B>) | null,
+  ): Promise<A | B> {
+    this.onAwaited?.();
+    return super.then(onValue, onError);
+  }
 }
 
 /** Single rows are joined this many at a time, as each batch has a cost of its own. */
@@ -46,11 +63,14 @@ export class BufferedWriter<Input> {
   readonly #table: string;
   readonly #fields: readonly NestedField[];
   readonly #limits: Required<BufferLimits>;
-  readonly #append: (batches: readonly NamedBatch[]) => Promise<Snapshot>;
+  readonly #append: (batches: readonly Batch[]) => Promise<Snapshot>;
   #filling: Group | undefined;
   #committing: Promise<unknown> | undefined;
   #failure: { error: unknown } | undefined;
   #isClosed = false;
+  /** The rows that are not committed, and of whose loss nobody has been told. */
+  #atRisk = 0;
+  #endReport: (() => void) | undefined;
   /** Writes that wait for room, in order. */
   #admission: Promise<unknown> = Promise.resolve();
 
@@ -58,7 +78,7 @@ export class BufferedWriter<Input> {
     table: string,
     fields: readonly NestedField[],
     limits: BufferLimits,
-    append: (batches: readonly NamedBatch[]) => Promise<Snapshot>,
+    append: (batches: readonly Batch[]) => Promise<Snapshot>,
   ) {
     const { maxRows = 100_000, maxBytes = 32 * 2 ** 20, maxDelayMs = 1000 } = limits;
     this.#limits = { maxRows, maxBytes, maxDelayMs };
@@ -94,8 +114,8 @@ export class BufferedWriter<Input> {
     await this.#admission;
     const last = this.#filling;
     if (last) this.#becomeDue(last);
-    await (last?.durable ?? this.#committing);
-    if (this.#failure) throw this.#failure.error;
+    await (last ? Promise.allSettled([last.outcome]) : this.#committing);
+    this.#throwFailure();
   }
 
   close(): Promise<void> {
@@ -105,7 +125,7 @@ export class BufferedWriter<Input> {
 
   async #admit(batch: Batch): Promise<{ durable: Promise<Snapshot> }> {
     while (this.#filling && this.#isFull(this.#filling)) await this.#committing;
-    if (this.#failure) throw this.#failure.error;
+    this.#throwFailure();
     this.#filling ??= this.#newGroup();
     const group = this.#filling;
     const { batches } = group;
@@ -113,6 +133,7 @@ export class BufferedWriter<Input> {
     if (batches.length >= JOINED && batches[batches.length - JOINED].length < JOINED)
       batches.push(concatBatches(batches.splice(-JOINED)));
     group.rows += batch.length;
+    this.#setAtRisk(this.#atRisk + batch.length);
     group.bytes += byteSize(batch);
     if (this.#isFull(group)) this.#becomeDue(group);
     return { durable: group.durable };
@@ -124,9 +145,11 @@ export class BufferedWriter<Input> {
 
   #newGroup(): Group {
     let settle: Group['settle'] = () => {};
-    const durable = new Promise<Snapshot>((resolve) => {
+    const outcome = new Promise<Snapshot>((resolve) => {
       settle = resolve;
     });
+    const durable = handledLater(new Watched<Snapshot>((resolve) => resolve(outcome))) as Watched<Snapshot>;
+    durable.onAwaited = () => void outcome.catch(() => this.#setAtRisk(0));
     const timer = setTimeout(() => this.#becomeDue(group), this.#limits.maxDelayMs);
     const group: Group = {
       batches: [],
@@ -134,7 +157,8 @@ export class BufferedWriter<Input> {
       bytes: 0,
       isDue: false,
       timer,
-      durable: handledLater(durable),
+      outcome,
+      durable,
       settle,
     };
     return group;
@@ -152,17 +176,44 @@ export class BufferedWriter<Input> {
     clearTimeout(group.timer);
     this.#filling = undefined;
     // Rows behind a failed commit fail too, so that the table never has a gap in the middle of the stream.
-    const outcome = this.#failure
-      ? Promise.reject(this.#failure.error)
-      : this.#append(group.batches.map((batch) => new NamedBatch(this.#fields, batch)));
-    group.settle(outcome);
+    const outcome = this.#failure ? Promise.reject(this.#failure.error) : this.#append(group.batches);
     this.#committing = outcome
-      .catch((error) => {
-        this.#failure ??= { error };
-      })
+      .then(
+        () => this.#setAtRisk(this.#atRisk - group.rows),
+        (error) => this.#fail(error),
+      )
       .then(() => {
         this.#committing = undefined;
         this.#startNext();
       });
+    group.settle(outcome);
+  }
+
+  #fail(error: unknown): void {
+    if (this.#failure) return;
+    this.#failure = { error };
+    // By then, whoever was waiting has been told.
+    setTimeout(() => this.#atRisk > 0 && warn(this.#describeLoss()));
+  }
+
+  #throwFailure(): void {
+    if (!this.#failure) return;
+    this.#setAtRisk(0);
+    throw this.#failure.error;
+  }
+
+  #setAtRisk(rows: number): void {
+    this.#atRisk = rows;
+    if (rows > 0) {
+      this.#endReport ??= reportAtExit(() => this.#describeLoss());
+      return;
+    }
+    this.#endReport?.();
+    this.#endReport = undefined;
+  }
+
+  #describeLoss(): string {
+    const why = this.#failure ? messageOf(this.#failure.error) : 'Await close() before the process exits.';
+    return `${this.#atRisk} buffered ${this.#atRisk === 1 ? 'row was' : 'rows were'} not written to ${this.#table}. ${why}`;
   }
 }

@@ -7,7 +7,7 @@ import { partitionKey } from '../spec/partition-spec.js';
 import type { Snapshot } from '../spec/snapshot.js';
 import { currentSchema, defaultSpec } from '../spec/table-metadata.js';
 import { booleanProperty } from '../spec/table-properties.js';
-import { CommitConflictError } from '../support/errors.js';
+import { CommitConflictError, ValidationError } from '../support/errors.js';
 import { Partitioner } from '../write/partitioner.js';
 import { appendFiles, type NewFiles, writeNewFiles } from './append.js';
 import { deleteChange } from './delete.js';
@@ -35,6 +35,11 @@ export async function prepareOverwritePartitions(
 ): Promise<Operation<Snapshot>> {
   targetOf(table.metadata, options);
   const spec = defaultSpec(table.metadata);
+  if (spec.fields.every(({ transform }) => transform.kind === 'void')) {
+    throw new ValidationError(
+      `${table.name} is not partitioned, so overwritePartitions would replace all of its rows. To do that, call overwrite; to replace some, give it a rowFilter.`,
+    );
+  }
   const written = await writeNewFiles(table, data, options);
   const replaced = new Set(written.files.map((file) => partitionKey(spec.specId, file.partition)));
   const change: RowChange = {
@@ -76,7 +81,9 @@ function replace(table: TableState, change: RowChange, written: NewFiles, option
       const plan = await planner.planFor(draft);
       // A staged write is published by its one snapshot.
       const isSingle =
-        target.isStaged || booleanProperty(draft.metadata.properties, 'icecore.overwrite.single-snapshot');
+        target.isStaged ||
+        draft.takesOneSnapshot ||
+        booleanProperty(draft.metadata.properties, 'icecore.overwrite.single-snapshot');
       if (!isSingle || plan.touched.length === 0) {
         await stagePlan(draft, plan, target, snapshotId);
         return append.apply(draft);

@@ -16,7 +16,7 @@ export interface WriteOptions {
   readonly branch?: string;
   /** Added to the snapshot's summary. */
   readonly snapshotProperties?: PropertyValues;
-  /** A write whose key is in a retained snapshot's summary is not repeated, and resolves to that snapshot. */
+  /** A write whose key the table knows is not repeated, and resolves to the snapshot that it made. */
   readonly idempotencyKey?: string;
   /** The business time from which the change holds, for `versions` and `joinAsOf`. Text without an offset is UTC. */
   readonly effectiveAt?: Date | string;

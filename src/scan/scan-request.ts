@@ -1,4 +1,5 @@
 // A scan's options, resolved against one state of its table.
+
 import { sliceBatch } from '../columns/select.js';
 import type { Batch } from '../columns/vector.js';
 import { bindFilter } from '../expressions/bind.js';
@@ -7,7 +8,7 @@ import type { RowFilter } from '../expressions/operators.js';
 import type { TableState } from '../manifests/model.js';
 import type { Schema, UntypedRow } from '../spec/schema.js';
 import type { Snapshot } from '../spec/snapshot.js';
-import { currentSchema, schemaOfSnapshot } from '../spec/table-metadata.js';
+import { currentSchema, MAIN_BRANCH, schemaOfSnapshot } from '../spec/table-metadata.js';
 import type { NestedField } from '../spec/types.js';
 import type { TimestampStyle } from '../spec/values.js';
 import { ValidationError } from '../support/errors.js';
@@ -16,6 +17,7 @@ import { chooseSnapshot, type SnapshotChoice } from './choose-snapshot.js';
 import { type FileTask, planFiles } from './plan-files.js';
 import { projectFields, withMetadataColumns } from './projection.js';
 import { readTasks } from './read-tasks.js';
+import { announceRead, type ReadListener } from './row-read.js';
 
 export interface ScanOptions<Row = UntypedRow> extends SnapshotChoice {
   readonly rowFilter?: RowFilter<Row>;
@@ -41,6 +43,15 @@ export interface ScanRequest {
   readonly signal: AbortSignal | undefined;
   /** The files to read. */
   plan(): Promise<FileTask[]>;
+  /** Makes the read known, or a narrower one, to the writes that may rest on it. A pinned scan tells nobody. */
+  announce(part?: Partial<Pick<ScanRequest, 'filter' | 'fields'>>): void;
+}
+
+/** Who scans. */
+export interface Reader {
+  /** What is read unless the options choose; `main` by default. */
+  readonly branch?: string;
+  readonly onRead?: ReadListener;
 }
 
 const SCAN_OPTIONS = [
@@ -56,7 +67,11 @@ const SCAN_OPTIONS = [
   'signal',
 ];
 
-export function resolveScan(table: TableState, options: ScanOptions): ScanRequest {
+export function resolveScan(
+  table: TableState,
+  options: ScanOptions,
+  { branch: own, onRead = announceRead }: Reader = {},
+): ScanRequest {
   checkOptions('scan', options, SCAN_OPTIONS);
   const {
     rowFilter,
@@ -73,7 +88,9 @@ export function resolveScan(table: TableState, options: ScanOptions): ScanReques
     throw new ValidationError(`The limit is ${describeValue(limit)}. Give a whole number of 0 or more.`);
   }
   const { metadata } = table;
-  const { snapshot, isPast } = chooseSnapshot(metadata, options);
+  const isChosen = (options.snapshotId ?? options.asOf ?? options.ref) !== undefined;
+  const { snapshot, isPast } = chooseSnapshot(metadata, isChosen || !own ? options : { ref: own });
+  const branch = options.ref ?? own ?? MAIN_BRANCH;
   const usesOwnSchema = snapshot && (options.schema ? options.schema === 'snapshot' : isPast);
   const columns = usesOwnSchema ? schemaOfSnapshot(metadata, snapshot) : currentSchema(metadata);
   const schema = withMetadataColumns(columns, metadata);
@@ -90,6 +107,9 @@ export function resolveScan(table: TableState, options: ScanOptions): ScanReques
     timestamps,
     signal,
     plan: () => planFiles(table, snapshot, filter, { signal }),
+    announce(part) {
+      if (!isPast) onRead({ table, branch, snapshot, schema, filter, fields: selectedFields && fields, ...part });
+    },
   };
 }
 

@@ -24,6 +24,8 @@ export interface PlannedQuery {
   withRealNames(fields: readonly NestedField[]): NestedField[];
   /** `fields` may ask for other types than the query's own. */
   batches(fields?: readonly NestedField[]): AsyncGenerator<Batch>;
+  /** As `BatchSource.announce`. */
+  announce(): void;
 }
 
 export async function planQuery(tokens: readonly Token[], context: QueryContext): Promise<PlannedQuery> {
@@ -46,6 +48,10 @@ export async function planQuery(tokens: readonly Token[], context: QueryContext)
       fields: own,
       withRealNames: (fields) => withRealNames(fields, renamed),
       batches: (fields = own) => run(readableQuery(sql, fields), fields, inputs, context),
+      announce() {
+        for (const { source } of inputs)
+          if (source && source.demand.limit > 0) source.relation.announce?.(source.demand);
+      },
     };
   } finally {
     session.close();

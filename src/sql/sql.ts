@@ -81,7 +81,11 @@ async function execute(statement: Statement, context: QueryContext): Promise<Bat
       return explain(await planQuery(statement.query, context));
     case 'query': {
       const planned = await planQuery(statement.query, context);
-      return { fields: planned.withRealNames(planned.fields), batches: () => planned.batches() };
+      return {
+        fields: planned.withRealNames(planned.fields),
+        batches: () => planned.batches(),
+        announce: planned.announce,
+      };
     }
   }
 }

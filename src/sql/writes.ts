@@ -97,6 +97,7 @@ async function store(
   const named = planned.withRealNames(fields);
   let rows = 0;
   async function* data(): AsyncGenerator<NamedBatch> {
+    planned.announce();
     for await (const batch of planned.batches(fields)) {
       rows += batch.length;
       yield new NamedBatch(named, batch);

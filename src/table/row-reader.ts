@@ -1,6 +1,7 @@
 import type { Table as ArrowTable, RecordBatch } from 'apache-arrow';
 import { toRowPieces } from '../columns/to-values.js';
 import type { Batch } from '../columns/vector.js';
+import { ANNOUNCE_READ } from '../scan/row-read.js';
 import type { NestedField } from '../spec/types.js';
 import type { TimestampStyle } from '../spec/values.js';
 import { collect, handledLater, pacer } from '../support/concurrency.js';
@@ -15,6 +16,8 @@ export interface BatchSource {
   batches(isForRows?: boolean): AsyncIterable<Batch>;
   /** The same rows as objects, where there is a quicker way to them than through `batches`. */
   rows?(): AsyncIterable<unknown[]>;
+  /** Makes the reads of tables behind it known to the writes that may rest on them. Whoever reads the rows calls it. */
+  announce?(): void;
 }
 
 const sources = new WeakMap<object, BatchSource>();
@@ -42,8 +45,11 @@ export class RowReader<Row> implements AsyncIterable<Row> {
   async toArrow(): Promise<ArrowTable> {
     const source = sourceOf(this);
     const arrow = handledLater(import('../columns/arrow-out.js'));
+    source.announce?.();
     const batches = await collect(source.batches());
-    return (await arrow).toArrowTable(batches, source.fields);
+    const table = (await arrow).toArrowTable(batches, source.fields);
+    for (const batch of table.batches) withOrigin(batch, source);
+    return table;
   }
 
   /** Reads only a little ahead of the consumer. */
@@ -51,7 +57,8 @@ export class RowReader<Row> implements AsyncIterable<Row> {
     const source = sourceOf(this);
     const { toArrowBatch, toArrowSchema } = await import('../columns/arrow-out.js');
     const schema = toArrowSchema(source.fields);
-    for await (const batch of source.batches()) yield toArrowBatch(batch, schema);
+    source.announce?.();
+    for await (const batch of source.batches()) yield withOrigin(toArrowBatch(batch, schema), source);
   }
 
   [Symbol.asyncIterator](): AsyncIterableIterator<Row> {
@@ -59,7 +66,12 @@ export class RowReader<Row> implements AsyncIterable<Row> {
   }
 }
 
+function withOrigin(batch: RecordBatch, { announce }: BatchSource): RecordBatch {
+  return announce ? Object.defineProperty(batch, ANNOUNCE_READ, { value: announce }) : batch;
+}
+
 async function* rowPieces<Row>(source: BatchSource): AsyncGenerator<Row[]> {
+  source.announce?.();
   if (source.rows) return yield* source.rows() as AsyncIterable<Row[]>;
   const pace = pacer();
   for await (const batch of source.batches(true)) {

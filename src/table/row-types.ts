@@ -1,4 +1,5 @@
 // How a scan's options shape its rows, and the check that keeps a typed handle's row type true.
+import type { ScanOptions } from '../scan/scan-request.js';
 import type { AnySchema, UntypedRow } from '../spec/schema.js';
 import type { Simplify } from '../spec/schema-builder.js';
 import { childFields, isPrimitive, type NestedField, sameType, typeToString } from '../spec/types.js';
@@ -74,3 +75,12 @@ export function misfit(
   }
   return undefined;
 }
+
+export type TypedScanOptions<Row, Fields, Style> = Omit<
+  ScanOptions<Row>,
+  'selectedFields' | 'timestamps' | 'schema'
+> & {
+  readonly selectedFields?: Fields;
+  readonly timestamps?: Style;
+  readonly schema?: 'current';
+};

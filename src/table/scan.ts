@@ -5,7 +5,7 @@ import type { ScanExplanation } from '../scan/explain.js';
 import { type ScanRequest, scanBatches } from '../scan/scan-request.js';
 import type { Snapshot } from '../spec/snapshot.js';
 import { type JoinAsOfOptions, type Joined, joinAsOf } from './join-as-of.js';
-import { RowReader } from './row-reader.js';
+import { RowReader, sourceOf } from './row-reader.js';
 import type { Table } from './table.js';
 import type { Versions } from './versions.js';
 
@@ -37,6 +37,7 @@ export class Scan<Row> extends RowReader<Row> {
       timestamps: request.timestamps,
       signal: request.signal,
       batches: (isForRows) => scanBatches(request, isForRows),
+      announce: () => request.announce(),
     });
     requests.set(this, request);
   }
@@ -48,12 +49,14 @@ export class Scan<Row> extends RowReader<Row> {
 
   /** Reads no data where the manifests give the exact answer. */
   async count(): Promise<number> {
-    const { table, schema, signal, limit, plan } = requestOf(this);
+    const { table, schema, signal, limit, plan, announce } = requestOf(this);
+    announce({ fields: [] });
     return Math.min(limit, await countRows(table, await plan(), { schema, signal }));
   }
 
   async planFiles(): Promise<FileScanTask[]> {
-    const { schema, plan } = requestOf(this);
+    const { schema, plan, announce } = requestOf(this);
+    announce();
     const texts = new Map<object, string>();
     return (await plan()).map(({ file, deletes, residual }) => {
       if (!texts.has(residual)) texts.set(residual, formatExpression(residual, schema));
@@ -72,7 +75,8 @@ export class Scan<Row> extends RowReader<Row> {
     dimension: Table<Dimension, Input> | Versions<unknown, Dimension>,
     options: JoinAsOfOptions<NoInfer<Dimension>>,
   ): RowReader<Joined<Row, Dimension>> {
-    return joinAsOf(requestOf(this), dimension, options);
+    const request = requestOf(this);
+    return new RowReader({ ...sourceOf(joinAsOf(request, dimension, options)), announce: () => request.announce() });
   }
 
   /** The manifests, files, row groups and bytes that the scan keeps and skips. */

@@ -7,6 +7,7 @@ import type { RowChange } from '../operations/row-change/row-change.js';
 import type { SchemaEditOptions } from '../operations/schema-editor.js';
 import { checkWriteOptions, type WriteOptions } from '../operations/write-options.js';
 import type { WrittenFiles } from '../operations/written-files.js';
+import type { ReadListener } from '../scan/row-read.js';
 import type { Snapshot } from '../spec/snapshot.js';
 import type { FormatVersion } from '../spec/table-metadata.js';
 import type { PropertyValues } from '../spec/table-properties.js';
@@ -18,6 +19,8 @@ import { type HandleKind, SchemaUpdate } from './schema-update.js';
 export type Prepare<Result> = (
   state: TableState,
   options: WriteOptions,
+  /** Takes the reads that the write is to be checked against. */
+  restOn: ReadListener,
 ) => Promise<Operation<Result>> | Operation<Result>;
 
 /** Carries operations out: a table commits each, and a transaction collects them. */
@@ -27,6 +30,7 @@ export interface Runner {
     prepare: Prepare<Result>,
     options: WriteOptions,
   ): Promise<{ result: Result | undefined; snapshot: Snapshot | undefined }>;
+  changeRows(prepare: Prepare<RowChangeResult>, options: WriteOptions): Promise<RowChangeResult>;
   /** For an operation that writes no file. */
   alter(operation: Operation): Promise<void>;
   schemaChanged(): void;
@@ -40,6 +44,23 @@ export interface OverwriteOptions<Row> extends WriteOptions {
 /** An array is read only after the call has returned, by when a caller may have emptied it for the next rows. */
 export function asCalled<Data>(data: Data): Data {
   return Array.isArray(data) ? (data.slice() as Data) : data;
+}
+
+/** For a write that replaces rows: it rests on whatever its data reads of the table. */
+function replacing<Result>(data: unknown, prepare: Prepare<Result>): Prepare<Result> {
+  return async (state, options, restOn) => {
+    const { watchSource } = await import('../write/source-reads.js');
+    return watchSource(state, data, restOn, async () => prepare(state, options, restOn));
+  };
+}
+
+function rowChange(
+  describe: (state: TableState, options: WriteOptions) => Promise<RowChange>,
+): Prepare<RowChangeResult> {
+  return async (state, options) => {
+    const { rowChangeOperation } = await import('../operations/row-change/operation.js');
+    return rowChangeOperation(state, await describe(state, options), options);
+  };
 }
 
 /** The changes that a table and a transaction both offer. Their code loads on first use, so that readers start sooner. */
@@ -78,7 +99,9 @@ export class TableWriter<Row, Input, Kind extends HandleKind> {
     checkWriteOptions('overwrite', options, ['rowFilter']);
     const rows = asCalled(data);
     return this.#snapshotOf(
-      async (state, all) => (await import('../operations/overwrite.js')).prepareOverwrite(state, rows, all),
+      replacing(rows, async (state, all) =>
+        (await import('../operations/overwrite.js')).prepareOverwrite(state, rows, all),
+      ),
       options,
     );
   }
@@ -89,7 +112,9 @@ export class TableWriter<Row, Input, Kind extends HandleKind> {
     checkWriteOptions('overwritePartitions', options);
     const rows = asCalled(data);
     return this.#snapshotOf(
-      async (state, all) => (await import('../operations/overwrite.js')).prepareOverwritePartitions(state, rows, all),
+      replacing(rows, async (state, all) =>
+        (await import('../operations/overwrite.js')).prepareOverwritePartitions(state, rows, all),
+      ),
       options,
     );
   }
@@ -123,7 +148,10 @@ export class TableWriter<Row, Input, Kind extends HandleKind> {
   delete<Given>(filter: RowFilter<Row>, options?: Strict<WriteOptions, Given>): Promise<RowChangeResult>;
   async delete(filter: RowFilter<Row>, options: WriteOptions = {}): Promise<RowChangeResult> {
     checkWriteOptions('delete', options);
-    return this.#changeRows(async () => (await import('../operations/delete.js')).deleteChange(filter), options);
+    return this.#runner.changeRows(
+      rowChange(async () => (await import('../operations/delete.js')).deleteChange(filter)),
+      options,
+    );
   }
 
   /**
@@ -143,20 +171,20 @@ export class TableWriter<Row, Input, Kind extends HandleKind> {
     options: WriteOptions = {},
   ): Promise<RowChangeResult> {
     checkWriteOptions('update', options);
-    return this.#changeRows(
-      async ({ name }) => (await import('../operations/update.js')).updateChange(name, filter, changes),
+    return this.#runner.changeRows(
+      rowChange(async ({ name }) => (await import('../operations/update.js')).updateChange(name, filter, changes)),
       options,
     );
   }
 
   /**
-   * Replaces the rows whose key is in the data, and inserts the rest. Rows that would not change are left alone.
+   * Updates the rows whose key is in the data, and inserts the rest. Columns that the data leaves out keep their values.
    *
    * @example
    * await table.upsert(rows, { key: 'product_id' });
    */
-  upsert<Given>(data: WriteData<Input>, options?: Strict<UpsertOptions<Row>, Given>): Promise<RowChangeResult>;
-  async upsert(data: WriteData<Input>, options: UpsertOptions<Row> = {}): Promise<RowChangeResult> {
+  upsert<Given>(data: WriteData<Partial<Input>>, options?: Strict<UpsertOptions<Row>, Given>): Promise<RowChangeResult>;
+  async upsert(data: WriteData<Partial<Input>>, options: UpsertOptions<Row> = {}): Promise<RowChangeResult> {
     checkWriteOptions('upsert', options, ['key']);
     return this.#merge('upsert', data, options);
   }
@@ -165,8 +193,11 @@ export class TableWriter<Row, Input, Kind extends HandleKind> {
    * @example
    * await table.merge(rows, { key: 'product_id', whenNotMatchedBySource: 'delete' });
    */
-  merge<Given>(data: WriteData<Input>, options?: Strict<MergeOptions<Row, Input>, Given>): Promise<RowChangeResult>;
-  async merge(data: WriteData<Input>, options: MergeOptions<Row, Input> = {}): Promise<RowChangeResult> {
+  merge<Given>(
+    data: WriteData<Partial<Input>>,
+    options?: Strict<MergeOptions<Row, Input>, Given>,
+  ): Promise<RowChangeResult>;
+  async merge(data: WriteData<Partial<Input>>, options: MergeOptions<Row, Input> = {}): Promise<RowChangeResult> {
     checkWriteOptions('merge', options, ['key', 'whenMatched', 'whenNotMatched', 'whenNotMatchedBySource']);
     return this.#merge('merge', data, options);
   }
@@ -217,21 +248,9 @@ export class TableWriter<Row, Input, Kind extends HandleKind> {
 
   #merge(call: string, data: unknown, options: WriteOptions): Promise<RowChangeResult> {
     const rows = asCalled(data);
-    return this.#changeRows(
-      async (state, all) => (await import('../operations/merge.js')).mergeChange(state, rows, all, call),
-      options,
+    const prepare = rowChange(async (state, all) =>
+      (await import('../operations/merge.js')).mergeChange(state, rows, all, call),
     );
-  }
-
-  async #changeRows(
-    describe: (state: TableState, options: WriteOptions) => Promise<RowChange>,
-    options: WriteOptions,
-  ): Promise<RowChangeResult> {
-    const engine = () => import('../operations/row-change/operation.js');
-    const { result, snapshot } = await this.#runner.write(
-      async (state, all) => (await engine()).rowChangeOperation(state, await describe(state, all), all),
-      options,
-    );
-    return new (await engine()).RowChangeResult(snapshot ?? result?.snapshot, result);
+    return this.#runner.changeRows(replacing(rows, prepare), options);
   }
 }

@@ -1,4 +1,4 @@
-import { snapshotWithKey } from '../commit/commit-loop.js';
+import type { Batch } from '../columns/vector.js';
 import type { TableHandle } from '../commit/table-handle.js';
 import type { RowFilter } from '../expressions/operators.js';
 import type { FindSnapshotOptions } from '../history/find-snapshot.js';
@@ -7,10 +7,10 @@ import type { Anatomy } from '../inspect/anatomy.js';
 import type { Verification, VerifyOptions } from '../inspect/verify.js';
 import type { TableState } from '../manifests/model.js';
 import { BufferedWriter, type BufferLimits } from '../operations/buffered-writer.js';
-import { PendingCommit } from '../operations/pending-commit.js';
 import { checkWriteOptions, targetOf, type WriteOptions } from '../operations/write-options.js';
 import type { WrittenFiles } from '../operations/written-files.js';
 import type { SnapshotChoice } from '../scan/choose-snapshot.js';
+import { announceRead } from '../scan/row-read.js';
 import { resolveScan, type ScanOptions } from '../scan/scan-request.js';
 import { snapshotIdAsOf } from '../spec/intermediate-snapshots.js';
 import type { PartitionSpec } from '../spec/partition-spec.js';
@@ -47,18 +47,13 @@ import { handleOf, handles } from './handles.js';
 import { Inspect } from './inspect.js';
 import { Maintenance } from './maintenance.js';
 import type { RowReader } from './row-reader.js';
-import { type FieldName, misfit, type Selected, type Styled } from './row-types.js';
+import { type FieldName, misfit, type Selected, type Styled, type TypedScanOptions } from './row-types.js';
 import { Scan } from './scan.js';
 import { SnapshotManager } from './snapshot-manager.js';
+import { tableRunner } from './table-runner.js';
 import { asCalled, type Runner, TableWriter } from './table-writer.js';
-import { Transaction } from './transaction.js';
+import type { Transaction, TransactionOptions } from './transaction.js';
 import { type Siblings, type Version, type VersionColumns, Versions, type VersionsOptions } from './versions.js';
-
-type TypedScanOptions<Row, Fields, Style> = Omit<ScanOptions<Row>, 'selectedFields' | 'timestamps' | 'schema'> & {
-  readonly selectedFields?: Fields;
-  readonly timestamps?: Style;
-  readonly schema?: 'current';
-};
 
 export { handleOf };
 
@@ -67,18 +62,6 @@ const runners = new WeakMap<object, Runner>();
 /** Tells a typed handle that its own commit has changed the schema. */
 export function retype(table: object): void {
   runners.get(table)?.schemaChanged();
-}
-
-function runnerFor(handle: TableHandle, schemaChanged: () => void): Runner {
-  return {
-    async write(prepare, options) {
-      const state = await handle.refreshForWrite();
-      const earlier = snapshotWithKey(state.metadata, options.idempotencyKey);
-      return earlier ? { result: undefined, snapshot: earlier } : handle.commit(await prepare(state, options), options);
-    },
-    alter: async (operation) => void (await handle.commit(operation)),
-    schemaChanged,
-  };
 }
 
 /** An Iceberg table. The handle advances on its own commits and on `refresh()`. */
@@ -90,7 +73,7 @@ export class Table<Row = UntypedRow, Input = Row> extends TableWriter<Row, Input
   #declared: AnySchema | undefined;
 
   constructor(handle: TableHandle, declared?: AnySchema, siblings?: Siblings) {
-    const runner = runnerFor(handle, () => this.#retype());
+    const runner = tableRunner(handle, () => this.#retype());
     super(runner);
     this.#handle = handle;
     this.#runner = runner;
@@ -189,7 +172,8 @@ export class Table<Row = UntypedRow, Input = Row> extends TableWriter<Row, Input
   scan<Given>(options: Strict<ScanOptions & { readonly schema: 'snapshot' }, Given>): Scan<UntypedRow>;
   scan(given: object = {}): RowReader<unknown> {
     const options: ScanOptions = given;
-    const request = resolveScan(this.#handle.state, options);
+    const handle = this.#handle;
+    const request = resolveScan(handle.state, options, { onRead: (read) => announceRead({ ...read, handle }) });
     const isRead = ({ name }: { name: string }) =>
       !options.selectedFields || request.fields.some((field) => field.name === name);
     const reason =
@@ -205,7 +189,7 @@ export class Table<Row = UntypedRow, Input = Row> extends TableWriter<Row, Input
   }
 
   /**
-   * Runs `changes` once, and commits all that it did at once. Resolves to the last snapshot, if it made any.
+   * Runs `changes`, and commits all that it did at once, if what it read is still so. Resolves to the last snapshot, if it made any.
    *
    * @example
    * await table.transaction(async (tx) => {
@@ -215,27 +199,15 @@ export class Table<Row = UntypedRow, Input = Row> extends TableWriter<Row, Input
    */
   async transaction(
     changes: (transaction: Transaction<Row, Input>) => unknown,
-    options: WriteOptions = {},
+    options: TransactionOptions = {},
   ): Promise<Snapshot | undefined> {
-    checkWriteOptions('transaction', options);
+    checkWriteOptions('transaction', options, ['retry']);
     if (typeof changes !== 'function')
       throw new ValidationError('transaction takes a function, such as async (tx) => { await tx.append(rows); }.');
-    let isRetyped = false;
-    const { snapshot } = await this.#runner.write(async (state) => {
-      const pending = new PendingCommit(state);
-      const onSchemaChange = () => {
-        isRetyped = true;
-      };
-      try {
-        await changes(new Transaction(pending, options, onSchemaChange));
-        return await pending.close();
-      } catch (error) {
-        await pending.discard();
-        throw error;
-      }
-    }, options);
-    if (isRetyped) this.#retype();
-    return snapshot;
+    const { runTransaction } = await import('./run-transaction.js');
+    const member = { handle: this.#handle, schemaChanged: () => this.#retype() };
+    const callback = ([transaction]: unknown[]) => changes(transaction as Transaction<Row, Input>);
+    return (await runTransaction([member], this.#handle.send, callback, options))[0];
   }
 
   /** Writes data files without committing them, and describes them for `commitFiles`. */
@@ -259,8 +231,16 @@ export class Table<Row = UntypedRow, Input = Row> extends TableWriter<Row, Input
     checkOptions('bufferedWriter', options, ['maxRows', 'maxBytes', 'maxDelayMs', 'branch', 'snapshotProperties']);
     const { maxRows, maxBytes, maxDelayMs, ...write } = options;
     targetOf(this.metadata, write);
-    const append = (batches: readonly unknown[]) => this.append(batches as Input[], write);
-    return new BufferedWriter(this.name, this.schema().fields, { maxRows, maxBytes, maxDelayMs }, append);
+    const { fields } = this.schema();
+    const append = async (batches: readonly Batch[]) => {
+      const { prepareAppendById } = await import('../operations/append.js');
+      const { snapshot } = await this.#runner.write(
+        (state, all) => prepareAppendById(state, fields, batches, all),
+        write,
+      );
+      return snapshot as Snapshot;
+    };
+    return new BufferedWriter(this.name, fields, { maxRows, maxBytes, maxDelayMs }, append);
   }
 
   /** The metadata tables, such as `inspect.snapshots()` and `inspect.files()`. */

@@ -50,7 +50,7 @@ test('it holds writers back while a commit is slow, and fails for good once one 
 test.for(['append', 'overwrite', 'overwritePartitions', 'upsert'])(
   '%s writes the rows of an array that is emptied right after the call',
   async (call) => {
-    const { table } = await newTable({ id: t.int() }, { identifierFields: ['id'] });
+    const { table } = await newTable({ id: t.int() }, { identifierFields: ['id'], partitionBy: ['id'] });
     const buffer = [{ id: 1 }, { id: 2 }];
     const writing = table[call](buffer);
     buffer.length = 0;

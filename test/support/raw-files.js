@@ -1,7 +1,9 @@
 // Files and manifest entries as other writers leave them, committed past the checks of the public API.
+
 import { randomUUID } from 'node:crypto';
 import { fromRows } from '../../dist/columns/from-values.js';
 import { rowsPlace } from '../../dist/columns/place.js';
+import { CommitQueues } from '../../dist/commit/commit-queues.js';
 import { newSnapshotId, produceSnapshot } from '../../dist/commit/snapshot-producer.js';
 import { ParquetEncoder, ParquetWriter } from '../../dist/formats/parquet/writer.js';
 import { handleOf } from '../../dist/table/table.js';
@@ -46,6 +48,7 @@ export async function commitRaw(table, added, change = {}) {
 
 /** Runs `intercept(change, commit)` in place of each of the table's commits. */
 export function interceptCommits(table, intercept) {
+  isolate(table);
   const { store } = handleOf(table);
   const commit = store.commit.bind(store);
   store.commit = (change) => intercept(change, commit);
@@ -61,4 +64,9 @@ export function raceOnce(table, rival) {
     }
     return commit(change);
   });
+}
+
+/** As if the handle were in another process: the commits of the others do not wait for its own. */
+export function isolate(table) {
+  handleOf(table).queues = new CommitQueues();
 }

@@ -36,6 +36,8 @@ export interface Relation {
   readonly schema?: AnySchema;
   /** A query that gives the rows. */
   open(demand: Demand, scratch: Scratch): Promise<string>;
+  /** As `BatchSource.announce`. */
+  announce?(demand: Demand): void;
   explain?(demand: Demand): Promise<Record<string, unknown>>;
 }
 
@@ -69,6 +71,7 @@ export function tableRelation(request: ScanRequest): Relation {
         );
       return parts.join(' UNION ALL ') || blankRows(shown, 0);
     },
+    announce: ({ fields, filter, onlyCounts }) => request.announce({ filter, fields: onlyCounts ? [] : fields }),
     async explain(demand) {
       const { direct, converted } = await plan(demand);
       return {
@@ -101,7 +104,11 @@ export function batchRelation(source: BatchSource, signal: AbortSignal | undefin
       if (left <= 0) return;
     }
   }
-  return { fields: source.fields, open: (demand, scratch) => spool(demand.shown, chosen(demand), scratch) };
+  return {
+    fields: source.fields,
+    announce: source.announce,
+    open: (demand, scratch) => spool(demand.shown, chosen(demand), scratch),
+  };
 }
 
 export function blankRows(fields: readonly NestedField[], count: number): string {

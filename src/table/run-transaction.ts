@@ -1,0 +1,78 @@
+// Runs a transaction's callback on one table or several, and commits what it did.
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Send } from '../commit/commit-loop.js';
+import { idempotencyOf, isRepeat, snapshotWithKey } from '../commit/idempotency.js';
+import type { Operation } from '../commit/operation.js';
+import { retryPolicy } from '../commit/retry-policy.js';
+import { TableHandle } from '../commit/table-handle.js';
+import type { TableState } from '../manifests/model.js';
+import { PendingCommit } from '../operations/pending-commit.js';
+import type { WriteOptions } from '../operations/write-options.js';
+import { isReadOf, type RowRead, watchReads } from '../scan/row-read.js';
+import type { Snapshot } from '../spec/snapshot.js';
+import { settleAll } from '../support/concurrency.js';
+import { CommitConflictError, throwIfAborted } from '../support/errors.js';
+import { checkChoice } from '../support/options.js';
+import { Transaction, type TransactionOptions } from './transaction.js';
+
+export interface Member {
+  readonly handle: TableHandle;
+  /** Called after a commit that changed the table's schema. */
+  schemaChanged(): void;
+}
+
+type Callback = (transactions: Transaction[]) => unknown;
+
+/** Resolves to each table's last new snapshot. */
+export async function runTransaction(
+  members: readonly Member[],
+  send: Send,
+  callback: Callback,
+  { retry = false, ...options }: TransactionOptions,
+): Promise<(Snapshot | undefined)[]> {
+  checkChoice('retry', retry, [true, false]);
+  const { idempotencyKey, signal } = options;
+  const handles = members.map(({ handle }) => handle);
+  const nextWait = retryPolicy(handles[0]?.state.metadata.properties ?? {});
+  for (let runs = 1; ; runs++) {
+    const states = await settleAll(handles.map((handle) => handle.refreshForWrite()));
+    const metadata = states.map((state) => state.metadata);
+    if (isRepeat(metadata, idempotencyOf(idempotencyKey, metadata)))
+      return metadata.map((each) => snapshotWithKey(each, idempotencyKey));
+    const retyped = new Set<Member>();
+    const operations = await runCallback(members, states, callback, options, retyped);
+    try {
+      const committed = await TableHandle.commitTogether(handles, operations, send, options);
+      for (const member of retyped) member.schemaChanged();
+      return committed.map(({ snapshot }) => snapshot);
+    } catch (error) {
+      const wait = retry && error instanceof CommitConflictError ? nextWait(runs) : undefined;
+      if (wait === undefined) throw error;
+      await sleep(wait, undefined, { signal }).catch(() => {});
+      throwIfAborted(signal);
+    }
+  }
+}
+
+async function runCallback(
+  members: readonly Member[],
+  states: readonly TableState[],
+  callback: Callback,
+  options: WriteOptions,
+  retyped: Set<Member>,
+): Promise<Operation<unknown>[]> {
+  const pending = states.map((state) => new PendingCommit(state, options.signal));
+  const onRead = (read: RowRead) => {
+    for (const [i, { handle }] of members.entries())
+      if (read.handle ? read.handle === handle : isReadOf(states[i], read)) pending[i].restOn(read);
+  };
+  try {
+    return await watchReads(onRead, async () => {
+      await callback(pending.map((each, i) => new Transaction(each, options, () => retyped.add(members[i]))));
+      return settleAll(pending.map((each) => each.close()));
+    });
+  } catch (error) {
+    await Promise.all(pending.map((each) => each.discard()));
+    throw error;
+  }
+}
