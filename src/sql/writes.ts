@@ -1,10 +1,12 @@
 // INSERT and CREATE TABLE ... AS. Each stores its rows in one commit.
+
 import type { Catalog } from '../catalog/catalog.js';
+import { createFilled } from '../catalog/create-filled.js';
 import { NamedBatch } from '../columns/conform.js';
 import { Schema } from '../spec/schema.js';
 import { schema, t } from '../spec/schema-builder.js';
 import { childFields, type NestedField, needsFormatVersion3 } from '../spec/types.js';
-import { CommitStateUnknownError, TableAlreadyExistsError, ValidationError } from '../support/errors.js';
+import { TableAlreadyExistsError, ValidationError } from '../support/errors.js';
 import type { BatchSource } from '../table/row-reader.js';
 import { Table } from '../table/table.js';
 import { suitedTo } from './duckdb/result-types.js';
@@ -47,7 +49,9 @@ export async function insert(
     const column = table.schema().findField(names[index], false);
     return { ...field, name: column?.name ?? names[index], type: suitedTo(field.type, column?.type) };
   });
-  return store(table, overwrites ? 'overwrite' : 'append', planned, fields, context.signal);
+  const { data, written } = rowsOf(planned, fields);
+  const snapshot = await table[overwrites ? 'overwrite' : 'append'](data, { signal: context.signal });
+  return report(OUTCOME, [{ table: table.name, rows_written: written(), snapshot_id: snapshot.snapshotId }]);
 }
 
 export async function createTable(
@@ -60,40 +64,30 @@ export async function createTable(
   const untyped = fields.find((field) => holds(field, ({ type }) => type.kind === 'unknown'));
   if (untyped) throw new ValidationError(`The column ${untyped.name} has no type. Give it one, as in NULL::VARCHAR.`);
   const needsVersion3 = fields.some((field) => holds(field, ({ type }) => needsFormatVersion3(type)));
-  let table: Table;
+  const definition = { schema: new Schema(fields), partitionBy, formatVersion: needsVersion3 ? 3 : 2 } as const;
+  const { data, written } = rowsOf(planned, planned.fields);
   try {
-    table = await catalog.createTable(identifier, {
-      schema: new Schema(fields),
-      partitionBy,
-      formatVersion: needsVersion3 ? 3 : 2,
+    const table = await createFilled(catalog, identifier, definition, (tx) => tx.append(data), {
+      signal: context.signal,
     });
+    return report(OUTCOME, [
+      { table: table.name, rows_written: written(), snapshot_id: table.currentSnapshot()?.snapshotId },
+    ]);
   } catch (error) {
     if (!(ifNotExists && error instanceof TableAlreadyExistsError)) throw error;
     return report(OUTCOME, [{ table: identifier.join('.'), rows_written: 0 }]);
   }
-  try {
-    return await store(table, 'append', planned, planned.fields, context.signal);
-  } catch (error) {
-    if (!(error instanceof CommitStateUnknownError)) await dropIfEmpty(catalog, identifier, table).catch(() => {});
-    throw error;
-  }
-}
-
-async function dropIfEmpty(catalog: Catalog, identifier: Path, table: Table): Promise<void> {
-  if ((await table.refresh()).snapshots().length === 0) await catalog.dropTable(identifier, { purge: true });
 }
 
 function holds(field: NestedField, test: (field: NestedField) => boolean): boolean {
   return test(field) || childFields(field.type).some((child) => holds(child, test));
 }
 
-async function store(
-  table: Table,
-  mode: 'append' | 'overwrite',
+/** The query's rows as a write's data, and a count of those that it has taken. */
+function rowsOf(
   planned: PlannedQuery,
   fields: readonly NestedField[],
-  signal: AbortSignal | undefined,
-): Promise<BatchSource> {
+): { data: AsyncIterable<never>; written(): number } {
   const named = planned.withRealNames(fields);
   let rows = 0;
   async function* data(): AsyncGenerator<NamedBatch> {
@@ -103,6 +97,5 @@ async function store(
       yield new NamedBatch(named, batch);
     }
   }
-  const snapshot = await table[mode](data() as AsyncIterable<never>, { signal });
-  return report(OUTCOME, [{ table: table.name, rows_written: rows, snapshot_id: snapshot?.snapshotId }]);
+  return { data: data() as AsyncIterable<never>, written: () => rows };
 }
