@@ -1,28 +1,35 @@
 // A catalog that only maps names to metadata files, and so writes those files itself.
 
 import type { TableChange } from '../commit/table-store.js';
+import { listClaims, registeredFiles } from '../manifests/claims.js';
 import {
   metadataFolder,
   nextMetadataLocation,
   readMetadataFile,
+  readPinnedMetadataFile,
   writeMetadataFile,
 } from '../manifests/metadata-file.js';
 import type { TableState } from '../manifests/model.js';
 import { applyUpdates, emptyMetadata } from '../spec/apply-updates.js';
+import { newTableUuid } from '../spec/file-id.js';
 import { checkFormatVersion } from '../spec/metadata-json.js';
 import { newTableMetadata, type TableDefinition } from '../spec/new-table.js';
 import type { TableMetadata } from '../spec/table-metadata.js';
 import { booleanProperty, integerProperty } from '../spec/table-properties.js';
 import type { TableUpdate } from '../spec/updates.js';
 import type { FileIO } from '../storage/file-io.js';
-import { absoluteLocation, pathBelow } from '../storage/locations.js';
+import { absoluteLocation, fileName, pathBelow } from '../storage/locations.js';
 import { CommitFailedError, NoSuchNamespaceError, ValidationError } from '../support/errors.js';
-import { randomUUID } from '../support/random.js';
 import type { CatalogBackend, NamedChange, Namespaces } from './backend.js';
 import { noSuchTable, tableExists } from './catalog-errors.js';
 import { dotted, type Namespace, type TableName } from './identifiers.js';
 import { folderFor, type PointerStore, publish, type Swap } from './pointer-store.js';
 import { PointerViews } from './pointer-views.js';
+
+interface Confinement {
+  confine(io: FileIO): FileIO;
+  keepInside(locations: readonly string[]): Promise<string[]>;
+}
 
 export class PointerCatalog implements CatalogBackend {
   readonly namespaces: Namespaces;
@@ -45,8 +52,8 @@ export class PointerCatalog implements CatalogBackend {
   }
 
   /** The pointers and, if there is one, the warehouse: what finding and mending a copy takes. */
-  get home(): { tables: PointerStore['tables']; io: FileIO; warehouse: string | undefined } {
-    return { tables: this.#store.tables, io: this.#io, warehouse: this.#warehouse };
+  get home(): { store: PointerStore; tables: PointerStore['tables']; io: FileIO; warehouse: string | undefined } {
+    return { store: this.#store, tables: this.#store.tables, io: this.#io, warehouse: this.#warehouse };
   }
 
   async refusal(state: TableState): Promise<Error | undefined> {
@@ -83,7 +90,7 @@ export class PointerCatalog implements CatalogBackend {
     const folder = await folderFor(this.#store, () => this.warehouse, table, location);
     if (await this.tableExists(table)) throw tableExists(table);
     const properties = { ...this.#store.tableDefaults, ...definition.properties };
-    const metadata = newTableMetadata({ ...definition, properties }, folder, randomUUID(), Date.now());
+    const metadata = newTableMetadata({ ...definition, properties }, folder, newTableUuid(), Date.now());
     return this.#stateOf(table, metadata, nextMetadataLocation(metadata, undefined));
   }
 
@@ -92,7 +99,7 @@ export class PointerCatalog implements CatalogBackend {
     const made = applyUpdates(emptyMetadata(checkFormatVersion(version)), updates, Date.now());
     if (made.currentSchemaId < 0) throw new ValidationError(`The new table ${dotted(table)} needs a schema.`);
     const folder = await folderFor(this.#store, () => this.warehouse, table, made.location || undefined);
-    const metadata = { ...made, location: folder, tableUuid: made.tableUuid || randomUUID() };
+    const metadata = { ...made, location: folder, tableUuid: made.tableUuid || newTableUuid() };
     const state = this.#stateOf(table, metadata, nextMetadataLocation(metadata, undefined));
     if (await this.#add(table, state)) return state;
     throw new CommitFailedError(`Requirement failed: ${state.name} already exists.`);
@@ -101,14 +108,18 @@ export class PointerCatalog implements CatalogBackend {
   async registerTable(table: TableName, metadataLocation: string, overwrite = false): Promise<TableState> {
     await this.#store.loadNamespaceProperties(table.namespace);
     const location = absoluteLocation(metadataLocation);
-    const state = this.#stateOf(table, await readMetadataFile(this.#io, location), location);
-    if (await this.#store.tables.add(table, state)) return state;
-    if (overwrite && (await this.tableExists(table))) {
-      if (await this.#store.tables.swap([{ name: table, base: await this.loadTable(table), next: state }]))
-        return state;
-      throw new CommitFailedError(`Another writer committed to ${state.name} first.`);
-    }
-    throw await this.#taken(table);
+    const state = this.#stateOf(table, await readPinnedMetadataFile(this.#io, location), location);
+    const base = overwrite && (await this.tableExists(table)) ? await this.loadTable(table) : undefined;
+    if (!base && (await this.tableExists(table))) throw tableExists(table);
+    const { checkNotRegistered, claimRegistration, claimDrop } = await import('./registrations.js');
+    await checkNotRegistered(this.#store, table, state);
+    const { tables } = this.#store;
+    const point = () => (base ? tables.swap([{ name: table, base, next: state }]) : tables.add(table, state));
+    const claims = (await this.refusal(state)) ? [] : await claimRegistration(state);
+    if (!(await publish(this.#io, claims, [], point)))
+      throw base ? new CommitFailedError(`Another writer committed to ${state.name} first.`) : await this.#taken(table);
+    if (base && !(await this.refusal(base))) await claimDrop(base);
+    return state;
   }
 
   async loadTable(table: TableName, known?: TableState): Promise<TableState> {
@@ -131,8 +142,7 @@ export class PointerCatalog implements CatalogBackend {
     if (!(await this.#publish(states, written, () => this.#store.tables.swap(swaps)))) {
       throw new CommitFailedError(`Another writer committed to ${states.map(({ name }) => name).join(' or ')} first.`);
     }
-    const expired = swaps.flatMap((swap) => swap.expired);
-    if (expired.length > 0) await this.#io.delete(expired).catch(() => {});
+    await Promise.allSettled(swaps.map(({ next, expired }) => this.#deleteExpired(next, expired)));
     return states;
   }
 
@@ -143,19 +153,38 @@ export class PointerCatalog implements CatalogBackend {
     throw await ((await this.tableExists(from)) ? this.#taken(to) : this.#noSuchTable(from));
   }
 
-  async dropTable(table: TableName, purge: boolean): Promise<void> {
-    // The files are found first, so that a table which cannot be read is left whole.
-    const state = purge ? await this.loadTable(table) : undefined;
-    const refusal = state && (await this.refusal(state));
-    if (refusal) throw refusal;
-    const files = state ? await (await import('../maintenance/purge.js')).filesToPurge(state) : [];
+  /** A server passes its warehouse as `confine`: what a client's files name is touched only inside it. */
+  async dropTable(table: TableName, purge: boolean, confine?: Confinement): Promise<void> {
+    if (purge) return this.#purge(table, confine);
+    // A table that cannot be read can still be dropped.
+    const state = await this.loadTable(table).catch(() => undefined);
     if (!(await this.#store.tables.remove(table))) throw await this.#noSuchTable(table);
-    if (purge) await this.#io.delete(files);
+    if (!state || (await this.refusal(state))) return;
+    await (await import('./registrations.js')).claimDrop({ ...state, io: confine?.confine(this.#io) ?? this.#io });
   }
 
   async close(): Promise<void> {
     this.#io.close?.();
     await this.#store.close();
+  }
+
+  /** The files are found first, so that a table which cannot be read is left whole. */
+  async #purge(table: TableName, confine: Confinement | undefined): Promise<void> {
+    const load = async () => ({ ...(await this.loadTable(table)), io: confine?.confine(this.#io) ?? this.#io });
+    const state = await load();
+    const refusal = await this.refusal(state);
+    if (refusal) throw refusal;
+    await (await import('./registrations.js')).checkOnlyName(this.#store, table, state);
+    const files = await (await import('../maintenance/purge.js')).filesToPurge(state, load);
+    const allowed = confine ? await confine.keepInside(files) : files;
+    if (!(await this.#store.tables.remove(table))) throw await this.#noSuchTable(table);
+    await this.#io.delete(allowed);
+  }
+
+  async #deleteExpired(state: TableState, expired: readonly string[]): Promise<void> {
+    if (expired.length === 0) return;
+    const inUse = new Set((await registeredFiles(this.#io, await listClaims(state))).map(fileName));
+    await this.#io.delete(expired.filter((location) => !inUse.has(fileName(location))));
   }
 
   #stateOf(table: TableName, metadata: TableMetadata, metadataLocation: string): TableState {

@@ -1,7 +1,6 @@
 import { copiedWarehouse, movedFolder } from '../maintenance/copies.js';
 import { totalSize } from '../maintenance/delete-files.js';
 import { checkJobOptions, type MaintenanceOptions } from '../maintenance/options.js';
-import { ownFolders } from '../maintenance/ownership.js';
 import { Relocator } from '../maintenance/relocate.js';
 import { readMetadataFile } from '../manifests/metadata-file.js';
 import { absoluteLocation, canonicalLocation, pathBelow } from '../storage/locations.js';
@@ -12,10 +11,12 @@ import {
   UnsupportedFeatureError,
   ValidationError,
 } from '../support/errors.js';
+import { ownFolders } from '../write/file-locations.js';
 import type { CatalogBackend } from './backend.js';
 import { noSuchTable, tableExists } from './catalog-errors.js';
 import { dotted, type TableName } from './identifiers.js';
 import { PointerCatalog } from './pointer-catalog.js';
+import { checkOnlyName } from './registrations.js';
 
 export interface RelocateOptions extends MaintenanceOptions {
   /** The prefix that the table records. Both may be left out for a local warehouse or a table folder that was moved whole. */
@@ -47,7 +48,7 @@ export async function relocateTable(
       'A REST catalog writes metadata files itself. Relocate the table in a SQL catalog, and register the result here.',
     );
   }
-  const { tables, io, warehouse } = backend.home;
+  const { store, tables, io, warehouse } = backend.home;
   const pointer = await tables.get(name);
   const view = pointer || options.metadataLocation ? undefined : await backend.views.pointerOf(name);
   if (view) {
@@ -79,6 +80,9 @@ export async function relocateTable(
       `${table.name} also writes to ${outside}, which it would share with the original. Copy that too, and give a from that covers both.`,
     );
   }
+
+  const location = relocated(relocation, table.metadata.location);
+  if (!pointer) await checkOnlyName(store, name, { ...table, metadata: { ...table.metadata, location } });
 
   const relocator = new Relocator(table, relocation, options);
   try {

@@ -1,5 +1,5 @@
 import type { TableState } from '../manifests/model.js';
-import { unlessMissing } from '../storage/file-io.js';
+import { type FileIO, unlessMissing } from '../storage/file-io.js';
 import { mapConcurrently } from '../support/concurrency.js';
 import { AbortError, messageOf, StorageError } from '../support/errors.js';
 import type { MaintenanceOptions } from './options.js';
@@ -50,25 +50,44 @@ export function withSizes({ io }: TableState, files: readonly ReachableFile[]): 
   }));
 }
 
+/** Where the store will not delete, the job's commit stands, and the files are reported as kept. */
 export async function deleteFiles(
   { io, name }: TableState,
   files: readonly DeletedFile[],
   kept: readonly KeptFile[],
   { dryRun = false, signal, onProgress }: MaintenanceOptions,
 ): Promise<DeletionReport> {
-  let done = 0;
-  for (const kind of dryRun ? [] : ORDER) {
-    const locations = files.filter((file) => file.kind === kind).map((file) => file.location);
-    for (let start = 0; start < locations.length; start += FILES_PER_STEP) {
-      const rest = `${name} is intact, and up to ${files.length - done} files that it no longer needs remain. Run erase again if that was the job, and otherwise remove them as orphans.`;
-      if (signal?.aborted) throw new AbortError(`Deleting was aborted. ${rest}`, { cause: signal.reason });
-      const step = locations.slice(start, start + FILES_PER_STEP);
-      await io.delete(step).catch((cause) => {
-        throw new StorageError(`${messageOf(cause)} ${rest}`, { cause });
-      });
-      done += step.length;
-      onProgress?.({ step: 'deleting files', done, total: files.length });
-    }
+  const stayed = new Map<DeletedFile, string>();
+  for (const file of files) {
+    const refusal = io.deleteRefusal?.(file.location);
+    if (refusal) stayed.set(file, refusal);
   }
-  return { dryRun, filesDeleted: files.length, bytesDeleted: totalSize(files), files, kept };
+  const queue = ORDER.flatMap((kind) => files.filter((file) => file.kind === kind && !stayed.has(file)));
+  for (let done = 0; done < queue.length && !dryRun; ) {
+    const rest = `${name} is intact, and up to ${queue.length - done} files that it no longer needs remain. Run erase again if that was the job, and otherwise remove them as orphans.`;
+    if (signal?.aborted) throw new AbortError(`Deleting was aborted. ${rest}`, { cause: signal.reason });
+    const step = queue.slice(done, done + FILES_PER_STEP).filter((file) => file.kind === queue[done].kind);
+    done += step.length;
+    try {
+      await io.delete(step.map((file) => file.location));
+    } catch (cause) {
+      if (!(cause instanceof StorageError)) throw new StorageError(`${messageOf(cause)} ${rest}`, { cause });
+      for (const file of [...(await stillStored(io, step)), ...queue.slice(done)])
+        stayed.set(file, `the store did not delete it: ${cause.message}`);
+      break;
+    }
+    onProgress?.({ step: 'deleting files', done, total: queue.length });
+  }
+  const gone = files.filter((file) => !stayed.has(file));
+  const refused = [...stayed].map(([{ location }, reason]) => ({ location, reason: reason.replace(/\.$/, '') }));
+  return { dryRun, filesDeleted: gone.length, bytesDeleted: totalSize(gone), files: gone, kept: [...kept, ...refused] };
+}
+
+/** A request that failed may have deleted some. Once the store cannot tell, the rest count as there. */
+async function stillStored(io: FileIO, files: readonly DeletedFile[]): Promise<DeletedFile[]> {
+  const gone = new Set<DeletedFile>();
+  await mapConcurrently(files, 16, async (file) => {
+    if ((await io.size(file.location).catch(unlessMissing)) === undefined) gone.add(file);
+  }).catch(() => {});
+  return files.filter((file) => !gone.has(file));
 }

@@ -1,5 +1,6 @@
 // Erasure: delete, rewrite what still hides a match, drop the entries of what went, expire, delete the files, and check.
 // Each step finds its work in the table as it is, so a job that was killed is finished by running it again.
+
 import type { Draft } from '../commit/draft.js';
 import { newSnapshotId } from '../commit/snapshot-producer.js';
 import type { TableHandle } from '../commit/table-handle.js';
@@ -13,17 +14,21 @@ import { type FileTask, planFiles } from '../scan/plan-files.js';
 import type { Snapshot } from '../spec/snapshot.js';
 import { currentSchema, headOf, MAIN_BRANCH, requireSnapshot } from '../spec/table-metadata.js';
 import { isLocal } from '../storage/locations.js';
-import { ValidationError } from '../support/errors.js';
+import { StorageError, ValidationError } from '../support/errors.js';
+import { ownFolders } from '../write/file-locations.js';
+import { announceRemoval } from './announce-removal.js';
 import { compactChosen } from './compact.js';
-import { deleteFiles } from './delete-files.js';
-import { commitExpiry, type ExpireReport, type ExpiryPlan, lossOf, planExpiry } from './expire.js';
+import { type DeletedFile, deleteFiles, type KeptFile } from './delete-files.js';
+import { commitExpiry, type ExpireReport, type ExpiryPlan, lossOf, planExpiry, sparingClaimed } from './expire.js';
 import { findLeftovers, removeEmptyPartitionFolders } from './leftovers.js';
-import { checkJobOptions, checkNames, freshState, type MaintenanceOptions } from './options.js';
-import { ownFolders, sharedFilesReason } from './ownership.js';
+import { checkJobOptions, checkNames, cutoffOf, freshState, type MaintenanceOptions } from './options.js';
+import { sharedFilesReason } from './ownership.js';
 import { reachableFiles } from './reachable-files.js';
 import { type Expiry, expiryOf, stepsOf } from './retention.js';
 import { entriesOf, replaceManifests } from './rewrite-manifests.js';
-import { findStrays } from './stray-files.js';
+import { storedState } from './stored-state.js';
+import { DEFAULT_ORPHAN_AGE, findStrays } from './stray-files.js';
+import { claimReasons, type Survey, survey } from './survey.js';
 import { TraceFinder, type Traces } from './traces.js';
 
 export interface EraseOptions extends MaintenanceOptions {
@@ -44,11 +49,14 @@ export interface EraseReport extends ExpireReport {
   readonly outOfReach: readonly string[];
 }
 
+/** The properties in which icecore keeps digests, ids and times, none of them taken from a row. */
+const BOOKKEEPING = /^icecore\.(idempotency-keys\.\d+|former-heads|intermediate-snapshots|orphans-removed-before-ms)$/;
+
 export async function erase(handle: TableHandle, rowFilter: unknown, options: EraseOptions): Promise<EraseReport> {
   checkJobOptions('erase', options, ['dropRefs']);
   checkNames('dropRefs', options.dropRefs);
   const { dryRun, dropRefs = [], signal } = options;
-  const table = await freshState(handle, options);
+  const table = await storedState(await freshState(handle, options), () => handle.refresh());
   const schema = currentSchema(table.metadata);
   const finder = new TraceFinder(bindFilter(rowFilter, schema, { guarding: 'erase' }), schema, options);
   const traces = await finder.find(table);
@@ -66,30 +74,58 @@ export async function erase(handle: TableHandle, rowFilter: unknown, options: Er
   const remaining: string[] = [];
   let plan: ExpiryPlan;
   if (shared) plan = await planExpiry(table, { snapshots: [], refs: [] });
-  else if (dryRun) plan = await forecast(table, traces, signal);
+  else if (dryRun) plan = await sparingClaimed(handle, await forecast(table, traces, signal), options);
   else plan = await commitExpiry(handle, async (now) => expiryFor(now, await finder.find(now), dropRefs), options);
   if (shared && traces.snapshots.size > 0)
     remaining.push(`Earlier snapshots and their files hold matching rows, and were kept: ${shared}.`);
 
-  const strays = shared
-    ? undefined
-    : await findStrays(handle.state, () => handle.refresh(), ownFolders(table.metadata), options);
-  const planned = new Set(plan.files.map((file) => file.location));
-  const leftovers = strays && (await findLeftovers(strays, dryRun ? plan.after : strays.table.metadata, finder));
-  const files = [...plan.files, ...(leftovers?.files ?? []).filter((file) => !planned.has(file.location))];
-  const unsure = (leftovers?.kept ?? []).filter((file) => !planned.has(file.location));
-  const deleted = await deleteFiles(table, files, [...plan.kept, ...unsure], options);
-  for (const { location, reason } of [...plan.kept.filter((file) => traces.files.has(file.location)), ...unsure])
-    remaining.push(`${location} was kept: ${reason}.`);
+  const leftovers = shared ? { files: [], kept: [] } : await leftoversBeside(handle, plan, finder, options);
+  const kept = [...plan.kept, ...leftovers.kept];
+  const deleted = await deleteFiles(table, [...plan.files, ...leftovers.files], kept, options);
+  const harmless = new Set(
+    plan.kept.filter(({ location }) => !traces.files.has(location) && !traces.manifests.has(location)),
+  );
+  for (const file of deleted.kept)
+    if (!harmless.has(file)) remaining.push(`${file.location} was kept: ${file.reason}.`);
   if (!dryRun && !shared) {
     await removeEmptyPartitionFolders(table.metadata);
     for (const { snapshotId } of (await finder.find(await handle.refresh())).snapshots)
       remaining.push(`Snapshot ${snapshotId} holds a trace, as another writer was at work. Run erase again.`);
   }
   for (const [key, value] of Object.entries(table.metadata.properties))
-    if (finder.isMentionedIn(value)) remaining.push(`The table property ${key} holds a value of the filter.`);
+    if (!BOOKKEEPING.test(key) && finder.isMentionedIn(value))
+      remaining.push(`The table property ${key} holds a value of the filter.`);
   const ok = remaining.length === 0;
   return { rowsDeleted, ok, remaining, refsInTheWay, ...lossOf(plan), ...deleted, outOfReach: outOfReach(table) };
+}
+
+/** The files with a trace that the expiry does not know of. */
+async function leftoversBeside(
+  handle: TableHandle,
+  plan: ExpiryPlan,
+  finder: TraceFinder,
+  options: EraseOptions,
+): Promise<{ files: readonly DeletedFile[]; kept: readonly KeptFile[] }> {
+  const { dryRun, signal } = options;
+  const folders = ownFolders(plan.after);
+  let found: Survey;
+  try {
+    found = await survey(handle.state, () => handle.refresh(), folders, options);
+  } catch (error) {
+    if (!(error instanceof StorageError)) throw error;
+    return { files: [], kept: [{ location: plan.after.location, reason: `it was not searched: ${error.message}` }] };
+  }
+  const strays = await findStrays(found, folders, ['later', 'forked'], signal);
+  const after = dryRun ? plan.after : strays.table.metadata;
+  const leftovers = await findLeftovers(strays, after, finder, await claimReasons(found, ['later', 'forked'], signal));
+  const planned = new Set([...plan.files, ...plan.kept].map((file) => file.location));
+  const files = leftovers.files.filter((file) => !planned.has(file.location));
+  const orphans = files.filter(({ kind }) => kind === 'orphan');
+  const announced = await announceRemoval(handle, strays.table, orphans, cutoffOf(DEFAULT_ORPHAN_AGE), options);
+  return {
+    files: [...files.filter(({ kind }) => kind !== 'orphan'), ...announced],
+    kept: leftovers.kept.filter((file) => !planned.has(file.location)),
+  };
 }
 
 /** Leaves `main` at a snapshot without a trace, and returns the number of visible rows that went. */

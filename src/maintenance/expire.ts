@@ -3,15 +3,18 @@ import type { TableState } from '../manifests/model.js';
 import { applyUpdates } from '../spec/apply-updates.js';
 import { isIntermediate, KNOWN_INTERMEDIATES } from '../spec/intermediate-snapshots.js';
 import { INTERMEDIATE, type Snapshot, toSnapshotId } from '../spec/snapshot.js';
-import { findSnapshot, type TableMetadata } from '../spec/table-metadata.js';
+import type { TableMetadata } from '../spec/table-metadata.js';
 import type { TableUpdate } from '../spec/updates.js';
 import { canonicalLocation, fileName } from '../storage/locations.js';
-import { throwIfAborted, ValidationError } from '../support/errors.js';
+import { StorageError, throwIfAborted, ValidationError } from '../support/errors.js';
 import { type DeletedFile, type DeletionReport, deleteFiles, type KeptFile, withSizes } from './delete-files.js';
+import { LOOSE_ENDS } from './former-heads.js';
 import { checkCount, checkJobOptions, cutoffOf, freshState, type MaintenanceOptions } from './options.js';
 import { checkOwnsFiles, foreignReasons } from './ownership.js';
 import { type ReachableFile, reachableFiles, statisticsFiles } from './reachable-files.js';
 import { type Expiry, expiryByIds, expiryByPolicy } from './retention.js';
+import { neededSince, storedState } from './stored-state.js';
+import { claimReasons, survey } from './survey.js';
 
 export interface ExpireOptions extends MaintenanceOptions {
   /** A time, or an age such as `'7d'`. The default is the table's `history.expire.max-snapshot-age-ms`, or five days. */
@@ -48,8 +51,8 @@ export async function expireSnapshots(handle: TableHandle, options: ExpireOption
   if (snapshotIds !== undefined && (!Array.isArray(snapshotIds) || olderThan !== undefined || retainLast !== undefined))
     throw new ValidationError('snapshotIds must be an array, and goes with neither olderThan nor retainLast.');
   const [cutoffMs, ids] = [olderThan === undefined ? undefined : cutoffOf(olderThan), snapshotIds?.map(toSnapshotId)];
-  const choose = ({ metadata }: TableState) =>
-    ids ? expiryByIds(metadata, ids) : expiryByPolicy(metadata, cutoffMs, retainLast);
+  const choose = (table: TableState) =>
+    ids ? expiryByIds(table.metadata, ids) : expiryByPolicy(table, cutoffMs, retainLast);
   const plan = await commitExpiry(handle, choose, options);
   return { ...lossOf(plan), ...(await deleteFiles(handle.state, plan.files, plan.kept, options)) };
 }
@@ -60,11 +63,13 @@ export async function commitExpiry(
   choose: (table: TableState) => Expiry | Promise<Expiry>,
   options: MaintenanceOptions,
 ): Promise<ExpiryPlan> {
-  const planFor = async (table: TableState) => {
-    checkOwnsFiles(table);
+  const reload = () => handle.refresh();
+  const planFor = async (known: TableState) => {
+    checkOwnsFiles(known);
+    const table = await storedState(known, reload);
     return planExpiry(table, await choose(table), options.signal);
   };
-  if (options.dryRun) return planFor(await freshState(handle, options));
+  if (options.dryRun) return sparingClaimed(handle, await planFor(await freshState(handle, options)), options);
   const { state, result } = await handle.commit(
     {
       async apply(draft) {
@@ -76,11 +81,32 @@ export async function commitExpiry(
     { signal: options.signal },
   );
   const plan = result as ExpiryPlan;
+  if (plan.files.length === 0) return plan;
   // A REST catalog may have applied the updates to newer metadata than they were planned on.
-  const unforeseen = state.metadata.snapshots.filter(({ snapshotId }) => !findSnapshot(plan.after, snapshotId));
-  const needed = new Set(statisticsFiles(state.metadata).map((file) => canonicalLocation(file.location)));
-  for await (const file of reachableFiles(state, unforeseen)) needed.add(canonicalLocation(file.location));
-  return { ...plan, files: plan.files.filter((file) => !needed.has(canonicalLocation(file.location))) };
+  const isNeeded = await neededSince({ ...state, metadata: plan.after }, await storedState(state, reload));
+  return sparingClaimed(handle, { ...plan, files: plan.files.filter((file) => !isNeeded(file.location)) }, options);
+}
+
+/** Keeps the files that another catalog, another table or the user has a claim on. */
+export async function sparingClaimed(
+  handle: TableHandle,
+  plan: ExpiryPlan,
+  { signal }: MaintenanceOptions,
+): Promise<ExpiryPlan> {
+  if (plan.files.length === 0) return plan;
+  const { state } = handle;
+  const whyClaimed = await survey(state, () => handle.refresh(), [], { signal })
+    .then((found) => claimReasons(found, ['forked'], signal))
+    .catch((error) => {
+      if (!(error instanceof StorageError)) throw error;
+      return (location: string) =>
+        state.io.deleteRefusal?.(location) ?? `the store did not show who else needs it: ${error.message}`;
+    });
+  const claimed = plan.files.flatMap(({ location }) => {
+    const reason = whyClaimed(location)?.replace(/\.$/, '');
+    return reason ? [{ location, reason }] : [];
+  });
+  return { ...plan, files: plan.files.filter((file) => !whyClaimed(file.location)), kept: [...plan.kept, ...claimed] };
 }
 
 /** The files to delete are those that the expired snapshots reach, less those that any other does. */
@@ -103,7 +129,7 @@ export async function planExpiry(table: TableState, expiry: Expiry, signal?: Abo
   const kept: KeptFile[] = [];
   for (const file of candidates.values()) {
     const twin = twins.get(likeness(file));
-    const reason = (await whyForeign(file.location)) ?? (twin && `it may be the same file as ${twin}, which is in use`);
+    const reason = (await whyForeign(file)) ?? (twin && `it may be the same file as ${twin}, which is in use`);
     if (reason) kept.push({ location: file.location, reason });
     else files.push(file);
   }
@@ -123,13 +149,18 @@ async function* filesOf(
   }
 }
 
-function updatesOf(metadata: TableMetadata, { snapshots, refs, dropsStatistics }: Expiry): TableUpdate[] {
+function updatesOf(metadata: TableMetadata, { snapshots, refs, dropsStatistics, looseEnds }: Expiry): TableUpdate[] {
   const ids = new Set(snapshots.map((snapshot) => snapshot.snapshotId));
   const updates = refs.map((refName): TableUpdate => ({ action: 'remove-snapshot-ref', refName }));
   for (const { snapshotId } of dropsStatistics ? metadata.statistics : [])
     updates.push({ action: 'remove-statistics', snapshotId });
   for (const { snapshotId } of dropsStatistics ? metadata.partitionStatistics : [])
     updates.push({ action: 'remove-partition-statistics', snapshotId });
+  const note = looseEnds && [...looseEnds].map(([id, untilMs]) => `${id}@${untilMs}`).join();
+  if (note && note !== metadata.properties[LOOSE_ENDS])
+    updates.push({ action: 'set-properties', updates: { [LOOSE_ENDS]: note } });
+  else if (note === '' && LOOSE_ENDS in metadata.properties)
+    updates.push({ action: 'remove-properties', removals: [LOOSE_ENDS] });
   if (ids.size === 0) return updates;
   updates.push({ action: 'remove-snapshots', snapshotIds: [...ids] });
   const unmarked = metadata.snapshots

@@ -1,5 +1,7 @@
 import type { TableState } from '../manifests/model.js';
 import { isIntermediate } from '../spec/intermediate-snapshots.js';
+import { canonicalLocation } from '../storage/locations.js';
+import { StorageError, UnsupportedFeatureError } from '../support/errors.js';
 import { formatBytes } from '../support/format-bytes.js';
 import { checkOptions } from '../support/options.js';
 import { isSmall, planGroups, targetSizeOf } from './compaction-plan.js';
@@ -7,12 +9,14 @@ import { totalSize } from './delete-files.js';
 import { planExpiry } from './expire.js';
 import { liveFiles, unusedDeletes } from './live-files.js';
 import { sharedFilesReason } from './ownership.js';
+import { metadataFiles as loggedFiles } from './reachable-files.js';
 import { type Expiry, expiryByPolicy } from './retention.js';
 import { bytesOfManifests, joinableManifests } from './rewrite-manifests.js';
 import { bytesOfFiles } from './rewrite-report.js';
+import { claimReasons, pastVersions, survey } from './survey.js';
 
 export interface HealthCheck {
-  readonly name: 'small-files' | 'delete-load' | 'manifests' | 'snapshots' | 'reclaimable';
+  readonly name: 'small-files' | 'delete-load' | 'manifests' | 'snapshots' | 'reclaimable' | 'metadata-files';
   readonly ok: boolean;
   readonly summary: string;
   /** The command that helps, where one would change something. It takes the table as its argument. */
@@ -38,6 +42,13 @@ export interface HealthReport {
   };
   readonly manifests: { readonly count: number; readonly bytes: number };
   readonly snapshots: { readonly count: number; readonly commits: number; readonly expirable: number };
+  /** All of the table's, and the old ones among them that `maintain` clears. */
+  readonly metadataFiles: {
+    readonly count: number;
+    readonly bytes: number;
+    readonly old: number;
+    readonly oldBytes: number;
+  };
   /** What expiry would free: by the table's retention rules, and at the most, with only the heads of refs kept. */
   readonly reclaimable: { readonly files: number; readonly bytes: number; readonly bytesAtMost: number };
 }
@@ -50,6 +61,8 @@ const LIMITS = {
   manifests: 20,
   expirable: 100,
   reclaimableShare: 0.25,
+  oldMetadataFiles: 100,
+  oldMetadataBytes: 64 * 2 ** 20,
 };
 
 /** Reads only metadata, of `main` and of the history. */
@@ -77,15 +90,21 @@ export async function health(table: TableState, options: { readonly signal?: Abo
 
   const mayExpire = sharedFilesReason(metadata) === undefined;
   const nothing: Expiry = { snapshots: [], refs: [] };
-  const due = await planExpiry(table, mayExpire ? expiryByPolicy(metadata) : nothing, options.signal);
+  const { metadataFiles, isFree } = await lookAtStore(table, options.signal);
+  const due = await planExpiry(table, mayExpire ? await expiryByPolicy(table) : nothing, options.signal);
   const all = await planExpiry(
     table,
-    mayExpire ? expiryByPolicy(metadata, Number.POSITIVE_INFINITY, 1) : nothing,
+    mayExpire ? await expiryByPolicy(table, Number.POSITIVE_INFINITY, 1) : nothing,
     options.signal,
   );
   const commits = metadata.snapshots.filter((snapshot) => !isIntermediate(metadata, snapshot)).length;
   const snapshots = { count: metadata.snapshots.length, commits, expirable: due.expiry.snapshots.length };
-  const reclaimable = { files: due.files.length, bytes: totalSize(due.files), bytesAtMost: totalSize(all.files) };
+  const freed = due.files.filter(isFree);
+  const reclaimable = {
+    files: freed.length,
+    bytes: totalSize(freed),
+    bytesAtMost: totalSize(all.files.filter(isFree)),
+  };
   const expire = snapshots.expirable > 0 ? 'icecore expire' : undefined;
 
   const checks: HealthCheck[] = [
@@ -119,7 +138,46 @@ export async function health(table: TableState, options: { readonly signal?: Abo
       summary: `expiry would free ${formatBytes(reclaimable.bytes)} now; all history takes ${formatBytes(reclaimable.bytesAtMost)}`,
       command: expire,
     },
+    {
+      name: 'metadata-files',
+      ok: metadataFiles.old < LIMITS.oldMetadataFiles && metadataFiles.oldBytes < LIMITS.oldMetadataBytes,
+      summary: `${metadataFiles.count} metadata files take ${formatBytes(metadataFiles.bytes)}; ${metadataFiles.old} old ones (${formatBytes(metadataFiles.oldBytes)}) could be cleared`,
+      command: metadataFiles.old > 0 ? 'icecore maintain' : undefined,
+    },
   ];
   const manifests = { count: live.manifests.length, bytes: bytesOfManifests(live.manifests) };
-  return { ok: checks.every((check) => check.ok), checks, dataFiles, deleteFiles, manifests, snapshots, reclaimable };
+  return {
+    ok: checks.every((check) => check.ok),
+    checks,
+    dataFiles,
+    deleteFiles,
+    manifests,
+    snapshots,
+    metadataFiles,
+    reclaimable,
+  };
+}
+
+/** What only a listing of the metadata folder shows. A store that allows none frees nothing. */
+async function lookAtStore(
+  table: TableState,
+  signal: AbortSignal | undefined,
+): Promise<{ metadataFiles: HealthReport['metadataFiles']; isFree: (file: { location: string }) => boolean }> {
+  try {
+    const found = await survey(table, async () => table, [], { signal });
+    const whyClaimed = await claimReasons(found, ['forked'], signal);
+    const isFree = ({ location }: { location: string }) => !whyClaimed(location) && !table.io.deleteRefusal?.(location);
+    const logged = loggedFiles(found.table).flatMap(
+      ({ location }) => found.listed.get(canonicalLocation(location)) ?? [],
+    );
+    const all = [...logged, ...pastVersions(found)];
+    const old = sharedFilesReason(table.metadata) ? [] : pastVersions(found).filter(isFree);
+    return {
+      isFree,
+      metadataFiles: { count: all.length, bytes: totalSize(all), old: old.length, oldBytes: totalSize(old) },
+    };
+  } catch (error) {
+    if (!(error instanceof StorageError || error instanceof UnsupportedFeatureError)) throw error;
+    return { isFree: () => false, metadataFiles: { count: 0, bytes: 0, old: 0, oldBytes: 0 } };
+  }
 }

@@ -4,7 +4,8 @@ import { readdir, rmdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { FALSE } from '../expressions/expression.js';
 import { ParquetFile } from '../formats/parquet/reader.js';
-import { readMetadataFile } from '../manifests/metadata-file.js';
+import { unlessUnreadable } from '../manifests/claims.js';
+import { isMetadataFile, readMetadataFile } from '../manifests/metadata-file.js';
 import type { DataFile, ManifestEntry, ManifestFile, TableState } from '../manifests/model.js';
 import { readManifest } from '../manifests/read-manifest.js';
 import { readManifestList } from '../manifests/read-manifest-list.js';
@@ -12,28 +13,31 @@ import { residualOfFile } from '../scan/prune-files.js';
 import { Snapshot } from '../spec/snapshot.js';
 import { defaultSpec, findSnapshot, type TableMetadata } from '../spec/table-metadata.js';
 import type { FileInfo } from '../storage/file-io.js';
-import { unlessMissing } from '../storage/file-io.js';
-import { canonicalLocation, fileName, isLocal, localPath, pathBelow } from '../storage/locations.js';
+import { canonicalLocation, fileName, isLocal, localPath } from '../storage/locations.js';
 import { mapAhead, mapConcurrently } from '../support/concurrency.js';
-import { AbortError, CorruptFileError, NoSuchFileError } from '../support/errors.js';
-import { dataFolder } from '../write/file-locations.js';
+import { AbortError, NoSuchFileError } from '../support/errors.js';
+import { dataFolder, pathInTable } from '../write/file-locations.js';
 import { type DeletedFile, type KeptFile, withSizes } from './delete-files.js';
 import { cutoffOf } from './options.js';
-import { isMetadataFile, pathInTable } from './ownership.js';
+import { foreignReasons } from './ownership.js';
 import { type ReachableFile, statisticsFiles } from './reachable-files.js';
 import { DEFAULT_ORPHAN_AGE, type Strays } from './stray-files.js';
 import { freeTextOf, type TraceFinder } from './traces.js';
+
+const UNCOMMITTED =
+  'it is in no commit, and a running write or somebody else may need it; if none does, remove it as an orphan';
 
 /** `after` is the table's metadata once the snapshots with traces have expired. */
 export async function findLeftovers(
   { table, files: strays }: Strays,
   after: TableMetadata,
   finder: TraceFinder,
+  whyClaimed: (location: string) => string | undefined,
 ): Promise<{ files: DeletedFile[]; kept: KeptFile[] }> {
   const logged = table.metadata.metadataLog
     .map((entry) => entry.metadataFile)
     .filter((each) => pathInTable(after, each));
-  const unlogged = strays.map((file) => file.location).filter(isMetadataFile);
+  const unlogged = strays.filter((file) => file.isOwn && isMetadataFile(file.location)).map((file) => file.location);
   const past = new PastFiles(table, strays);
   const telling: ReachableFile[] = [];
   const read = async (location: string) => ({
@@ -47,23 +51,25 @@ export async function findLeftovers(
     if (metadata && logged.includes(location)) await past.add(metadata);
     if (metadata && tells(metadata)) telling.push({ kind: 'metadata', location });
   }
-  const files = [...past.files.values(), ...(await withSizes(table, telling))];
+  const files: DeletedFile[] = [];
   const kept: KeptFile[] = [];
+  for (const file of await withSizes(table, telling)) {
+    const reason = whyClaimed(file.location);
+    if (reason) kept.push({ location: file.location, reason });
+    else files.push(file);
+  }
+  const whyForeign = foreignReasons(table);
   const cutoffMs = cutoffOf(DEFAULT_ORPHAN_AGE);
   await mapConcurrently(strays, 4, async (stray) => {
     const { location, size } = stray;
-    if (past.files.has(location) || !(await mayHoldTrace(table, stray, finder))) return;
-    const reason = `it may hold a matching row and is in no commit, but a running write or another table may need it; if none does, remove it as an orphan`;
-    // A data folder outside the table's location may be shared with tables that cannot be seen from here.
-    if (stray.modifiedMs <= cutoffMs && pathBelow(after.location, location))
-      files.push({ kind: 'orphan', location, size });
-    else kept.push({ location, reason });
+    const committed = past.files.get(location);
+    const whyKept = stray.whyKept ?? (committed && (await whyForeign(committed)));
+    if (committed && !whyKept) files.push(committed);
+    else if (!(await mayHoldTrace(table, stray, finder))) return;
+    else if (stray.isOwn && !whyKept && stray.modifiedMs <= cutoffMs) files.push({ kind: 'orphan', location, size });
+    else kept.push({ location, reason: `it may hold a matching row, but ${whyKept ?? UNCOMMITTED}` });
   });
   return { files, kept };
-}
-
-function unlessUnreadable(error: unknown): undefined {
-  return error instanceof CorruptFileError ? undefined : unlessMissing(error);
 }
 
 /**

@@ -5,7 +5,7 @@ import type { DeletionReport } from './delete-files.js';
 import { type ExpireReport, expireSnapshots } from './expire.js';
 import { checkJobOptions, freshState, type MaintenanceOptions } from './options.js';
 import { checkOwnsFiles, sharedFilesReason } from './ownership.js';
-import { removeOrphanFiles } from './remove-orphans.js';
+import { removeOwnOrphans } from './remove-orphans.js';
 import { rewriteManifests } from './rewrite-manifests.js';
 import type { RewriteReport } from './rewrite-report.js';
 
@@ -19,6 +19,7 @@ export interface MaintainReport {
   readonly compact: RewriteReport;
   readonly rewriteManifests: RewriteReport;
   readonly expireSnapshots: ExpireReport | undefined;
+  /** Only files that are provably the table's. Other orphans are listed under `kept`. */
   readonly removeOrphanFiles: DeletionReport | undefined;
 }
 
@@ -34,6 +35,6 @@ export async function maintain(handle: TableHandle, options: MaintainOptions): P
     compact: await compact(handle, common),
     rewriteManifests: await rewriteManifests(handle, common),
     expireSnapshots: mayDelete && expires ? await expireSnapshots(handle, common) : undefined,
-    removeOrphanFiles: mayDelete ? await removeOrphanFiles(handle, common) : undefined,
+    removeOrphanFiles: mayDelete ? await removeOwnOrphans(handle, common) : undefined,
   };
 }

@@ -1,20 +1,44 @@
+import { isInSeveralCatalogs, ofKind } from '../manifests/claims.js';
 import type { TableState } from '../manifests/model.js';
 import { booleanProperty } from '../spec/table-properties.js';
 import { collect } from '../support/concurrency.js';
+import { ValidationError } from '../support/errors.js';
 import { foreignReasons } from './ownership.js';
 import { metadataFiles, reachableFiles, statisticsFiles } from './reachable-files.js';
+import type { Reload } from './stored-state.js';
+import { claimReasons, pastVersions, survey, TAKE_OVER } from './survey.js';
 
-/** The files that go when a table is purged: those that it reaches within its own folders, and no data if `gc.enabled` is false. */
-export async function filesToPurge(table: TableState): Promise<string[]> {
+/** The files that go when a table is purged: its own that nobody else needs, and no data if `gc.enabled` is false. */
+export async function filesToPurge(known: TableState, reload: Reload = async () => known): Promise<string[]> {
+  const refuse = (reason: string) =>
+    new ValidationError(`${known.name} was not purged: ${reason}. Drop it without purge to forget its name.`);
+  const refusal = known.io.deleteRefusal?.(known.metadataLocation);
+  if (refusal) throw refuse(refusal.replace(/\.$/, ''));
+  const found = await survey(known, reload, [], {});
+  const { table, claims, versions } = found;
+  if (isInSeveralCatalogs(claims) || versions.some(({ standing }) => standing === 'forked'))
+    throw refuse(`another catalog has this table too; ${TAKE_OVER}`);
+  const later = versions.find(({ standing }) => standing === 'later');
+  if (later)
+    throw refuse(
+      `${later.location} is a later version of it, which another catalog may point to; if none does, delete that file`,
+    );
+
   const { metadata } = table;
   const ownsData = booleanProperty(metadata.properties, 'gc.enabled');
   const reached = (await collect(reachableFiles(table, metadata.snapshots))).filter(
     ({ kind }) => ownsData || kind.startsWith('manifest'),
   );
-  const all = [...reached, ...statisticsFiles(metadata), ...metadataFiles(table)];
+  const past = [...pastVersions(found), ...ofKind(claims, 'registered', 'dropped', 'created')];
+  const all = [
+    ...reached,
+    ...statisticsFiles(metadata),
+    ...past.map(({ location }) => ({ kind: 'metadata', location }) as const),
+    ...metadataFiles(table),
+  ];
   const whyForeign = foreignReasons(table);
-  const own: string[] = [];
-  for (const location of new Set(all.map((file) => file.location)))
-    if (!(await whyForeign(location))) own.push(location);
-  return own;
+  const whyClaimed = await claimReasons(found, []);
+  const own = new Set<string>();
+  for (const file of all) if (!whyClaimed(file.location) && !(await whyForeign(file))) own.add(file.location);
+  return [...own];
 }

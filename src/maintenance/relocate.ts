@@ -1,7 +1,6 @@
 // Writes a moved table's manifests, lists and position deletes anew, with the paths of its new place. No file is
 // overwritten, and snapshots keep their ids, times, sequence numbers and row ids.
 
-import { randomUUID } from 'node:crypto';
 import { metadataFolder, nextMetadataLocation, writeMetadataFile } from '../manifests/metadata-file.js';
 import {
   type DataFile,
@@ -16,6 +15,7 @@ import { readManifestList } from '../manifests/read-manifest-list.js';
 import { encodeManifest, encodeManifestList } from '../manifests/write-manifest.js';
 import { DeleteLoader } from '../scan/delete-loader.js';
 import { compareStrings } from '../spec/datum.js';
+import { newFileId } from '../spec/file-id.js';
 import { Snapshot } from '../spec/snapshot.js';
 import { currentSchema, type StatisticsFile, specById, type TableMetadata } from '../spec/table-metadata.js';
 import type { FileIO } from '../storage/file-io.js';
@@ -55,7 +55,7 @@ export class Relocator {
   readonly #options: MaintenanceOptions;
   readonly #metadata: TableMetadata;
   readonly #deletes = new Map<string, DataFile>();
-  readonly #id = randomUUID();
+  readonly #id: string;
 
   /** `table.metadataLocation` is the file at the new place. */
   constructor(table: TableState, relocation: Relocation, options: MaintenanceOptions) {
@@ -63,6 +63,7 @@ export class Relocator {
     this.#io = table.io;
     this.#move = (location) => relocated(relocation, location);
     this.#options = options;
+    this.#id = newFileId(table.metadata.tableUuid);
     this.#metadata = movedMetadata(table, this.#move);
   }
 

@@ -1,9 +1,11 @@
 // The spec's retention policy, applied to whole commits.
+import type { TableState } from '../manifests/model.js';
 import { isIntermediate } from '../spec/intermediate-snapshots.js';
 import type { Snapshot } from '../spec/snapshot.js';
 import { ancestorsOf, findSnapshot, MAIN_BRANCH, requireSnapshot, type TableMetadata } from '../spec/table-metadata.js';
 import { integerProperty } from '../spec/table-properties.js';
 import { ValidationError } from '../support/errors.js';
+import { formerHeads, looseEnds } from './former-heads.js';
 
 /** What is to go from a table's metadata. */
 export interface Expiry {
@@ -11,15 +13,33 @@ export interface Expiry {
   readonly refs: readonly string[];
   /** Also the statistics of the snapshots that stay. */
   readonly dropsStatistics?: boolean;
+  /** The new content of the property `LOOSE_ENDS`, where the rules were applied. */
+  readonly looseEnds?: ReadonlyMap<bigint, number>;
 }
 
-/** `cutoffMs` and `retainLast` stand in for the table's properties. A branch's own settings come before both. */
-export function expiryByPolicy(metadata: TableMetadata, cutoffMs?: number, retainLast?: number): Expiry {
-  const { properties } = metadata;
+/**
+ * A snapshot's age counts from when it stopped being current, so the state at the cut-off stays. `cutoffMs` and
+ * `retainLast` stand in for the table's properties. A branch's own settings come before both.
+ */
+export async function expiryByPolicy(table: TableState, cutoffMs?: number, retainLast?: number): Promise<Expiry> {
+  const { metadata } = table;
+  const { properties, snapshotLog } = metadata;
   const nowMs = Date.now();
   const tableCutoffMs = cutoffMs ?? nowMs - integerProperty(properties, 'history.expire.max-snapshot-age-ms');
+  const cutoffFor = (branch: string) => {
+    const maxAgeMs = metadata.refs.get(branch)?.maxSnapshotAgeMs;
+    return maxAgeMs === undefined ? tableCutoffMs : nowMs - maxAgeMs;
+  };
   const refs: string[] = [];
-  const retained = new Set<Snapshot>();
+  const retained = new Set<Snapshot | undefined>();
+  const retainBack = (head: Snapshot | undefined, oldestMs: number, fewest = 1) => {
+    let commits = 0;
+    for (const snapshot of ancestorsOf(metadata, head)) {
+      retained.add(snapshot);
+      if (!isIntermediate(metadata, snapshot) && ++commits >= fewest && snapshot.timestampMs <= oldestMs) break;
+    }
+  };
+
   const onBranches = new Set<Snapshot>();
   for (const [name, ref] of metadata.refs) {
     const head = requireSnapshot(metadata, ref.snapshotId);
@@ -32,19 +52,29 @@ export function expiryByPolicy(metadata: TableMetadata, cutoffMs?: number, retai
     if (ref.type === 'tag') continue;
     const fewest =
       ref.minSnapshotsToKeep ?? retainLast ?? integerProperty(properties, 'history.expire.min-snapshots-to-keep');
-    const oldestMs = ref.maxSnapshotAgeMs === undefined ? tableCutoffMs : nowMs - ref.maxSnapshotAgeMs;
-    let [commits, isPastEnd] = [0, false];
-    for (const snapshot of ancestorsOf(metadata, head)) {
-      onBranches.add(snapshot);
-      if (isIntermediate(metadata, snapshot)) continue;
-      isPastEnd ||= ++commits > fewest && snapshot.timestampMs < oldestMs;
-      if (!isPastEnd) retained.add(snapshot);
-    }
+    retainBack(head, cutoffFor(name), fewest);
+    for (const snapshot of ancestorsOf(metadata, head)) onBranches.add(snapshot);
   }
-  // As in Java, a staged or rolled-back snapshot stays until it is old, though no ref leads to it.
-  for (const snapshot of metadata.snapshots)
-    if (!onBranches.has(snapshot) && snapshot.timestampMs >= tableCutoffMs) retained.add(snapshot);
-  return expiryOf(metadata, (snapshot) => !retained.has(snapshot), refs);
+  // As in Java, a staged or rolled-back snapshot stays until it is old, though no ref leads to it. So does its base.
+  for (const snapshot of metadata.snapshots) {
+    if (onBranches.has(snapshot) || snapshot.timestampMs <= tableCutoffMs) continue;
+    retained.add(snapshot).add(findSnapshot(metadata, snapshot.parentSnapshotId));
+  }
+  // What `main` showed at the cut-off and since, which after a rollback are not its ancestors.
+  for (const { snapshotId, timestampMs } of snapshotLog.toReversed()) {
+    const snapshot = findSnapshot(metadata, snapshotId);
+    retained.add(snapshot);
+    if (timestampMs <= cutoffFor(MAIN_BRANCH) && !(snapshot && isIntermediate(metadata, snapshot))) break;
+  }
+  if (metadata.snapshots.some((snapshot) => !retained.has(snapshot))) {
+    const sinceMs = [...metadata.refs.keys()].reduce((first, name) => Math.min(first, cutoffFor(name)), tableCutoffMs);
+    for (const { branch, snapshotId, untilMs } of await formerHeads(table, sinceMs))
+      if (!refs.includes(branch) && untilMs > cutoffFor(branch))
+        retainBack(findSnapshot(metadata, snapshotId), cutoffFor(branch));
+  }
+  const ends = looseEnds(metadata, tableCutoffMs);
+  for (const snapshotId of ends.keys()) retainBack(findSnapshot(metadata, snapshotId), tableCutoffMs);
+  return { ...expiryOf(metadata, (snapshot) => !retained.has(snapshot), refs), looseEnds: ends };
 }
 
 export function expiryByIds(metadata: TableMetadata, ids: readonly bigint[]): Expiry {

@@ -1,4 +1,5 @@
 // Registers Parquet files that already exist, where they are, without rewriting them.
+
 import type { Draft } from '../commit/draft.js';
 import type { Operation } from '../commit/operation.js';
 import { branchHead } from '../commit/snapshot-producer.js';
@@ -12,6 +13,7 @@ import { mapConcurrently } from '../support/concurrency.js';
 import { throwIfAborted, ValidationError } from '../support/errors.js';
 import { describeParquetFile } from '../write/existing-file.js';
 import { appendFiles, checkStillFits } from './append.js';
+import { claimAddedFiles } from './claim-added-files.js';
 import { targetOf, type WriteOptions } from './write-options.js';
 
 export async function prepareAddFiles(
@@ -47,8 +49,9 @@ export async function prepareAddFiles(
     described.map(({ file }) => file),
     options,
   );
+  let claiming: Promise<void> | undefined;
   return {
-    apply(draft) {
+    async apply(draft) {
       if (described.some(({ hasIds }) => !hasIds)) {
         // The names are those that the files were checked by, whatever has been renamed since.
         const text = JSON.stringify(nameMappingOf(currentSchema(draft.metadata).fields, mapping));
@@ -56,7 +59,10 @@ export async function prepareAddFiles(
           draft.stage([{ action: 'set-properties', updates: { [NAME_MAPPING_PROPERTY]: text } }]);
         }
       }
-      return append.apply(draft);
+      const snapshot = await append.apply(draft);
+      claiming ??= claimAddedFiles(table, paths.map(absoluteLocation));
+      await claiming;
+      return snapshot;
     },
   };
 }

@@ -60,6 +60,7 @@ export class Warehouse {
       write: (location, bytes) => check(location).then(() => io.write(location, bytes)),
       create: (location) => check(location).then(() => io.create(location)),
       delete: (locations) => this.check(locations).then(() => io.delete(locations)),
+      deleteRefusal: io.deleteRefusal?.bind(io),
       async *list(folder) {
         await check(folder);
         yield* io.list(folder);

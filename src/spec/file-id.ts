@@ -5,6 +5,7 @@ import { randomUUID } from '../support/random.js';
 import { murmur3 } from './murmur3.js';
 
 const FILE_ID = /([0-9a-f]{8})-([0-9a-f]{4})-7[0-9a-f]{3}-[0-9a-f]{4}-[0-9a-f]{12}(?=[^/]*$)/;
+const DATA_FILE_NAME = /[/-]00000-\d+-[0-9a-f-]{14}7[0-9a-f-]{21}(-deletes)?\.(parquet|puffin)$/;
 const MARK_DIGITS = 8;
 
 function marked(stem: string, tableUuid: string): string {
@@ -25,3 +26,20 @@ export function writeStartOf(location: string, tableUuid: string): number | unde
 
 /** The table property in which orphan removal announces its cut-off, in epoch milliseconds, before it deletes. */
 export const ORPHANS_REMOVED_BEFORE = 'icecore.orphans-removed-before-ms';
+
+/** Whether icecore wrote this data or delete file for some other table. */
+export function isForAnotherTable(location: string, tableUuid: string): boolean {
+  // A v1 table may have had no UUID when the file was written.
+  const isOwn = [tableUuid, ''].some((uuid) => writeStartOf(location, uuid) !== undefined);
+  return DATA_FILE_NAME.test(location) && !isOwn;
+}
+
+/** A version 7 UUID too, so that a table tells its age when its first metadata files and snapshots are long gone. */
+export function newTableUuid(): string {
+  return newFileId(randomUUID());
+}
+
+export function creationTimeOf(tableUuid: string): number | undefined {
+  const [id, high, low] = FILE_ID.exec(tableUuid.toLowerCase()) ?? [];
+  return id ? Number.parseInt(high + low, 16) : undefined;
+}

@@ -47,7 +47,7 @@ export class Maintenance<Row> {
     return (await import('../maintenance/expire.js')).expireSnapshots(this.#handle, options);
   }
 
-  /** Deletes the old files in the table's folder that nothing refers to. */
+  /** Deletes the old files in the table's folder that nothing refers to, whoever wrote them, but none older than the table. */
   async removeOrphanFiles(options: OrphanOptions = {}): Promise<DeletionReport> {
     return (await import('../maintenance/remove-orphans.js')).removeOrphanFiles(this.#handle, options);
   }
@@ -67,7 +67,7 @@ export class Maintenance<Row> {
     return (await import('../maintenance/health.js')).health(await this.#handle.refresh(), options);
   }
 
-  /** Compacts, joins manifests and removes orphans. It loses no history unless asked to. */
+  /** Compacts, joins manifests and removes the orphans that are provably the table's. It loses no history unless asked to. */
   async maintain(options: MaintainOptions = {}): Promise<MaintainReport> {
     return (await import('../maintenance/maintain.js')).maintain(this.#handle, options);
   }

@@ -1,5 +1,5 @@
 import { TableHandle } from '../commit/table-handle.js';
-import { metadataVersion, readMetadataFile } from '../manifests/metadata-file.js';
+import { metadataVersion, readPinnedMetadataFile } from '../manifests/metadata-file.js';
 import type { TableState } from '../manifests/model.js';
 import type { FileIO, Properties } from '../storage/file-io.js';
 import { unlessMissing } from '../storage/file-io.js';
@@ -45,7 +45,7 @@ export async function openTable(location: string, options: OpenTableOptions = {}
       ? given
       : await findMetadata(store, given, known ? () => {} : onNotice);
     if (metadataLocation === known?.metadataLocation) return known;
-    return { name: location, io, metadataLocation, metadata: await readMetadataFile(store, metadataLocation) };
+    return { name: location, io, metadataLocation, metadata: await readPinnedMetadataFile(store, metadataLocation) };
   };
   const refusal = () =>
     new UnsupportedFeatureError(

@@ -1,14 +1,26 @@
+import { metadataFolder } from '../manifests/metadata-file.js';
 import { newFileId } from '../spec/file-id.js';
 import { murmur3 } from '../spec/murmur3.js';
 import { partitionPath } from '../spec/partition-path.js';
 import type { PartitionSpec, PartitionTuple } from '../spec/partition-spec.js';
 import type { TableMetadata } from '../spec/table-metadata.js';
 import { booleanProperty } from '../spec/table-properties.js';
-import { joinLocation } from '../storage/locations.js';
+import { joinLocation, pathBelow } from '../storage/locations.js';
 import { encodeUtf8 } from '../support/bytes.js';
 
 export function dataFolder({ properties, location }: TableMetadata): string {
   return properties['write.data.path'] ?? properties['write.folder-storage.path'] ?? joinLocation(location, 'data');
+}
+
+export function ownFolders(metadata: TableMetadata): string[] {
+  return [metadata.location, dataFolder(metadata), metadataFolder(metadata)];
+}
+
+/** What follows the innermost of the table's folders in a location; `undefined` if it lies in none. */
+export function pathInTable(metadata: TableMetadata, location: string): string | undefined {
+  if (/(^|\/)\.\.(\/|$)/.test(location)) return undefined;
+  const paths = ownFolders(metadata).flatMap((folder) => pathBelow(folder, location) || []);
+  return paths.sort((a, b) => a.length - b.length)[0];
 }
 
 /** Names the files of one write: `<data>/<partition>/00000-<n>-<uuid><suffix>`. */

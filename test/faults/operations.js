@@ -76,7 +76,6 @@ export const OPERATIONS = [
     createTable: (_, catalog) => catalog.createTable('db.new', { schema: COLUMNS }),
     createTableTransaction: (_, catalog) =>
       catalog.createTableTransaction('db.new', { schema: COLUMNS }, (tx) => tx.append([row(1)])),
-    registerTable: (table, catalog) => catalog.registerTable('db.new', table.metadataLocation),
     dropTable: (_, catalog) => catalog.dropTable('db.t'),
     createView: (_, catalog) => catalog.createView('db.new', view('SELECT 2')),
     replaceView: (_, catalog) => catalog.replaceView('db.view', view('SELECT 2')),
@@ -97,6 +96,10 @@ export const OPERATIONS = [
     removeOrphanFiles: (table) => table.maintenance.removeOrphanFiles({ olderThan: '7d' }),
     erase: (table) => table.maintenance.erase({ id: 3 }),
     maintain: (table) => table.maintenance.maintain(),
+    async registerTable(table, catalog) {
+      await catalog.dropTable(table.name);
+      await catalog.registerTable('db.new', table.metadataLocation);
+    },
     saveTo: (table) => table.versions({ key: 'id' }).saveTo('db.versions'),
     renameTable: (_, catalog) => catalog.renameTable('db.v2', 'db.new'),
     purge: (_, catalog) => catalog.dropTable('db.v2', { purge: true }),

@@ -2,6 +2,7 @@ import { copyFileSync, readdirSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { InvalidFilterError, t } from 'icecore';
 import { describe, expect, test } from 'vitest';
+import { newFileId } from '../../dist/spec/file-id.js';
 import { handleOf } from '../../dist/table/table.js';
 import { commitEqualityDeletes } from '../support/equality-deletes.js';
 import { column, filesIn, newTable } from '../support/warehouse.js';
@@ -102,7 +103,7 @@ test('an erasure that failed while deleting is finished by the next', async () =
 test('a file of a write that never committed is reported while it is young, and deleted when old', async () => {
   const { table } = await people();
   const [holder] = filesHolding(folderOf(table), SECRET).filter((path) => path.startsWith('data'));
-  const stray = join(folderOf(table), 'data', 'stray.parquet');
+  const stray = join(folderOf(table), 'data', `00000-0-${newFileId(table.metadata.tableUuid)}.parquet`);
   copyFileSync(join(folderOf(table), holder), stray);
   expect(await table.maintenance.erase({ id: 3 })).toMatchObject({
     ok: false,

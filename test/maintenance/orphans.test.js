@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { handleOf } from '../../dist/table/table.js';
 import { column, filesIn, temporaryFolder } from '../support/warehouse.js';
-import { EVERYTHING, folderOf, rowsOf, tableOf } from './support.js';
+import { daysAgo, EVERYTHING, folderOf, rowsOf, tableOf } from './support.js';
 
 function stray(folder, name, ageDays = 4) {
   const path = join(folder, name);
@@ -15,7 +15,7 @@ function stray(folder, name, ageDays = 4) {
 }
 
 test('only old files of the kinds that a table has are deleted', async () => {
-  const { table } = await tableOf([[1]]);
+  const { table } = await daysAgo(9, () => tableOf([[1]]));
   const folder = folderOf(table);
   const going = ['data/a.parquet', 'data/_x=1/b.tmp', 'metadata/00009-torn.metadata.json'].map((name) =>
     stray(folder, name),
@@ -41,19 +41,12 @@ test('a renamed table and a new one of its old name leave each other alone', asy
   const renamed = await catalog.renameTable('db.t', 'db.old');
   const fresh = await catalog.createTable('db.t', { schema: table.schema(), location: table.location() });
   await fresh.append(rowsOf(1, 2));
-  const orphan = stray(folderOf(fresh), 'data/a.parquet');
+  const orphan = stray(folderOf(fresh), 'data/a.parquet', 0);
   for (const each of [fresh, renamed])
     expect((await each.maintenance.removeOrphanFiles(EVERYTHING)).kept).toHaveLength(1);
   expect((await fresh.maintenance.erase({ id: 1 })).ok).toBe(true);
   expect(existsSync(orphan)).toBe(false);
   expect([await column(renamed, 'id'), await column(fresh, 'id')]).toEqual([[1], [2]]);
-});
-
-test('the later commits of a table that is registered twice are spared', async () => {
-  const { table, catalog } = await tableOf([[1]]);
-  const behind = await catalog.registerTable('db.twin', table.metadataLocation);
-  await table.append(rowsOf(2));
-  expect((await behind.maintenance.removeOrphanFiles(EVERYTHING)).filesDeleted).toBe(0);
 });
 
 test('it stops where a live file may be listed under another name', async () => {
@@ -69,7 +62,7 @@ test('it stops where a live file may be listed under another name', async () => 
 
 test('a data folder elsewhere, which other tables may share, is searched only when named', async () => {
   const location = temporaryFolder();
-  const { table, warehouse } = await tableOf([[1]], { properties: { 'write.data.path': location } });
+  const { table, warehouse } = await daysAgo(9, () => tableOf([[1]], { properties: { 'write.data.path': location } }));
   stray(location, 'a.parquet');
   expect((await table.maintenance.removeOrphanFiles()).filesDeleted).toBe(0);
   expect((await table.maintenance.erase({ id: 7 })).filesDeleted).toBe(0);

@@ -98,9 +98,11 @@ test('a copied table folder joins another catalog, or is mended after it was reg
     cpSync(folderOf(table), join(warehouse, name), { recursive: true });
     return join(warehouse, name, relative(folderOf(table), localPath(table.metadataLocation)));
   };
-  await catalog.relocateTable('db.a', { metadataLocation: copyTo('a') });
   await expect((await catalog.registerTable('db.b', copyTo('b'))).append(rowsOf(2))).rejects.toThrow(/is a copy/);
   await catalog.relocateTable('db.b');
+  const metadataLocation = copyTo('a');
+  await catalog.relocateTable('db.a', { metadataLocation });
+  await expect(catalog.relocateTable('db.c', { metadataLocation })).rejects.toThrow(/db.a is another name/);
   for (const name of ['a', 'b']) {
     const copy = await catalog.loadTable(`db.${name}`);
     await copy.append(rowsOf(2));

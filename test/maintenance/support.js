@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { t } from 'icecore';
-import { expect } from 'vitest';
+import { expect, vi } from 'vitest';
 import { reachableFiles } from '../../dist/maintenance/reachable-files.js';
 import { statisticsFromJson } from '../../dist/spec/metadata-json.js';
 import { localPath } from '../../dist/storage/locations.js';
@@ -23,6 +23,17 @@ export async function tableOf(commits, options) {
   const snapshots = [];
   for (const ids of commits) snapshots.push(await made.table.append(rowsOf(...ids)));
   return { ...made, snapshots };
+}
+
+/** Does `work` with the clock set back. */
+export async function daysAgo(days, work) {
+  const { now } = Date;
+  const clock = vi.spyOn(Date, 'now').mockImplementation(() => now() - days * 86_400_000);
+  try {
+    return await work();
+  } finally {
+    clock.mockRestore();
+  }
 }
 
 /** Runs `other` once, after the table's next operation has been planned and before its commit is sent. */

@@ -17,7 +17,7 @@ export function define(command: Command, context: Context): void {
       if (flags.ifExists && !(await catalog.tableExists(name))) return context.printValue(`No such table: ${name}`);
       if (flags.purge) {
         const location = (await catalog.loadTable(name)).location();
-        await context.confirm(`delete ${name} and all its files at ${location}, with all its history`, flags);
+        await context.confirm(`delete ${name} and its files at ${location}, with all its history`, flags);
       }
       // A table whose files are gone cannot be loaded, but can be dropped.
       const kept = flags.purge ? undefined : await catalog.loadTable(name).catch(() => undefined);

@@ -10,8 +10,8 @@ export function define(command: Command, context: Context): void {
     .action(async (name: string, flags: ReadFlags) => {
       const report = await (await context.readTable(name, flags)).maintenance.health({ signal: context.signal });
       const lines = report.checks.flatMap((check) => [
-        `${check.ok ? 'ok  ' : 'due '} ${check.name.padEnd(12)} ${check.summary}`,
-        ...(check.command ? [`${' '.repeat(18)}${check.command} ${shellWord(name)}`] : []),
+        `${check.ok ? 'ok  ' : 'due '} ${check.name.padEnd(14)} ${check.summary}`,
+        ...(check.command ? [`${' '.repeat(20)}${check.command} ${shellWord(name)}`] : []),
       ]);
       if (['text', 'json', 'jsonl'].includes(context.options.output))
         await context.printResult(report, lines.join('\n'));

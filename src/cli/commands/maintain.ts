@@ -12,7 +12,7 @@ import { changesTable, examples } from '../options.js';
 
 export function define(command: Command, context: Context): void {
   runsJob(changesTable(command))
-    .description('compact, join manifests and remove old orphans; history stays unless asked')
+    .description("compact, join manifests and remove the table's own leftovers; history stays unless asked")
     .option('--expire', 'also expire snapshots (the default if the table has a history.expire.* property)')
     .addHelpText('after', examples('maintain shop.orders', 'maintain shop.orders --expire'))
     .action(async (name: string, flags: JobFlags & { readonly expire?: boolean }) => {

@@ -5,7 +5,7 @@ import { changesTable, examples } from '../options.js';
 export function define(command: Command, context: Context): void {
   changesTable(command)
     .summary('give a name to a table whose files exist')
-    .description('Gives a name to a table whose files exist. Two catalogs must never both write to one table.')
+    .description('Gives a name to a table whose files exist. If another catalog has it too, their commits part ways.')
     .argument('<location>', 'its metadata file, or its folder')
     .addHelpText('after', examples('register shop.orders s3://lake/shop/orders/metadata/00042-1f3a.metadata.json'))
     .action(async (name: string, location: string) => {

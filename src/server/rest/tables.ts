@@ -1,5 +1,4 @@
 import { createHash } from 'node:crypto';
-import type { TableName } from '../../catalog/identifiers.js';
 import { identifierFromJson } from '../../catalog/rest/wire-names.js';
 import { commitTableFromJson, createTableFromJson } from '../../catalog/rest/wire-requests.js';
 import { readMetadataFile } from '../../manifests/metadata-file.js';
@@ -8,7 +7,6 @@ import { metadataToText } from '../../spec/metadata-json.js';
 import type { TableMetadata } from '../../spec/table-metadata.js';
 import { NoSuchFileError, ValidationError } from '../../support/errors.js';
 import { HttpError } from '../http-errors.js';
-import type { ServedCatalog } from '../served-catalog.js';
 import { locationsInMetadata, locationsInProperties } from '../warehouse.js';
 import { commitTables } from './commits.js';
 import { type Endpoints, jsonText } from './endpoints.js';
@@ -47,9 +45,9 @@ export const TABLE_ENDPOINTS: Endpoints = {
   async 'GET /namespaces/{namespace}/tables/{table}'(served, context) {
     const [name, snapshots = 'all'] = [nameOf(context), context.req.query('snapshots')?.toLowerCase()];
     if (snapshots !== 'all' && snapshots !== 'refs') throw new ValidationError('snapshots must be all or refs.');
-    const state = await about(served, { kind, name }, served.loadTable(name)).catch((error) => {
+    const state = await about(served, { kind, name }, served.loadTable(name)).catch(async (error) => {
       if (!(error instanceof NoSuchFileError)) throw error;
-      const location = /metadata file (.*) is missing/s.exec(error.message)?.[1];
+      const location = await served.backend.home.tables.get(name);
       throw new HttpError(404, 'NotFoundException', `Failed to open input stream for file: ${location}`);
     });
     const etag = etagOf(state, snapshots);
@@ -70,9 +68,7 @@ export const TABLE_ENDPOINTS: Endpoints = {
 
   async 'DELETE /namespaces/{namespace}/tables/{table}'(served, context) {
     const [name, purge] = [nameOf(context), flagOf(context, 'purgeRequested')];
-    const dropping = served.inTurn([name], () =>
-      purge ? purgeTable(served, name) : served.backend.dropTable(name, false),
-    );
+    const dropping = served.inTurn([name], () => served.backend.dropTable(name, purge, served.warehouse));
     await about(served, { kind, name }, dropping);
   },
 
@@ -101,16 +97,6 @@ export const TABLE_ENDPOINTS: Endpoints = {
     await commitTables(served, commits);
   },
 };
-
-/** A manifest is a client's word too, so what it names is read and deleted only inside the warehouse. */
-async function purgeTable(served: ServedCatalog, name: TableName): Promise<void> {
-  const { backend, warehouse } = served;
-  const { filesToPurge } = await import('../../maintenance/purge.js');
-  const files = await filesToPurge({ ...(await served.loadTable(name)), io: warehouse.confine(backend.io) });
-  const inside = await warehouse.keepInside(files);
-  await backend.dropTable(name, false);
-  await backend.io.delete(inside);
-}
 
 function etagOf({ metadataLocation }: TableState, snapshots: string): string {
   return `"${createHash('sha256').update(`${snapshots} ${metadataLocation}`).digest('base64url')}"`;
