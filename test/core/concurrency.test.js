@@ -6,7 +6,7 @@ import { reachableFiles } from '../../dist/maintenance/reachable-files.js';
 import { collect } from '../../dist/support/concurrency.js';
 import { CommitFailedError } from '../../dist/support/errors.js';
 import { handleOf } from '../../dist/table/table.js';
-import { interceptCommits, isolate, raceOnce } from '../support/raw-files.js';
+import { interceptCommits, raceOnce } from '../support/raw-files.js';
 import { column, filesIn, newTable } from '../support/warehouse.js';
 
 /** Runs `body` in several processes, each with `table` and its own number `writer`; resolves to what each returns. */
@@ -147,7 +147,6 @@ describe('a lost race', () => {
 
   test('plans again if the snapshot that it reads is expired under it', async () => {
     const { table, rival } = await racing();
-    isolate(table);
     const { store } = handleOf(table);
     const load = store.load;
     let loads = 0;

@@ -48,7 +48,6 @@ export async function commitRaw(table, added, change = {}) {
 
 /** Runs `intercept(change, commit)` in place of each of the table's commits. */
 export function interceptCommits(table, intercept) {
-  isolate(table);
   const { store } = handleOf(table);
   const commit = store.commit.bind(store);
   store.commit = (change) => intercept(change, commit);
@@ -69,4 +68,5 @@ export function raceOnce(table, rival) {
 /** As if the handle were in another process: the commits of the others do not wait for its own. */
 export function isolate(table) {
   handleOf(table).queues = new CommitQueues();
+  return table;
 }

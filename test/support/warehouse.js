@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { join, relative } from 'node:path';
 import { loadCatalog, schema } from 'icecore';
 import { onTestFinished } from 'vitest';
+import { isolate } from './raw-files.js';
 
 /** A folder that is removed when the test ends. */
 export function temporaryFolder() {
@@ -24,7 +25,7 @@ export async function newCatalog() {
 export async function newTable(columns, options = {}) {
   const { catalog, warehouse } = await newCatalog();
   await catalog.createTable('db.t', { schema: schema(columns), ...options });
-  const reload = () => catalog.loadTable('db.t');
+  const reload = async () => isolate(await catalog.loadTable('db.t'));
   return { table: await reload(), catalog, warehouse, reload };
 }
 
