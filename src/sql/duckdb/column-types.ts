@@ -1,6 +1,7 @@
 // A table's columns as DuckDB sees them.
 import { childFields, type IcebergType, type NestedField, withChildFields } from '../../spec/types.js';
-import { folded, quoteName } from '../syntax/tokens.js';
+import { quoteName } from '../syntax/tokens.js';
+import { marked, type Twins, twinsAmong } from '../twins/marks.js';
 
 // biome-ignore format: a table
 const NAMES = {
@@ -32,20 +33,22 @@ export function isAlwaysNull({ type }: NestedField): boolean {
 }
 
 /**
- * The same vectors under names that DuckDB can tell apart: of those that differ only in case, the later ones get a suffix.
- * `renamed` is told their real names. Shapes become plain WKB, which DuckDB then leaves as it is.
+ * The same vectors under names that DuckDB can tell apart: twins are marked.
+ * Shapes become plain WKB, which DuckDB then leaves as it is.
  */
-export function sqlFields(fields: readonly NestedField[], renamed: Map<string, string>): NestedField[] {
-  const taken = new Set<string>();
-  return fields.map((field) => {
-    let { name } = field;
-    for (let n = 2; name === '' || taken.has(folded(name)); n++) name = `${field.name}#${n}`;
-    taken.add(folded(name));
-    if (name !== field.name) renamed.set(name, field.name);
-    const isShape = field.type.kind === 'geometry' || field.type.kind === 'geography';
-    const type = withChildFields(field.type, sqlFields(childFields(field.type), renamed));
-    return { ...field, name, type: isShape ? { kind: 'binary' } : type };
-  });
+export function sqlFields(fields: readonly NestedField[], twins: Twins): NestedField[] {
+  // Columns that the statement does not need may have twins of their own.
+  const own = new Set([...twins, ...twinsAmong(fields.map(({ name }) => name))]);
+  return fields.map((field) => ({ ...field, name: marked(field.name, own), type: sqlFieldType(field.type, twins) }));
+}
+
+function sqlFieldType(type: IcebergType, twins: Twins): IcebergType {
+  if (type.kind === 'geometry' || type.kind === 'geography') return { kind: 'binary' };
+  if (type.kind === 'struct') return { ...type, fields: sqlFields(type.fields, twins) };
+  return withChildFields(
+    type,
+    childFields(type).map((child) => ({ ...child, type: sqlFieldType(child.type, twins) })),
+  );
 }
 
 /** A select list of the fields, each made by `source` and given its exact type. */

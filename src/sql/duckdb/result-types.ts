@@ -10,6 +10,7 @@ import {
   withChildFields,
 } from '../../spec/types.js';
 import { quoteName } from '../syntax/tokens.js';
+import { unmarked, unmarkedName } from '../twins/marks.js';
 import { sqlType } from './column-types.js';
 
 export interface ResultColumn {
@@ -56,12 +57,15 @@ export function resultFields(columns: readonly ResultColumn[]): NestedField[] {
   );
 }
 
-/** Gives their real names back to fields that `sqlFields` renamed. */
-export function withRealNames(fields: readonly NestedField[], renamed: ReadonlyMap<string, string>): NestedField[] {
+/** Takes the marks off twins. Names that then repeat are numbered, as DuckDB numbers them. */
+export function withRealNames(fields: readonly NestedField[], _?: unknown): NestedField[] {
+  const taken = new Set(fields.map(({ name }) => name));
   return fields.map((each) => {
-    const real = renamed.get(each.name) ?? each.name;
-    const type = withChildFields(each.type, withRealNames(childFields(each.type), renamed));
-    return { ...each, name: fields.some((other) => other.name === real) ? each.name : real, type };
+    const real = unmarkedName(each.name);
+    let name = real;
+    for (let n = 1; real !== each.name && taken.has(name); n++) name = `${real}_${n}`;
+    taken.add(name);
+    return { ...each, name, type: withChildFields(each.type, withRealNames(childFields(each.type))) };
   });
 }
 
@@ -71,7 +75,7 @@ export function suitedTo(type: IcebergType, target: IcebergType | undefined): Ic
   const targets = target?.kind === type.kind ? childFields(target) : [];
   const suited = (child: NestedField) => ({
     ...child,
-    type: suitedTo(child.type, targets.find(({ name }) => name === child.name)?.type),
+    type: suitedTo(child.type, targets.find(({ name }) => name === unmarked(child.name))?.type),
   });
   return withChildFields(type, childFields(type).map(suited));
 }

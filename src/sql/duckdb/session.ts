@@ -6,7 +6,8 @@ import type { NestedField } from '../../spec/types.js';
 import { IcebergError, messageOf, SqlError, throwIfAborted } from '../../support/errors.js';
 import { importOptional } from '../../support/optional-package.js';
 import type { Bindings } from '../syntax/parameters.js';
-import type { SqlNode } from '../syntax/tree.js';
+import { type SqlNode, treeFromJson, treeToJson } from '../syntax/tree.js';
+import { MARK_START, unmarked } from '../twins/marks.js';
 import { typedValue } from './bound-values.js';
 import { readChunk } from './read-chunk.js';
 import { Scratch } from './scratch.js';
@@ -42,6 +43,12 @@ async function openDatabase(): Promise<Database> {
     connection.closeSync();
   }
   return { api, native, instance };
+}
+
+function readableMessage(error: unknown): string {
+  const message = messageOf(error).replace(/^Failed to extract statements: /, '');
+  // A query with marks is no longer as its author wrote it, so it is not quoted.
+  return message.includes(MARK_START) ? unmarked(message.split('\n\nLINE ')[0]) : message;
 }
 
 /**
@@ -84,17 +91,29 @@ export class Session {
 
   async parse(sql: string): Promise<SqlNode> {
     const serialize = 'SELECT json_serialize_sql($1::VARCHAR, skip_null := true, skip_empty := true)';
-    let parsed: { error_type?: string; statements?: { node: SqlNode }[] };
-    try {
-      const result = await this.#start(serialize, new Map([['1', sql]]));
-      parsed = JSON.parse((await this.#guard(() => result.getRows()))[0][0] as string);
-    } finally {
-      this.#finish();
-    }
+    const parsed = treeFromJson(await this.#convert(serialize, sql));
     if (parsed.statements?.length === 1) return parsed.statements[0].node;
     // The parser's own error shows the place.
     await this.#guard(() => this.#connection.extractStatements(sql));
     throw new SqlError('This is not a single query. If it has a PIVOT, list its values: ON year IN (2025, 2026).');
+  }
+
+  async parseExpression(sql: string): Promise<SqlNode> {
+    return (await this.parse(`SELECT ${sql}`)).select_list?.[0] as SqlNode;
+  }
+
+  /** The text of a tree that `parse` gave. */
+  print(node: SqlNode): Promise<string> {
+    return this.#convert('SELECT json_deserialize_sql($1::JSON)', treeToJson(node));
+  }
+
+  async #convert(sql: string, text: string): Promise<string> {
+    try {
+      const result = await this.#start(sql, new Map([['1', text]]));
+      return (await this.#guard(() => result.getRows()))[0][0] as string;
+    } finally {
+      this.#finish();
+    }
   }
 
   /** The columns that a query would have. */
@@ -177,7 +196,7 @@ export class Session {
     } catch (error) {
       throwIfAborted(this.#signal);
       if (error instanceof IcebergError) throw error;
-      throw new SqlError(messageOf(error).replace(/^Failed to extract statements: /, ''), { cause: error });
+      throw new SqlError(readableMessage(error), { cause: error });
     } finally {
       clearInterval(timer);
       this.#signal?.removeEventListener('abort', interrupt);

@@ -9,6 +9,7 @@ import { ValidationError } from '../../support/errors.js';
 import type { Bindings } from '../syntax/parameters.js';
 import { folded } from '../syntax/tokens.js';
 import type { SqlNode } from '../syntax/tree.js';
+import type { Twins } from '../twins/marks.js';
 import { literalFor } from './literals.js';
 import type { RowCondition } from './table-uses.js';
 
@@ -19,6 +20,7 @@ export interface PruningScope {
   /** What it calls any table, folded. */
   readonly aliases: ReadonlySet<string>;
   readonly bindings: Bindings;
+  readonly twins: Twins;
 }
 
 /** The operator, its negation, and the same two with the sides swapped. DuckDB's order is total, so negation is exact. */
@@ -119,13 +121,16 @@ function lower(condition: RowCondition, scope: PruningScope): Expression {
 }
 
 function columnOf(node: SqlNode | undefined, { merged }: RowCondition, scope: PruningScope): Path | undefined {
-  const names = (node?.column_names ?? []).map(folded);
+  const written = node?.column_names ?? [];
+  const names = written.map(folded);
   const isQualified = names.length > 1 && scope.aliases.has(names[0]);
   if (isQualified ? names[0] !== scope.alias : merged === 'all' || merged.includes(names[0])) return undefined;
+  if (isQualified && scope.twins.has(names[0])) return undefined;
   const path: NestedField[] = [];
   let fields = scope.schema.fields;
-  for (const name of names.slice(Number(isQualified))) {
-    const [field, rival] = fields.filter((candidate) => folded(candidate.name) === name);
+  for (const name of written.slice(Number(isQualified))) {
+    const spelling = scope.twins.has(folded(name)) ? String : folded;
+    const [field, rival] = fields.filter((candidate) => spelling(candidate.name) === spelling(name));
     if (!field || rival) return undefined;
     path.push(field);
     fields = field.type.kind === 'struct' ? field.type.fields : [];

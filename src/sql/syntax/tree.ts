@@ -7,6 +7,9 @@ export interface SqlNode {
   readonly cte_map?: { readonly map?: readonly { readonly key: string; readonly value: SqlNode }[] };
   readonly query_node?: SqlNode;
   readonly cte_name?: string;
+  readonly aliases?: readonly string[];
+  readonly subquery?: { readonly node: SqlNode };
+  readonly setop_type?: string;
 
   readonly select_list?: readonly SqlNode[];
   readonly from_table?: SqlNode;
@@ -27,6 +30,18 @@ export interface SqlNode {
   readonly ref_type?: string;
   readonly condition?: SqlNode;
   readonly using_columns?: readonly string[];
+  readonly pivots?: readonly SqlNode[];
+  readonly unpivot_names?: readonly string[];
+  readonly groups?: readonly string[];
+
+  /** Whether a star is written `COLUMNS(...)`. */
+  readonly columns?: boolean;
+  readonly expr?: SqlNode;
+  readonly relation_name?: string;
+  readonly exclude_list?: readonly string[];
+  readonly qualified_exclude_list?: readonly { readonly column: string }[];
+  readonly replace_list?: readonly { readonly key: string }[];
+  readonly rename_list?: readonly { readonly key: { readonly column: string }; readonly value: string }[];
 
   readonly left?: SqlNode;
   readonly right?: SqlNode;
@@ -37,10 +52,15 @@ export interface SqlNode {
   readonly upper?: SqlNode;
   readonly column_names?: readonly string[];
   readonly function_name?: string;
-  readonly arguments?: readonly { readonly expression: SqlNode }[];
+  readonly arguments?: readonly { readonly name?: string; readonly expression: SqlNode }[];
+  readonly qualified_name?: { readonly path: readonly string[] };
+  readonly syntax_type?: string;
+  readonly lhs?: SqlNode;
   readonly literal?: { readonly kind: string; readonly text?: string };
   readonly identifier?: string;
-  readonly type_expr?: { readonly type_name?: string; readonly children?: readonly unknown[] };
+  readonly type_expr?: SqlNode;
+  readonly type_name?: string;
+  readonly try_cast?: boolean;
 }
 
 export function childrenOf(node: SqlNode): SqlNode[] {
@@ -52,4 +72,23 @@ export function nodesIn(root: SqlNode): SqlNode[] {
   const nodes = [root];
   for (const node of nodes) for (const child of childrenOf(node)) nodes.push(child);
   return nodes;
+}
+
+/** Equal for two parts of a tree that are written alike, wherever they stand. */
+export function shapeOf(part: unknown): string {
+  return JSON.stringify(part, (key, value) => (key.startsWith('query_location') ? undefined : value));
+}
+
+const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
+const KEPT_NUMBER = /\{"number_text":"([^"]+)"\}/g;
+
+/** DuckDB takes a tree back only with its numbers as it wrote them, so those that JavaScript would change stay text. */
+export function treeFromJson(json: string): { statements?: { node: SqlNode }[] } {
+  const keep = (token: string) =>
+    token[0] === '"' || String(Number(token)) === token ? token : `{"number_text":"${token}"}`;
+  return JSON.parse(json.replace(STRING_OR_NUMBER, keep));
+}
+
+export function treeToJson(node: SqlNode): string {
+  return JSON.stringify({ error: false, statements: [{ node }] }).replace(KEPT_NUMBER, '$1');
 }

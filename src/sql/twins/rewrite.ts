@@ -1,0 +1,34 @@
+import type { Session } from '../duckdb/session.js';
+import type { Bindings } from '../syntax/parameters.js';
+import { quoteName } from '../syntax/tokens.js';
+import { hideMarks } from './exposures.js';
+import { MARK_START, type Twins } from './marks.js';
+import { checkNoTryCastToTwins, matchRealNames } from './patterns.js';
+import { markNames } from './references.js';
+import { settleProbes } from './settle.js';
+
+const PROBE = new RegExp(`${MARK_START}p(\\d+)#`, 'g');
+
+/** The query, over inputs whose twins are marked, with each spelling of a twin meaning only itself. */
+export async function withExactNames(
+  query: string,
+  twins: Twins,
+  session: Session,
+  bindings: Bindings,
+): Promise<string> {
+  const root = await session.parse(query);
+  await matchRealNames(root, session);
+  const references = markNames(root, twins);
+  checkNoTryCastToTwins(root);
+  const probed = await session.print(root);
+  const suffixes = await settleProbes(references, (tried) => session.describe(filled(probed, tried), bindings));
+  // A column without an alias is named after its expression, which is about to change.
+  const columns = await session.describe(filled(probed, suffixes), bindings);
+  await hideMarks(root, session);
+  const names = columns.map(({ name }) => quoteName(name));
+  return `FROM (\n${filled(await session.print(root), suffixes)}\n) AS result(${names.join(', ')})`;
+}
+
+function filled(query: string, suffixes: readonly string[]): string {
+  return query.replace(PROBE, (_, index) => suffixes[index]);
+}
