@@ -2,7 +2,8 @@
 import type { Catalog } from '../catalog/catalog.js';
 import type { Batch } from '../columns/vector.js';
 import type { NestedField } from '../spec/types.js';
-import { readableQuery, resultFields, withRealNames } from './duckdb/result-types.js';
+import { releaserOf } from './duckdb/release.js';
+import { readableQuery, resultFields } from './duckdb/result-types.js';
 import { Scratch } from './duckdb/scratch.js';
 import { Session } from './duckdb/session.js';
 import { type Compilation, compile, defineView, type Input } from './plan/compile.js';
@@ -21,7 +22,6 @@ export interface PlannedQuery {
   readonly inputs: readonly Input[];
   /** As DuckDB names them. */
   readonly fields: readonly NestedField[];
-  withRealNames(fields: readonly NestedField[]): NestedField[];
   /** `fields` may ask for other types than the query's own. */
   batches(fields?: readonly NestedField[]): AsyncGenerator<Batch>;
   /** As `BatchSource.announce`. */
@@ -38,15 +38,13 @@ export async function planQuery(tokens: readonly Token[], context: QueryContext)
       bindings,
       onNotice,
       inputs: [],
-      renamed: new Map(),
     };
     const sql = await compile(tokens, context, work);
-    const { inputs, renamed } = work;
+    const { inputs } = work;
     const own = resultFields(await session.describe(sql, bindings));
     return {
       inputs,
       fields: own,
-      withRealNames: (fields) => withRealNames(fields, renamed),
       batches: (fields = own) => run(readableQuery(sql, fields), fields, inputs, context),
       announce() {
         for (const { source } of inputs)
@@ -66,6 +64,7 @@ async function* run(
 ): AsyncGenerator<Batch> {
   const session = await Session.open(signal);
   const scratch = new Scratch();
+  const release = releaserOf(session, scratch, signal);
   try {
     for (const { name, sql: fixed, source } of inputs)
       await defineView(
@@ -75,7 +74,6 @@ async function* run(
       );
     yield* session.batches(sql, bindings, fields);
   } finally {
-    session.close();
-    await scratch.remove();
+    await release();
   }
 }

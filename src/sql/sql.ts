@@ -6,6 +6,7 @@ import { ValidationError } from '../support/errors.js';
 import { checkChoice, checkOptions, describeValue } from '../support/options.js';
 import { type BatchSource, RowReader, sourceOf } from '../table/row-reader.js';
 import { Table } from '../table/table.js';
+import { withRealNames } from './duckdb/result-types.js';
 import { planQuery, type QueryContext } from './query.js';
 import { explain, show } from './reports.js';
 import { nameParameters, type SqlParameters } from './syntax/parameters.js';
@@ -82,7 +83,7 @@ async function execute(statement: Statement, context: QueryContext): Promise<Bat
     case 'query': {
       const planned = await planQuery(statement.query, context);
       return {
-        fields: planned.withRealNames(planned.fields),
+        fields: withRealNames(planned.fields),
         batches: () => planned.batches(),
         announce: planned.announce,
       };

@@ -9,7 +9,7 @@ import { childFields, type NestedField, needsFormatVersion3 } from '../spec/type
 import { TableAlreadyExistsError, ValidationError } from '../support/errors.js';
 import type { BatchSource } from '../table/row-reader.js';
 import { Table } from '../table/table.js';
-import { suitedTo } from './duckdb/result-types.js';
+import { suitedTo, withRealNames } from './duckdb/result-types.js';
 import { identifiersOf, type Path } from './plan/names.js';
 import { type PlannedQuery, planQuery, type QueryContext } from './query.js';
 import { report } from './reports.js';
@@ -38,7 +38,7 @@ export async function insert(
   const own = table.schema().fields;
   const names =
     columns === 'by-name'
-      ? planned.withRealNames(planned.fields).map(({ name }) => name)
+      ? withRealNames(planned.fields).map(({ name }) => name)
       : (columns ?? own.map(({ name }) => name));
   if (names.length !== planned.fields.length) {
     throw new ValidationError(
@@ -46,7 +46,7 @@ export async function insert(
     );
   }
   const fields = planned.fields.map((field, index) => {
-    const column = table.schema().findField(names[index], false);
+    const column = table.schema().findPath([names[index]], false)?.[0];
     return { ...field, name: column?.name ?? names[index], type: suitedTo(field.type, column?.type) };
   });
   const { data, written } = rowsOf(planned, fields);
@@ -60,7 +60,7 @@ export async function createTable(
 ): Promise<BatchSource> {
   const [catalog, identifier] = [requireCatalog(context), identifierOf(target, context)];
   const planned = await planQuery(query, context);
-  const fields = planned.withRealNames(planned.fields);
+  const fields = withRealNames(planned.fields);
   const untyped = fields.find((field) => holds(field, ({ type }) => type.kind === 'unknown'));
   if (untyped) throw new ValidationError(`The column ${untyped.name} has no type. Give it one, as in NULL::VARCHAR.`);
   const needsVersion3 = fields.some((field) => holds(field, ({ type }) => needsFormatVersion3(type)));
@@ -88,7 +88,7 @@ function rowsOf(
   planned: PlannedQuery,
   fields: readonly NestedField[],
 ): { data: AsyncIterable<never>; written(): number } {
-  const named = planned.withRealNames(fields);
+  const named = withRealNames(fields);
   let rows = 0;
   async function* data(): AsyncGenerator<NamedBatch> {
     planned.announce();

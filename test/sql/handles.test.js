@@ -1,4 +1,6 @@
 // A native handle that is left to the garbage collector blocks the event loop if it is freed during a query.
+import { setFlagsFromString } from 'node:v8';
+import { runInNewContext } from 'node:vm';
 import { DuckDBConnection, DuckDBInstance, DuckDBPreparedStatement, DuckDBResult } from '@duckdb/node-api';
 import { AbortError, SqlError, ValidationError } from 'icecore';
 import { sql } from 'icecore/sql';
@@ -76,4 +78,32 @@ test('an abort while the query runs', async () => {
   await vi.waitUntil(() => [...open].some((handle) => handle instanceof DuckDBPreparedStatement));
   controller.abort();
   await expect(reading).rejects.toThrow(AbortError);
+});
+
+test('an abort while a reader is paused', async () => {
+  const controller = new AbortController();
+  const batches = (await sql(MANY, { signal: controller.signal })).batches();
+  await batches.next();
+  controller.abort();
+  expect([...open]).toEqual([]);
+  await expect(batches.next()).rejects.toThrow(AbortError);
+});
+
+test('a reader that is dropped half way, but not one that is kept', async () => {
+  setFlagsFromString('--expose-gc');
+  const collect = runInNewContext('gc');
+  const result = await sql(MANY);
+  const kept = result.batches();
+  await kept.next();
+  const ofKept = open.size;
+  await result.batches().next();
+  await vi.waitUntil(
+    () => {
+      collect();
+      return open.size === ofKept;
+    },
+    { timeout: 20_000 },
+  );
+  expect((await kept.next()).done).toBe(false);
+  await kept.return();
 });

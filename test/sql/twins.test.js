@@ -134,10 +134,14 @@ test("a file's columns are found beside twins", async () => {
 });
 
 test('a local file without twins is read beside a table with them', async () => {
-  const { table } = await newTable({ k: t.int(), s: t.struct({ K: t.int(), x: t.int() }) });
-  await table.append([{ k: 5, s: { K: 6, x: 7 } }]);
+  const { table } = await newTable({
+    k: t.int(),
+    s: t.struct({ K: t.int(), x: t.int() }),
+    l: t.list(t.struct({ k: t.int() })),
+  });
+  await table.append([{ k: 5, s: { K: 6, x: 7 }, l: [{ k: 8 }] }]);
   const options = { catalog, tables: { f: table } };
-  expect(await valuesOf('SELECT f.k, s.K, top.K FROM f, db.top', options)).toEqual([[5, 6, 2]]);
+  expect(await valuesOf('SELECT f.k, s.K, l[1].k, top.K FROM f, db.top', options)).toEqual([[5, 6, 8, 2]]);
   expect(await valuesOf('SELECT f.k, top.K FROM f, db.top', options)).toEqual([[5, 2]]);
 });
 
@@ -167,6 +171,11 @@ test('an INSERT fills only the twin that it names, and refuses a third spelling'
   await expect(sql('INSERT INTO db.t (Ab) VALUES (3)', { catalog })).rejects.toThrow('matches several columns');
   const row = { ab: null, AB: 2 };
   expect(await (await table.refresh()).scan().toArray()).toEqual([row, row]);
+});
+
+test("an INSERT does not take a struct's field for the column of its name", async () => {
+  const { catalog } = await newTable({ K: t.int().optional(), o: pair().optional() });
+  await expect(sql('INSERT INTO db.t ("o.K") VALUES (2)', { catalog })).rejects.toThrow('o.K');
 });
 
 test('CREATE TABLE AS keeps twins, and partitions by the one named', async () => {

@@ -58,7 +58,7 @@ export function resultFields(columns: readonly ResultColumn[]): NestedField[] {
 }
 
 /** Takes the marks off twins. Names that then repeat are numbered, as DuckDB numbers them. */
-export function withRealNames(fields: readonly NestedField[], _?: unknown): NestedField[] {
+export function withRealNames(fields: readonly NestedField[]): NestedField[] {
   const taken = new Set(fields.map(({ name }) => name));
   return fields.map((each) => {
     const real = unmarkedName(each.name);

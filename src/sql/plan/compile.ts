@@ -33,7 +33,6 @@ export interface Input {
 export interface Compilation extends Resolver {
   /** Filled as compiling goes. Each is already defined in the session. */
   readonly inputs: Input[];
-  readonly renamed: Map<string, string>;
 }
 
 export function defineView(session: Session, name: string, sql: string): Promise<void> {

@@ -16,6 +16,7 @@ import type { BatchSource } from '../../table/row-reader.js';
 import { isAlwaysNull, selectList } from '../duckdb/column-types.js';
 import type { Scratch } from '../duckdb/scratch.js';
 import { quoteName } from '../syntax/tokens.js';
+import { hasMarkedField } from '../twins/marks.js';
 import { isReadDirectly, readByFieldId, readParquet } from './direct-files.js';
 
 /** What a query needs of a relation. More rows than asked for do no harm. */
@@ -45,11 +46,13 @@ const FOOTERS_AT_ONCE = 16;
 
 export function tableRelation(request: ScanRequest): Relation {
   const { table, snapshot, schema, signal } = request;
-  const plan = async ({ filter, limit, fields }: Demand) => {
+  const plan = async ({ filter, limit, fields, shown }: Demand) => {
+    // Below the top, DuckDB finds a file's fields by name.
+    const keepsNames = !shown.some(hasMarkedField);
     const tasks = enoughFor(limit, await planFiles(table, snapshot, filter, { signal }));
-    const isDirect = await mapConcurrently(tasks, FOOTERS_AT_ONCE, (task) => {
+    const isDirect = await mapConcurrently(tasks, FOOTERS_AT_ONCE, async (task) => {
       throwIfAborted(signal);
-      return isReadDirectly(table, task, fields);
+      return keepsNames && isReadDirectly(table, task, fields);
     });
     return { direct: tasks.filter((_, i) => isDirect[i]), converted: tasks.filter((_, i) => !isDirect[i]) };
   };

@@ -1,5 +1,6 @@
 // Twins are names that differ only in case, which DuckDB cannot tell apart. So it is given each with a mark that spells
 // out its case. None keeps its plain name: a place that is left unmarked then finds no column, rather than the wrong one.
+import { childFields, type NestedField } from '../../spec/types.js';
 import { folded, quoteText } from '../syntax/tokens.js';
 
 /** The folded names that a statement needs in more than one spelling. */
@@ -22,6 +23,10 @@ export function probeMark(index: number): string {
 /** A name as DuckDB knows it. */
 export function marked(name: string, twins: Twins): string {
   return twins.has(folded(name)) ? name + markOf(name) : name;
+}
+
+export function hasMarkedField({ type }: NestedField): boolean {
+  return childFields(type).some((child) => child.name.includes(MARK_START) || hasMarkedField(child));
 }
 
 export function unmarked(text: string): string {
