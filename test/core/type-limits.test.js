@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import { METADATA_TABLE_NAMES, metadataTable } from '../../dist/inspect/metadata-tables.js';
 import { DELETE_FILE_PATH, DELETE_POS, DELETE_ROW_ID } from '../../dist/spec/metadata-columns.js';
 import { handleOf } from '../../dist/table/table.js';
+import { valuesOf } from '../sql/support.js';
 import { seeded } from '../support/random.js';
 import { commitRaw, rawFile } from '../support/raw-files.js';
 import { column, newTable } from '../support/warehouse.js';
@@ -137,6 +138,17 @@ test.each(DOMAINS)('the limits of $name make folders, and come back from them', 
   const rows = values.map((value, id) => ({ id, x: given(value) }));
   await table.append(rows);
   expect((await table.scan({ timestamps: 'bigint' }).toArray()).sort((a, b) => a.id - b.id)).toEqual(rows);
+});
+
+test.each(DOMAINS)('SQL shows the limits of $name, and metadata about them', async (domain) => {
+  const { type, values, given = (value) => value } = domain;
+  const { table, catalog } = await newTable({ id: t.int(), x: type }, { partitionBy: ['x'], formatVersion: 3 });
+  await table.append(values.map((value, id) => ({ id, x: given(value) })));
+  const options = { catalog, timestamps: 'bigint' };
+  const expected = values.map((value) => [given(value)]);
+  expect(await valuesOf('SELECT x FROM db.t ORDER BY id', options)).toEqual(expected);
+  const partitions = 'SELECT partition.x FROM db.t.files ORDER BY readable_metrics.id.lower_bound';
+  expect(await valuesOf(partitions, options)).toEqual(expected);
 });
 
 test.each([
