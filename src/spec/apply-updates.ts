@@ -76,7 +76,7 @@ export function applyUpdates(stored: TableMetadata, updates: readonly TableUpdat
   // A file that adds snapshots is stamped with the last of them, as other writers do.
   const newest = progress.addedSnapshots.size > 0 ? (metadata.snapshots.at(-1)?.timestampMs ?? nowMs) : nowMs;
   const lastUpdatedMs = Math.max(newest, base.lastUpdatedMs, metadata.snapshotLog.at(-1)?.timestampMs ?? 0);
-  return mended({ ...metadata, lastUpdatedMs });
+  return mended({ ...metadata, lastUpdatedMs }, base);
 }
 
 function changesOf(metadata: TableMetadata, update: TableUpdate, progress: Progress): Changes {

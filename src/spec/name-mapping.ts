@@ -1,4 +1,6 @@
+import { ValidationError } from '../support/errors.js';
 import { type Json, parseJson } from '../support/json.js';
+import { describeValue } from '../support/options.js';
 import { childFields, type NestedField } from './types.js';
 import { WireObject } from './wire.js';
 
@@ -22,7 +24,19 @@ export function parseNameMapping(text: string): NameMapping {
       fields: wire.optional('fields', 'array')?.map(fromJson),
     };
   };
-  return new WireObject({ mapping: parseJson(text) }, NAME_MAPPING_PROPERTY).array('mapping').map(fromJson);
+  return nameMappingEntries(text).map(fromJson);
+}
+
+export function nameMappingEntries(text: string): Json[] {
+  try {
+    const json = parseJson(text);
+    if (Array.isArray(json)) return json;
+  } catch (error) {
+    if (!(error instanceof SyntaxError)) throw error;
+  }
+  throw new ValidationError(
+    `The property ${NAME_MAPPING_PROPERTY} must be a JSON array, not ${describeValue(text)}. Set it anew, or remove it.`,
+  );
 }
 
 export function findMappedField(mapping: NameMapping | undefined, name: string): MappedField | undefined {

@@ -45,6 +45,22 @@ export const UNLOADABLE = {
     edit: (json) => addField(json, { name: 'point.y', type: 'int' }),
     prepare: (table) => table.updateSchema().renameColumn(['point.y'], 'height').commit(),
   },
+  'an unknown algorithm': {
+    edit: (json) => addField(json, { name: 'x', type: 'geography(OGC:CRS84, flat)' }),
+    prepare: (table) => table.updateSchema().deleteColumn('x').commit(),
+  },
+  'a write default of another type': {
+    edit: (json) => addField(json, { name: 'x', type: 'binary', 'write-default': '00f' }),
+    prepare: (table) => table.updateSchema().setDefaultValue('x', null).commit(),
+  },
+  'a sort order that voids a struct': {
+    edit(json) {
+      const field = { 'source-id': 2, transform: 'void', direction: 'asc', 'null-order': 'nulls-first' };
+      json['sort-orders'].push({ 'order-id': 1, fields: [field] });
+      json['default-sort-order-id'] = 1;
+    },
+    prepare: (table) => table.updateSortOrder().commit(),
+  },
   'a default for a list': {
     edit: withDefault({ type: 'list', 'element-id': 0, element: 'int', 'element-required': true }, [7]),
     async prepare(table) {

@@ -11,21 +11,24 @@ import { hasOtherColumnsName } from './names.js';
 /** Java binds every spec, and the default sort order, to the current schema. `base` has been mended. */
 export function checkLoadableLayout(metadata: TableMetadata, base: TableMetadata): void {
   const schema = currentSchema(metadata);
+  const hasOtherSource = ({ sourceId }: Term) =>
+    schema.findField(sourceId)?.type.kind !== currentSchema(base).findField(sourceId)?.type.kind;
   const known = base.partitionSpecs.flatMap((spec) => spec.fields);
   for (const spec of metadata.partitionSpecs) {
     const isNew = !base.partitionSpecs.includes(spec);
     if (isNew) checkNewSpec(metadata, spec, known);
     for (const field of spec.fields) {
       checkBinds(schema, field, spec.specId === metadata.defaultSpecId);
-      const source = schema.findField(field.sourceId);
-      const earlier = isNew ? undefined : currentSchema(base).findField(field.sourceId);
-      if (source && source.type.kind !== earlier?.type.kind) checkTerm(schema, field);
+      if (schema.findField(field.sourceId) && (isNew || hasOtherSource(field))) checkTerm(schema, field);
     }
   }
   for (const order of metadata.sortOrders) {
     if (!base.sortOrders.includes(order)) order.fields.forEach(checkOneSource);
   }
-  for (const field of defaultSortOrder(metadata).fields) checkHasPrimitiveSource(schema, field);
+  const isNewOrder = metadata.defaultSortOrderId !== base.defaultSortOrderId;
+  for (const field of defaultSortOrder(metadata).fields) {
+    if (isNewOrder || hasOtherSource(field)) checkHasPrimitiveSource(schema, field);
+  }
 }
 
 function checkNewSpec(metadata: TableMetadata, spec: PartitionSpec, known: readonly PartitionField[]): void {

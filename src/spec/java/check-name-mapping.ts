@@ -1,7 +1,7 @@
 import { ValidationError } from '../../support/errors.js';
-import { isSpelled, type Json, parseJson } from '../../support/json.js';
+import { isSpelled, type Json } from '../../support/json.js';
 import { describeValue } from '../../support/options.js';
-import { NAME_MAPPING_PROPERTY } from '../name-mapping.js';
+import { NAME_MAPPING_PROPERTY, nameMappingEntries } from '../name-mapping.js';
 import { WireObject } from '../wire.js';
 import { MAX_INT } from './limits.js';
 
@@ -24,17 +24,7 @@ export function checkNameMapping(text: string): void {
     const below = dotted.map((name) => `${name}.`);
     for (const child of wire.optional('fields', 'array') ?? []) visit(child, below);
   };
-  for (const entry of entriesOf(text)) visit(entry, ['']);
-}
-
-function entriesOf(text: string): Json[] {
-  try {
-    const json = parseJson(text);
-    if (Array.isArray(json)) return json;
-  } catch (error) {
-    if (!(error instanceof SyntaxError)) throw error;
-  }
-  return refuse(`must be a JSON array, not ${describeValue(text)}`);
+  for (const entry of nameMappingEntries(text)) visit(entry, ['']);
 }
 
 function refuse(fault: string): never {

@@ -13,10 +13,9 @@ import {
   typeToString,
 } from '../types.js';
 import { loadableDefault } from './defaults.js';
+import { EDGE_ALGORITHMS, hasLoadableAlgorithm, hasLoadableCrs } from './geo-types.js';
 import { checkJsonLimits, checkRange, refuseForJava } from './limits.js';
 import { homonyms } from './names.js';
-
-const EDGE_ALGORITHMS = ['spherical', 'vincenty', 'thomas', 'andoyer', 'karney'];
 
 /** Refuses what Java cannot parse. A fault that `before` already has may stay, or the table could never change again. */
 export function checkLoadableSchema(schema: AnySchema, before?: AnySchema): void {
@@ -63,17 +62,16 @@ function checkDefault(
   );
 }
 
-/** The parameters are written inside the type's name, with no way to quote them. */
 function checkGeoType(column: string, type: IcebergType): void {
-  if (type.kind !== 'geometry' && type.kind !== 'geography') return;
-  const { crs } = type;
-  const delimiter = type.kind === 'geometry' ? ')' : ',';
-  if (crs && (typeof crs !== 'string' || crs.includes(delimiter) || /^[\s']|[\s']$|[\n\r\u2028\u2029]/.test(crs))) {
-    refuseForJava(`${column} has the CRS ${describeValue(crs)}`, "Give an identifier such as 'EPSG:4326'.");
-  }
-  if (type.kind === 'geography' && type.algorithm && !EDGE_ALGORITHMS.includes(`${type.algorithm}`.toLowerCase())) {
+  if (!hasLoadableCrs(type)) {
     refuseForJava(
-      `${column} has the algorithm ${describeValue(type.algorithm)}`,
+      `${column} is a ${typeToString(type)}, whose CRS is unclear`,
+      "Give an identifier such as 'EPSG:4326'.",
+    );
+  }
+  if (!hasLoadableAlgorithm(type)) {
+    refuseForJava(
+      `${column} is a ${typeToString(type)}, whose algorithm is unknown`,
       `Give one of ${EDGE_ALGORITHMS.join(', ')}.`,
     );
   }
