@@ -4,7 +4,7 @@ import { dirname, join, relative, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 const TIERS = [
-  ['support'],
+  ['support', 'platform'],
   ['spec', 'storage', 'columns'],
   ['formats', 'expressions', 'manifests'],
   ['scan', 'write', 'commit'],

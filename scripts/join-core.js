@@ -14,6 +14,10 @@ export async function joinCore(dist) {
       onResolve({ filter: /^\./ }, ({ kind, path, resolveDir }) =>
         kind === 'dynamic-import' ? { path: inDist(join(resolveDir, path)), external: true } : undefined,
       );
+      onResolve({ filter: /^#platform/ }, ({ kind, path }) => {
+        const file = join(dist, 'platform/node', `${path.slice('#platform/'.length) || 'index'}.js`);
+        return kind === 'dynamic-import' ? { path: inDist(file), external: true } : { path: file };
+      });
       onLoad({ filter: /\.js$/ }, ({ path }) => ({
         contents: readFileSync(path, 'utf8').replace(
           /new URL\('(\.[^']+)', import\.meta\.url\)/g,

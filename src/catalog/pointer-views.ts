@@ -1,5 +1,6 @@
 // The views of a catalog that only maps names to metadata files.
 
+import { randomUUID } from '#platform';
 import { nextMetadataLocation, readJsonFile, writeJsonFile } from '../manifests/metadata-file.js';
 import { type ViewMetadata, viewMetadataFromJson, viewMetadataToJson } from '../spec/view-metadata.js';
 import { applyViewUpdates, newViewMetadata, type ViewDefinition, type ViewUpdate } from '../spec/view-updates.js';
@@ -8,7 +9,6 @@ import { absoluteLocation, pathBelow } from '../storage/locations.js';
 import { type Relocation, relocated } from '../storage/relocating-file-io.js';
 import { CommitConflictError, CommitFailedError, ValidationError } from '../support/errors.js';
 import { stringifyJson } from '../support/json.js';
-import { randomUUID } from '../support/random.js';
 import type { ViewState, Views } from './backend.js';
 import { noSuchView, viewExists } from './catalog-errors.js';
 import { dotted, type Namespace, type TableName } from './identifiers.js';

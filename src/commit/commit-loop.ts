@@ -1,8 +1,7 @@
 // The one commit loop, for one table or several: load, replay, send, and act on the outcome.
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { TableState } from '../manifests/model.js';
 import type { TableMetadata } from '../spec/table-metadata.js';
-import { settleAll } from '../support/concurrency.js';
+import { settleAll, sleep } from '../support/concurrency.js';
 import {
   CatalogError,
   CommitConflictError,
@@ -144,7 +143,7 @@ class CommitLoop<Result> {
   async #waitAndLook(cause: Error): Promise<number | undefined> {
     this.#nextWait ??= retryPolicy(this.#metadata[0].properties);
     const wait = this.#nextWait(this.#attempts);
-    if (wait !== undefined) await sleep(wait, undefined, { signal: this.#signal }).catch(() => {});
+    if (wait !== undefined) await sleep(wait, this.#signal);
     const before = this.#tables.map(({ state }) => state);
     await loadAll(this.#tables).catch((error) => Promise.reject(this.#stateUnknown(error)));
     for (let attempt = 0; attempt < this.#attempts; attempt++) if (await this.#isProven(attempt)) return attempt;

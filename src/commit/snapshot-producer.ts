@@ -1,13 +1,14 @@
 // The one snapshot producer. It is fed a description of the change.
 
+import { randomFill } from '#platform';
 import { type DataFile, type ManifestEntry, type ManifestFile, mayHaveLiveFiles } from '../manifests/model.js';
 import { readManifestList } from '../manifests/read-manifest-list.js';
 import { encodeManifestList, type NewEntry, type Stamp } from '../manifests/write-manifest.js';
 import { Snapshot, type SnapshotOperation } from '../spec/snapshot.js';
 import { headOf, MAIN_BRANCH, type TableMetadata } from '../spec/table-metadata.js';
 import type { TableUpdate } from '../spec/updates.js';
+import { viewOf } from '../support/bytes.js';
 import { ValidationError } from '../support/errors.js';
-import { randomBytes } from '../support/random.js';
 import type { Draft } from './draft.js';
 import { merged, withCounts, withoutFiles, writeManifests } from './manifest-edits.js';
 import { summaryOf } from './summary.js';
@@ -36,7 +37,7 @@ export interface SnapshotChange extends SnapshotTarget {
 }
 
 export function newSnapshotId(): bigint {
-  return randomBytes(8).readBigUInt64LE() >> 1n || 1n;
+  return viewOf(randomFill(new Uint8Array(8))).getBigUint64(0) >> 1n || 1n;
 }
 
 /** The head of a branch that can be written to. */

@@ -1,3 +1,4 @@
+import { reportAtExit, warn } from '#platform';
 import { fromRows } from '../columns/from-values.js';
 import { rowsPlace } from '../columns/place.js';
 import { concatBatches } from '../columns/select.js';
@@ -7,7 +8,6 @@ import type { NestedField } from '../spec/types.js';
 import { handledLater } from '../support/concurrency.js';
 import { messageOf, ValidationError } from '../support/errors.js';
 import { describeValue } from '../support/options.js';
-import { reportAtExit, warn } from '../support/unseen-loss.js';
 
 export interface BufferLimits {
   /** A commit starts at this many rows; 100,000 by default. */

@@ -1,10 +1,11 @@
 // A read of a branch's rows makes itself known, so that a write which rests on it can be checked against it.
+
+import { CallScope } from '#platform';
 import type { Expression } from '../expressions/expression.js';
 import type { TableState } from '../manifests/model.js';
 import type { Schema } from '../spec/schema.js';
 import type { Snapshot } from '../spec/snapshot.js';
 import type { NestedField } from '../spec/types.js';
-import { CallScope } from '../support/call-scope.js';
 
 export interface RowRead {
   readonly table: TableState;

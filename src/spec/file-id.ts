@@ -1,7 +1,8 @@
 // The UUID in the name of each file that icecore writes. It is a version 7 UUID, so it tells when the write began, and
 // its last four bytes are a hash of the others and of the table's UUID, so it tells whose file it is.
+
+import { randomUUID } from '#platform';
 import { encodeUtf8 } from '../support/bytes.js';
-import { randomUUID } from '../support/random.js';
 import { murmur3 } from './murmur3.js';
 
 const FILE_ID = /([0-9a-f]{8})-([0-9a-f]{4})-7[0-9a-f]{3}-[0-9a-f]{4}-[0-9a-f]{12}(?=[^/]*$)/;

@@ -1,7 +1,8 @@
 import fs from 'node:fs';
 import { dirname } from 'node:path';
+import { clockMs } from '#platform';
 import { allocate } from '../support/bytes.js';
-import { clockMs, mapConcurrently, pacer, settleAll } from '../support/concurrency.js';
+import { mapConcurrently, pacer, settleAll } from '../support/concurrency.js';
 import { CorruptFileError, IcebergError, messageOf, NoSuchFileError, StorageError } from '../support/errors.js';
 import type { ByteRange, FileInfo, FileIO, OutputFile } from './file-io.js';
 import { joinLocation, localPath } from './locations.js';

@@ -1,3 +1,5 @@
+import { afterPendingEvents, clockMs } from '#platform';
+
 /**
  * Maps `items` with up to `width` calls in flight, and yields the results in order. It runs only as far ahead as
  * the consumer pulls, and it waits for the calls in flight before it ends, so no work outlives the loop.
@@ -66,14 +68,23 @@ export class Queue {
   }
 }
 
-/** A steady clock. `performance.now()` is one too, but its first use loads several modules. */
-export function clockMs(): number {
-  const [seconds, nanoseconds] = process.hrtime();
-  return seconds * 1000 + nanoseconds / 1e6;
-}
+/** Kept from the start, so that a user's test which fakes the timers does not stop a commit. */
+const realSetTimeout = setTimeout;
+const realClearTimeout = clearTimeout;
 
-/** Kept from the start, so that a user's test which fakes the timers does not stop reads and writes. */
-const realSetImmediate = setImmediate;
+/** Ends early, and without an error, if the signal fires. */
+export function sleep(ms: number, signal?: AbortSignal): Promise<void> {
+  return new Promise((resolve) => {
+    if (signal?.aborted) return resolve();
+    const wake = () => {
+      realClearTimeout(timer);
+      signal?.removeEventListener('abort', wake);
+      resolve();
+    };
+    const timer = realSetTimeout(wake, ms);
+    signal?.addEventListener('abort', wake);
+  });
+}
 
 /** Lets timers and I/O run during long work. Awaiting the result is free until some milliseconds have passed. */
 export function pacer(): () => Promise<void> | undefined {
@@ -82,7 +93,7 @@ export function pacer(): () => Promise<void> | undefined {
   return () => {
     if (clockMs() - last < 10) return undefined;
     pause ??= new Promise((resolve) => {
-      realSetImmediate(() => {
+      afterPendingEvents(() => {
         [last, pause] = [clockMs(), undefined];
         resolve();
       });

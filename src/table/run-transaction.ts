@@ -1,5 +1,4 @@
 // Runs a transaction's callback on one table or several, and commits what it did.
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Send } from '../commit/commit-loop.js';
 import { idempotencyOf, isRepeat, snapshotWithKey } from '../commit/idempotency.js';
 import type { Operation } from '../commit/operation.js';
@@ -10,7 +9,7 @@ import { PendingCommit } from '../operations/pending-commit.js';
 import type { WriteOptions } from '../operations/write-options.js';
 import { isReadOf, type RowRead, watchReads } from '../scan/row-read.js';
 import type { Snapshot } from '../spec/snapshot.js';
-import { settleAll } from '../support/concurrency.js';
+import { settleAll, sleep } from '../support/concurrency.js';
 import { CommitConflictError, throwIfAborted } from '../support/errors.js';
 import { checkChoice } from '../support/options.js';
 import { Transaction, type TransactionOptions } from './transaction.js';
@@ -48,7 +47,7 @@ export async function runTransaction(
     } catch (error) {
       const wait = retry && error instanceof CommitConflictError ? nextWait(runs) : undefined;
       if (wait === undefined) throw error;
-      await sleep(wait, undefined, { signal }).catch(() => {});
+      await sleep(wait, signal);
       throwIfAborted(signal);
     }
   }

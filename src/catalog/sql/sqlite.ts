@@ -2,7 +2,7 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { clockMs } from '../../support/concurrency.js';
+import { clockMs } from '#platform';
 import {
   CatalogError,
   CommitStateUnknownError,

@@ -2,9 +2,9 @@
 // A tool that rewrites a file makes a marker of its own, so it cannot leave a stale checksum behind.
 
 import { crc32 } from 'node:zlib';
+import { randomFill } from '#platform';
 import { compareBytes, encodeUtf8, viewOf } from '../../support/bytes.js';
 import { CorruptFileError } from '../../support/errors.js';
-import { randomFillSync } from '../../support/random.js';
 
 export const SYNC_BYTES = 16;
 const TAG = encodeUtf8('icecore1');
@@ -15,7 +15,7 @@ function checksumOf(head: Uint8Array, block: Uint8Array): number {
 
 /** A tag, the checksum of everything but the markers, and random bytes. */
 export function syncMarkerFor(head: Uint8Array, block: Uint8Array): Uint8Array {
-  const marker = randomFillSync(new Uint8Array(SYNC_BYTES));
+  const marker = randomFill(new Uint8Array(SYNC_BYTES));
   marker.set(TAG);
   viewOf(marker).setUint32(TAG.length, checksumOf(head, block), true);
   return marker;

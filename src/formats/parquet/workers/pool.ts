@@ -2,7 +2,8 @@
 // where they cannot start.
 import { availableParallelism } from 'node:os';
 import type { MessagePort, Worker } from 'node:worker_threads';
-import { clockMs, pacer, Queue } from '../../../support/concurrency.js';
+import { clockMs } from '#platform';
+import { pacer, Queue } from '../../../support/concurrency.js';
 import * as errors from '../../../support/errors.js';
 import { transferable } from '../../../support/release.js';
 import { type Reply, TASKS, type TaskInput, type TaskName, type TaskResult } from './tasks.js';

@@ -5,10 +5,6 @@ export function randomUUID(): string {
   return crypto().randomUUID();
 }
 
-export function randomBytes(length: number): Buffer {
-  return crypto().randomBytes(length);
-}
-
-export function randomFillSync(bytes: Uint8Array): Uint8Array {
+export function randomFill(bytes: Uint8Array): Uint8Array {
   return crypto().randomFillSync(bytes);
 }

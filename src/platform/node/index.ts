@@ -1,0 +1,5 @@
+// `#platform` on Node, Bun and Deno: the little that every program needs of its runtime.
+export { CallScope } from './call-scope.js';
+export { reportAtExit, warn } from './notices.js';
+export { randomFill, randomUUID } from './random.js';
+export { afterPendingEvents, clockMs } from './time.js';

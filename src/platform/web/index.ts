@@ -1,0 +1,5 @@
+// `#platform` in Workers and browsers: the little that every program needs of its runtime.
+export { CallScope } from './call-scope.js';
+export { reportAtExit, warn } from './notices.js';
+export { randomFill, randomUUID } from './random.js';
+export { afterPendingEvents, clockMs } from './time.js';
