@@ -11,6 +11,8 @@ export interface ReadContext {
   /** The columns of the table, if it exists. They help to find the header. */
   readonly tableColumns?: readonly string[];
   readonly overwrites?: boolean;
+  /** Whether each batch is to say what its single rows leave out. */
+  readonly tracksOmissions?: boolean;
   readonly option: OptionWords;
   /** Tells the user of something that was assumed or changed. Repeats are dropped. */
   notice(message: string): void;

@@ -3,18 +3,18 @@ import { dotted, type Identifier, toTableName } from '../catalog/identifiers.js'
 import type { NamedBatch } from '../columns/conform.js';
 import { snapshotWithKey } from '../commit/commit-loop.js';
 import type { Schema } from '../spec/schema.js';
-import { ColumnType } from '../spec/schema-builder.js';
 import type { Snapshot } from '../spec/snapshot.js';
 import { type NestedField, typeToString } from '../spec/types.js';
-import { defined } from '../spec/wire.js';
-import { NoSuchNamespaceError, NoSuchTableError, ValidationError } from '../support/errors.js';
+import { InvalidDataError, NoSuchNamespaceError, NoSuchTableError, ValidationError } from '../support/errors.js';
 import { describeValue, suggest } from '../support/options.js';
+import { sourceOf } from '../table/row-reader.js';
 import type { Table } from '../table/table.js';
+import { commitToExisting, commitToNew } from './commit-import.js';
 import { checkImportOptions, type ImportOptions, typeOverrides } from './import-options.js';
 import { NameMatcher } from './match-names.js';
-import { describeNewTable, numbered, withNewTable } from './new-table.js';
+import { describeNewTable, numbered } from './new-table.js';
 import { asProperty, type OptionWords } from './option-words.js';
-import type { SchemaChange } from './plan-columns.js';
+import { PartialRows } from './partial-rows.js';
 import { prepareImport } from './prepare-import.js';
 import { type ImportSource, TemporaryFiles } from './source.js';
 
@@ -86,6 +86,7 @@ export async function runImport(
     );
   }
 
+  const keepsOmitted = table !== undefined && options.mode === 'upsert';
   const temporary = new TemporaryFiles();
   try {
     const { fields, changes, batches, rowCount } = await prepareImport(files, temporary, {
@@ -94,6 +95,7 @@ export async function runImport(
       types,
       evolveSchema: options.evolveSchema ?? false,
       overwrites: options.mode === 'overwrite',
+      keepsOmitted,
       signal: options.signal,
       onProgress: options.onProgress,
       notice,
@@ -115,16 +117,30 @@ export async function runImport(
       ...outcome,
       notices: [...notices],
     });
-    const check = async (schema: Schema) => {
-      for await (const _ of batches(schema.fields, unique));
-      return result({ schema });
+    const checkRows = async (all: AsyncIterable<NamedBatch>) => {
+      for await (const _ of all);
     };
-    if (table && options.dryRun) return await check(changes.length > 0 ? numbered(fields) : table.schema());
-    if (table) return result(await commit(table, changes, batches(fields, unique), key, options));
-    const definition = describeNewTable(fields, key, options, notice);
-    if (options.dryRun) return await check(definition.schema);
-    const fill = (created: Table) => commit(created, [], batches(definition.schema.fields, unique), key, options);
-    return result(await withNewTable(catalog, name, definition, fill));
+    if (!table) {
+      const definition = describeNewTable(fields, key, options, notice);
+      const rows = batches(definition.schema.fields, unique);
+      if (!options.dryRun) return result(await commitToNew(catalog, name, definition, { rows, key, changes }, options));
+      await checkRows(rows);
+      return result({ schema: definition.schema });
+    }
+    const partial = keepsOmitted ? new PartialRows(fields, unique) : undefined;
+    const rows = batches(fields, unique, partial);
+    const checkInserts = () => partial?.refuseIncompleteInserts((names) => storedColumns(table, names, options));
+    if (options.dryRun) {
+      await checkRows(rows);
+      await checkInserts();
+      return result({ schema: changes.length > 0 ? numbered(fields) : table.schema() });
+    }
+    try {
+      return result(await commitToExisting(table, { rows, key, changes }, options));
+    } catch (error) {
+      if (error instanceof InvalidDataError && error.file === undefined) await checkInserts();
+      throw error;
+    }
   } finally {
     await temporary.remove();
   }
@@ -142,26 +158,10 @@ function keyColumns({ key = [] }: ImportOptions, fields: readonly NestedField[])
   });
 }
 
-async function commit(
-  table: Table,
-  changes: readonly SchemaChange[],
-  batches: AsyncIterable<NamedBatch>,
-  key: readonly string[],
-  { mode = 'append', branch, snapshotProperties, idempotencyKey, effectiveAt, signal }: ImportOptions,
-): Promise<Omit<ImportResult, 'rows' | 'created' | 'notices'>> {
-  // Every write takes these, but its public type leaves them out.
-  const data = batches as AsyncIterable<never>;
-  let counts: Pick<ImportResult, 'rowsInserted' | 'rowsUpdated'> = {};
-  const snapshot = await table.transaction(async (transaction) => {
-    const update = transaction.updateSchema();
-    for (const { kind, path, type } of changes) {
-      if (kind === 'add') update.addColumn(path, new ColumnType({ type, required: false }));
-      else update.widenColumn(path, new ColumnType({ type, required: true }));
-    }
-    if (changes.length > 0) await update.commit();
-    if (mode !== 'upsert') return transaction[mode](data);
-    const { rowsInserted, rowsUpdated } = await transaction.upsert(data, key.length > 0 ? { key } : {});
-    counts = { rowsInserted, rowsUpdated };
-  }, defined({ branch, snapshotProperties, idempotencyKey, effectiveAt, signal }));
-  return { schema: table.schema(), snapshot, ...counts };
+/** Those of the columns that the table has, on the branch that the import writes to. */
+function storedColumns(table: Table, names: readonly string[], { branch, signal }: ImportOptions) {
+  const selectedFields = names.filter((name) => table.schema().fields.some((field) => field.name === name));
+  // A branch that is not there yet starts from main.
+  const choice = branch && Object.hasOwn(table.refs(), branch) ? { ref: branch } : {};
+  return selectedFields.length > 0 ? sourceOf(table.scan({ selectedFields, signal, ...choice })) : undefined;
 }

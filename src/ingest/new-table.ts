@@ -1,11 +1,9 @@
 import type { Catalog } from '../catalog/catalog.js';
-import type { TableName } from '../catalog/identifiers.js';
 import { assignFieldIds } from '../spec/field-ids.js';
 import { defineTable, type TableLayout } from '../spec/new-table.js';
 import { Schema } from '../spec/schema.js';
 import { childFields, isFloatingPoint, type NestedField, needsFormatVersion3, typeToString } from '../spec/types.js';
 import { CommitStateUnknownError } from '../support/errors.js';
-import type { Table } from '../table/table.js';
 import type { ImportOptions } from './import-options.js';
 
 export interface NewTable extends TableLayout {
@@ -44,15 +42,13 @@ function needsVersion3({ type }: NestedField): boolean {
   return needsFormatVersion3(type) || childFields(type).some(needsVersion3);
 }
 
-/** Creates the table and its namespaces for `fill`, and takes them away again if that fails. */
-export async function withNewTable<Result>(
+/** Creates the missing namespaces for `work`, and takes them away again if that fails. */
+export async function withNamespace<Result>(
   catalog: Catalog,
-  { namespace, name }: TableName,
-  definition: NewTable,
-  fill: (table: Table) => Promise<Result>,
+  namespace: readonly string[],
+  work: () => Promise<Result>,
 ): Promise<Result> {
   const created: string[][] = [];
-  let table: Table | undefined;
   try {
     const depth = (await catalog.namespaceExists(namespace)) ? 0 : namespace.length;
     for (let level = 1; level <= depth; level++) {
@@ -61,18 +57,11 @@ export async function withNewTable<Result>(
       await catalog.createNamespace(parts, { ifNotExists: true });
       created.unshift(parts);
     }
-    table = await catalog.createTable([...namespace, name], definition);
-    return await fill(table);
+    return await work();
   } catch (error) {
     if (error instanceof CommitStateUnknownError) throw error;
-    try {
-      // Another writer may have found the table meanwhile.
-      if (table && (await table.refresh()).snapshots().length === 0)
-        await catalog.dropTable([...namespace, name], { purge: true });
-      for (const parts of created) await catalog.dropNamespace(parts);
-    } catch {
-      // A failure to tidy up must not hide why the import failed.
-    }
+    // A failure to tidy up must not hide why the import failed.
+    for (const parts of created) await catalog.dropNamespace(parts).catch(() => {});
     throw error;
   }
 }

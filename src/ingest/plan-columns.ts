@@ -35,6 +35,8 @@ export interface PlanOptions {
   readonly existing?: readonly NestedField[];
   readonly types: ReadonlyMap<string, IcebergType>;
   readonly evolveSchema: boolean;
+  /** For an upsert into an existing table. */
+  readonly keepsOmitted?: boolean;
   readonly option: OptionWords;
   notice(message: string): void;
 }
@@ -43,7 +45,7 @@ export interface PlanOptions {
 type Origin = readonly [reader: FileReader, column: number];
 
 export function planColumns(readers: readonly FileReader[], options: PlanOptions): ColumnPlan {
-  const { existing, evolveSchema, notice, option } = options;
+  const { existing, evolveSchema, option } = options;
   const names = existing?.map(({ name }) => name) ?? [];
   const targets = readers.map((reader) => matchColumns(reader, names, options));
   if (names.length === 0) throw badColumn(readers[0], undefined, ' has no rows, so there are no columns to create.');
@@ -52,7 +54,7 @@ export function planColumns(readers: readonly FileReader[], options: PlanOptions
   const fields = names.map((name, index): NestedField => {
     const origins = readers.flatMap((reader, file): Origin[] => {
       const column = targets[file].indexOf(index);
-      if (column < 0 && reader.names.length > 0) missingColumn(reader, name, existing?.[index], notice);
+      if (column < 0 && reader.names.length > 0) missingColumn(reader, name, existing?.[index], options);
       return column < 0 ? [] : [[reader, column]];
     });
     const [field, override] = [existing?.[index], overrides.get(index)];
@@ -134,10 +136,11 @@ function missingColumn(
   { file }: FileReader,
   name: string,
   field: NestedField | undefined,
-  notice: PlanOptions['notice'],
+  { keepsOmitted, notice }: PlanOptions,
 ) {
   const what = `${file} has no column ${describeValue(name)}`;
-  if (field?.writeDefault !== undefined) notice(`${what}, so its rows have the default there.`);
+  if (keepsOmitted) notice(`${what}, so matched rows keep their values there.`);
+  else if (field?.writeDefault !== undefined) notice(`${what}, so its rows have the default there.`);
   else if (!field?.required) notice(`${what}, so its rows have null there.`);
   else
     throw badColumn(

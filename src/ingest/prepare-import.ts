@@ -8,6 +8,7 @@ import { listInputs } from './folders/list-inputs.js';
 import { openFile } from './open-file.js';
 import type { OptionWords } from './option-words.js';
 import type { ReadOptions } from './options.js';
+import type { PartialRows } from './partial-rows.js';
 import { type ColumnPlan, planColumns } from './plan-columns.js';
 import { type ImportSource, openSource, type Source, type TemporaryFiles } from './source.js';
 import { uniqueKeyCheck } from './unique-keys.js';
@@ -26,6 +27,8 @@ export interface PrepareOptions {
   readonly types: ReadonlyMap<string, IcebergType>;
   readonly evolveSchema: boolean;
   readonly overwrites?: boolean;
+  /** For an upsert into an existing table, whose `batches` are then given a `partial`. */
+  readonly keepsOmitted?: boolean;
   readonly signal?: AbortSignal;
   readonly onProgress?: (progress: ImportProgress) => void;
   readonly option: OptionWords;
@@ -36,7 +39,7 @@ export interface PreparedImport extends ColumnPlan {
   /** The rows read so far. */
   rowCount(): number;
   /** `fields` are the planned ones, or stricter. No two rows may agree in all the columns of `key`. */
-  batches(fields: readonly NestedField[], key?: readonly string[]): AsyncGenerator<NamedBatch>;
+  batches(fields: readonly NestedField[], key?: readonly string[], partial?: PartialRows): AsyncGenerator<NamedBatch>;
 }
 
 export async function prepareImport(
@@ -61,6 +64,7 @@ export async function prepareImport(
     options: options.read,
     tableColumns: existing?.map(({ name }) => name),
     overwrites,
+    tracksOmissions: options.keepsOmitted,
     notice,
     option,
   };
@@ -72,17 +76,23 @@ export async function prepareImport(
   const readers = withFolderColumns(opened, inputs, context, !existing || options.evolveSchema);
   const plan = planColumns(readers, options);
 
-  async function* batches(fields: readonly NestedField[], key: readonly string[] = []): AsyncGenerator<NamedBatch> {
+  async function* batches(
+    fields: readonly NestedField[],
+    key: readonly string[] = [],
+    partial?: PartialRows,
+  ): AsyncGenerator<NamedBatch> {
     const checkKeys = key.length > 0 ? uniqueKeyCheck(fields, key) : undefined;
     [phase, rows] = ['importing', 0];
     for (const [file, reader] of readers.entries()) {
       const before = rows;
-      for await (const batch of reader.read(plan.targets[file].map((index) => fields[index]))) {
+      for await (const batch of reader.read(plan.targets[file].map((index) => (partial?.fields ?? fields)[index]))) {
         rows += batch.rows.batch.length;
         // The write would do this too, but could not name the file and line.
-        const conformed = atRows(batch.origin, (place) => conformBatch(batch.rows, fields, place));
-        checkKeys?.(conformed, batch.origin);
-        yield new NamedBatch(fields, conformed);
+        const conformed =
+          partial?.conform(batch) ??
+          atRows(batch.origin, (place) => new NamedBatch(fields, conformBatch(batch.rows, fields, place)));
+        checkKeys?.(conformed.batch, batch.origin);
+        yield conformed;
       }
       if (rows === before) notice(`${reader.file} has no rows.`);
     }

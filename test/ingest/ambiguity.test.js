@@ -76,6 +76,9 @@ test.each([
   ['details as wide as the table', 'Report,Sales\nYear,2026\n\nname,qty\nBob,3\n', 4, 1],
   ['a row of units over years', 'Revenue,EUR,EUR\nregion,2024,2025\nNorth,10,20\n', 2, 1],
   ['a title over numbers as names', 'Sizes,,\nitem,38,40\nshoe,1,2\n', 2, 1],
+  ['a title and a gap, as wide as a table of text', 'Report,Q3\n\nname,city\nBob,Paris\n', 3, 1],
+  ['a title and a page number over years', 'Revenue,,Page 1\nregion,2020,2025\nNorth,10,20\nSouth,1,2\n', 2, 2],
+  ['sparse rows of text at the top', 'name,,\nBob,,\nCy,x,y\nDi,z,w\nEd,a,b\n', 1, 4],
   ['a title over one column', 'Report\nqty\n1\n2\n', 2, 2],
   ['a second table below the first', 'a,b\n1,2\n\nx,y,z\n1,2,3\n', 4, 1],
 ])('the header is asked for with %s', async (_, content, headerLine, rowCount) => {

@@ -26,6 +26,13 @@ describe.each(['pyarrow.parquet', 'lz4.feather', 'zstd.arrows'])('%s', (name) =>
     );
   });
 
+  test('has its times read in the zone that is given', async () => {
+    const text = t.string().optional();
+    const into = schema({ id: t.long(), kind: text, at: t.timestamptz(), tags: t.list(text).optional() });
+    const { rows } = await read(fixture(name), { name, into, timeZone: '-02:00' });
+    expect(rows[1].at).toBe('1970-01-01T02:00:02.000001+00:00');
+  });
+
   test('is refused when cut short', async () => {
     await expect(read(fixture(name).subarray(0, -30), { name })).rejects.toThrow(`${name} is damaged`);
   });

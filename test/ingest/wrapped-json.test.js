@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { onlyAtPath } from '../../dist/ingest/json/only-at-path.js';
 import { schema, t } from '../../dist/spec/schema-builder.js';
-import { read } from './support.js';
+import { file, read } from './support.js';
 
 const json = (value, options) => read(JSON.stringify(value, null, 1), { name: 'a.json', ...options });
 const ITEMS = [{ id: 1 }, { id: 2 }];
@@ -33,6 +33,18 @@ test('a row that has a list is not taken for a wrapper', async () => {
   expect((await read(JSON.stringify(order), { name: 'a.jsonl' })).rows).toHaveLength(1);
   expect((await json(order, { into, evolveSchema: true })).rows).toMatchObject([{ id: 7n }]);
   await expect(json({ id: 7, lines: ITEMS }, { into, evolveSchema: true })).rejects.toThrow(/not clear/);
+});
+
+test('a wrapper whose own keys are columns too is asked about', async () => {
+  const table = schema({ id: t.long().optional(), name: t.string().optional(), data: t.string().optional() });
+  await expect(json({ data: [{ id: 1, data: 'x' }] }, { into: table })).rejects.toThrow(/not clear/);
+  await expect(json({ id: 7, name: 'page', rows: ITEMS }, { into: table })).rejects.toThrow(/not clear/);
+});
+
+test('an empty last page adds no row to a new table', async () => {
+  const pages = [file('1.json', '{"data":[{"id":1},{"id":2}],"next":2}'), file('2.json', '{"data":[],"next":null}')];
+  expect((await read(pages)).rows).toEqual(ROWS);
+  expect((await json({ id: 1, tags: [] })).rows).toEqual([{ id: 1n, tags: [] }]);
 });
 
 test('pages, one after another, give all their rows', async () => {

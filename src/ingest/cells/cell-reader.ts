@@ -1,5 +1,6 @@
 import { NamedBatch } from '../../columns/conform.js';
 import { childPlace } from '../../columns/place.js';
+import { isValid } from '../../columns/vector.js';
 import type { NestedField } from '../../spec/types.js';
 import { describeValue } from '../../support/options.js';
 import {
@@ -10,11 +11,12 @@ import {
   type PlacedBatch,
   type ReadContext,
 } from '../file-reader.js';
+import { omissionsOfCells } from '../json/json-to-value.js';
 import { Conventions } from '../text/conventions.js';
 import { inferType } from '../text/infer-type.js';
 import { Tally, TextProfile } from '../text/profile.js';
 import { bodyOf } from './body.js';
-import { type CellFile, type SampleRow, sampleRow } from './cell-block.js';
+import { type CellFile, cellText, type SampleRow, sampleRow } from './cell-block.js';
 import { stringVector, typedVector } from './cell-vectors.js';
 import { findHeader, type Header } from './header.js';
 import { profileCells } from './profile-cells.js';
@@ -55,7 +57,16 @@ export async function openCells(file: CellFile, context: ReadContext): Promise<F
             : typedVector(block, index, targets[i], spellings[i], childPlace(place, name)),
         ),
       );
-      yield { rows: new NamedBatch(targets, { length: block.rowCount, columns: vectors }), origin };
+      const omitted = columns.flatMap(({ index }, i) => {
+        if (!context.tracksOmissions || targets[i].type.kind !== 'struct') return [];
+        const textOf = (row: number) =>
+          isValid(vectors[i].validity, row) ? cellText(block, block.firstCells[row] + index) : null;
+        return omissionsOfCells(
+          Array.from({ length: block.rowCount }, (_, row) => textOf(row)),
+          targets[i],
+        );
+      });
+      yield { rows: new NamedBatch(targets, { length: block.rowCount, columns: vectors }, omitted), origin };
     }
     const tell = (tally: Tally | undefined, what: string, keep: 'keepSpaces' | 'keepFormulas') => {
       if (!tally?.count) return;

@@ -66,8 +66,11 @@ function isRival(rows: Rows, first: number, index: number): boolean {
   const row = rows[index];
   if (filled(row) < filled(rows[first])) return false;
   const isNear = index - first < NEARBY;
-  if (isNear && namesPeriods(rows, index) && countsYears(row)) return true;
-  if (!readsAsNames(row) || !headsValues(rows, index)) return false;
+  if (isNear && row.cells.filter(isValue).length > 1 && namesPeriods(rows, index)) return true;
+  if (!readsAsNames(row)) return false;
+  // A gap below the very first row sets off a title more often than a header.
+  const isSetOff = index === 1 && rows.length > 2 && followsGap(rows, index) && !headsValues(rows, first);
+  if (!headsValues(rows, index)) return isSetOff;
   const isWider = filled(row) > filled(rows[first]) && filled(rows[index + 1]) > filled(rows[first]);
   if (headsValues(rows, first)) return isWider || followsGap(rows, index);
   const headsOnlyValues = row.cells.some((name, column) => {
@@ -102,7 +105,7 @@ function followsPreamble(rows: Rows, index: number, { delimiter }: CellFile): bo
   // With only text below, the layout is all there is to go by.
   const areTitles = above.every((row) => filled(row) === 1 || row.cells.length < filled(rows[index]));
   if (mayBeOneColumn || !areTitles) return false;
-  return afterGap || (filled(rows[index]) > 2 && (!isUnsplit || delimiter === '\t'));
+  return afterGap || (index === 1 && filled(rows[index]) > 2 && (!isUnsplit || delimiter === '\t'));
 }
 
 /** Whether names are followed by more values than a detail such as a report's date. */
@@ -165,9 +168,4 @@ function namesPeriods(rows: Rows, index: number): boolean {
   // One alone may be an amount that happens to be 2000.
   const areEnough = values.length > 1 || headsValues(rows, index);
   return values.length > 0 && index + 1 < rows.length && areDistinct && areEnough && values.every(headsOthers);
-}
-
-function countsYears({ cells }: SampleRow): boolean {
-  const years = cells.filter((cell) => YEAR.test(cell)).map(Number);
-  return years.length > 1 && years.every((year, i) => i === 0 || Math.abs(year - years[i - 1]) === 1);
 }

@@ -66,7 +66,7 @@ function extended(reader: FileReader, added: readonly FolderColumn[]): FileReade
     for await (const placed of reader.read(targets.slice(0, width))) {
       const { length, columns } = placed.rows.batch;
       const batch = { length, columns: [...columns, ...values.map((value) => repeat(value, length))] };
-      yield { ...placed, rows: new NamedBatch([...placed.rows.fields, ...fields], batch) };
+      yield { ...placed, rows: new NamedBatch([...placed.rows.fields, ...fields], batch, placed.rows.omitted) };
     }
   }
   return {

@@ -7,6 +7,8 @@ import type { Shape } from './shape.js';
 /** The path of the outer objects. */
 export const OUTER = '.';
 
+const PAGE_KEY = /(^|\.)(data|items|results?|rows|records|value)$/i;
+
 interface Candidate {
   readonly path: string;
   /** Of the array's objects; none if it is empty. */
@@ -21,13 +23,17 @@ export function findRows(file: string, outer: Shape, isLoneObject: boolean, cont
   const arrays = arraysIn(outer, '');
   const full = arrays.filter(({ keys }) => keys.length > 0);
   const bestFit = Math.max(0, ...full.map(({ keys }) => known(keys)));
-  if (known(outerKeys) === outerKeys.length || known(outerKeys) > bestFit) return OUTER;
-  if (!isLoneObject && (known(outerKeys) > 0 || bestFit === 0)) return OUTER;
-  // An empty array stands for no rows, unless the object may be the first row of a new table.
-  const candidates = full.length > 0 || (!tableColumns && outerKeys.length > 1) ? full : arrays;
+  const outerFit = known(outerKeys);
+  const fitsAsRow = outerFit === outerKeys.length;
+  const fitsAsWrapper = full.some(({ keys }) => known(keys) === keys.length);
+  if (fitsAsRow ? outerFit >= bestFit : outerFit > bestFit && !fitsAsWrapper) return OUTER;
+  if (!isLoneObject && (outerFit > 0 || bestFit === 0)) return OUTER;
+  // Without a table, only its name tells an empty page of rows from a row's empty list.
+  const empty = arrays.filter(({ path }) => tableColumns || outerKeys.length === 1 || PAGE_KEY.test(path));
+  const candidates = full.length > 0 ? full : empty;
   if (candidates.length === 0) return OUTER;
 
-  const mayBeRow = bestFit > 0 && known(outerKeys) === bestFit;
+  const mayBeRow = fitsAsRow || (outerFit > 0 && outerFit >= bestFit);
   const wouldEmptyTable = full.length === 0 && context.overwrites;
   const asRow = `${option('jsonPath', OUTER)} to read the outer object as a row`;
   if (candidates.length > 1 || mayBeRow || wouldEmptyTable) {
@@ -38,7 +44,7 @@ export function findRows(file: string, outer: Shape, isLoneObject: boolean, cont
   }
   const [{ path }] = candidates;
   const others = outerKeys.filter((key) => key !== path).slice(0, 10);
-  const rest = others.length > 0 ? `, and the rest of ${others.map(describeValue).join(', ')} was left out` : '';
+  const rest = others.length > 0 ? `, and what else is in ${others.map(describeValue).join(', ')} was left out` : '';
   context.notice(`${file}: the rows were read from ${describeValue(path)}${rest}. Give ${asRow}.`);
   return path;
 }

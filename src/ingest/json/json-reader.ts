@@ -1,5 +1,6 @@
 import { NamedBatch } from '../../columns/conform.js';
 import { convertEach, fromValues } from '../../columns/from-values.js';
+import { omissionsOfRows } from '../../columns/omissions.js';
 import { childPlace } from '../../columns/place.js';
 import { defaultFromJson } from '../../spec/default-values.js';
 import type { NestedField } from '../../spec/types.js';
@@ -77,7 +78,8 @@ export async function openJson(source: Source, isLines: boolean, context: ReadCo
           return fromValues(values, field, at);
         }),
       );
-      yield { rows: new NamedBatch(targets, { length: objects.length, columns }), origin };
+      const omitted = context.tracksOmissions ? omissionsOfRows(objects, targets) : [];
+      yield { rows: new NamedBatch(targets, { length: objects.length, columns }, omitted), origin };
     }
   }
 

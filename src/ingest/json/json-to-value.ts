@@ -1,4 +1,5 @@
-import { type IcebergType, isPrimitive, type MapType } from '../../spec/types.js';
+import { type Omission, omissionsOfRows } from '../../columns/omissions.js';
+import { type IcebergType, isPrimitive, type MapType, type NestedField } from '../../spec/types.js';
 import { refuseValue } from '../../spec/values.js';
 import { Variant } from '../../spec/variant/variant.js';
 import { InvalidDataError } from '../../support/errors.js';
@@ -29,6 +30,12 @@ export function cellToValue(text: string, type: IcebergType, spelling: Spelling)
     return refuseValue(type, text, 'it is not valid JSON');
   }
   return json === null && type.kind === 'variant' ? Variant.from(null) : converterOf(type, () => spelling)(json);
+}
+
+/** The fields of a struct column that its cells' objects leave out. The cells have been converted, so they are valid. */
+export function omissionsOfCells(cells: readonly (string | null)[], field: NestedField): Omission[] {
+  const rows = cells.map((text) => ({ [field.name]: text === null ? null : parseExactJson(text) }));
+  return omissionsOfRows(rows, [field]);
 }
 
 export function converterOf(type: IcebergType, spellingAt: SpellingAt, path: readonly string[] = []): Converter {

@@ -16,7 +16,7 @@ import {
 import { InvalidDataError, located } from '../../support/errors.js';
 import { describeValue } from '../../support/options.js';
 import { atRows, type FileReader, type PlacedBatch, type ReadContext } from '../file-reader.js';
-import { cellToValue } from '../json/json-to-value.js';
+import { cellToValue, omissionsOfCells } from '../json/json-to-value.js';
 import { Conventions } from '../text/conventions.js';
 import { TextProfile } from '../text/profile.js';
 import type { Spelling } from '../text/text-to-value.js';
@@ -41,6 +41,10 @@ export async function openTyped(file: TypedFile, context: ReadContext): Promise<
     place: Place,
   ): [Vector, IcebergType] {
     const [from, to] = [fields[column].type, target.type];
+    if (isTimestamp(from) && !hasZone(from) && hasZone(to) && spelling.offset) {
+      const texts = Array.from(toValues(vector, from, 'string'), (time) => time && `${time}${spelling.offset}`);
+      return [fromValues(texts, target, place), to];
+    }
     if (isTimestamp(from) && isTimestamp(to) && hasZone(from) !== hasZone(to)) {
       const which = hasZone(to) ? 'no zone, but the table has' : 'a zone, but the table has none';
       context.notice(`${name}: column ${describeValue(target.name)} has ${which}. Its times were taken as UTC.`);
@@ -73,7 +77,12 @@ export async function openTyped(file: TypedFile, context: ReadContext): Promise<
         columns.map((vector, i) => cast(vector, i, targets[i], spellings[i], childPlace(place, fields[i].name))),
       );
       const named = targets.map((target, i) => ({ ...target, type: casts[i][1] }));
-      yield { rows: new NamedBatch(named, { length, columns: casts.map(([vector]) => vector) }), origin };
+      const omitted = targets.flatMap((target, i) => {
+        if (!context.tracksOmissions || target.type.kind !== 'struct' || fields[i].type.kind !== 'string') return [];
+        const texts = toValues({ ...columns[i], validity: casts[i][0].validity }, fields[i].type);
+        return omissionsOfCells(Array.from(texts) as (string | null)[], target);
+      });
+      yield { rows: new NamedBatch(named, { length, columns: casts.map(([vector]) => vector) }, omitted), origin };
       rowsBefore += length;
     }
   }
