@@ -1,6 +1,5 @@
 // Columns from outside, to a table's columns: matched by name, with every value kept exactly or refused.
 
-import { isAscii, isUtf8 } from 'node:buffer';
 import { MICROS_PER_DAY } from '../spec/temporal.js';
 import {
   fractionDigits,
@@ -10,7 +9,7 @@ import {
   type NestedField,
   sameType,
 } from '../spec/types.js';
-import { viewOf } from '../support/bytes.js';
+import { isAscii, isUtf8, viewOf } from '../support/bytes.js';
 import { suggest } from '../support/options.js';
 import { decimalAt } from './datums.js';
 import { widen } from './evolve.js';

@@ -1,19 +1,17 @@
 // Batches whose memory is freed as soon as they are written, instead of by the garbage collector.
-import { release } from '../support/release.js';
+import { release } from '#platform/release';
+import { claim } from './claims.js';
 import { concatBatches } from './select.js';
 import { type Batch, buffersOf } from './vector.js';
 
-const disposables = new WeakSet<Batch>();
-
 /** Gives the batch away. Nothing else may hold any of its buffers. */
 export function disposable(batch: Batch): Batch {
-  disposables.add(batch);
-  return batch;
+  return claim(batch, 'isDisposable', true);
 }
 
 /** Frees those of the batches that were given away. A slice or copy of one is not such a batch. */
 export function dispose(batches: readonly Batch[]): void {
-  release(batches.flatMap((batch) => (disposables.has(batch) ? batch.columns.flatMap((each) => buffersOf(each)) : [])));
+  release(batches.flatMap((batch) => (batch.isDisposable ? batch.columns.flatMap((each) => buffersOf(each)) : [])));
 }
 
 /** The batches as one, which is disposable if it is a copy. Those that were given away are freed. */

@@ -5,7 +5,7 @@ import { subMillisecondsOf } from '../spec/precise-date.js';
 import type { IcebergType, ListType, MapType, NestedField } from '../spec/types.js';
 import { toDatum } from '../spec/values.js';
 import { Variant } from '../spec/variant/variant.js';
-import { allocate, asBuffer } from '../support/bytes.js';
+import { allocate, utf8Length, writeUtf8 } from '../support/bytes.js';
 import { InvalidDataError } from '../support/errors.js';
 import { describeValue, isPlainObject, suggest } from '../support/options.js';
 import { repeat, setLong, vectorOfDatums } from './datums.js';
@@ -214,12 +214,12 @@ function quickStrings(values: readonly unknown[]): Vector | undefined {
   if (units > 2 ** 28) return undefined;
   // One call encodes the whole column; `join` writes null as nothing.
   const joined = values.join('');
-  const data = allocate(checkedOffset(Buffer.byteLength(joined)));
-  asBuffer(data).write(joined);
+  const data = allocate(checkedOffset(utf8Length(joined)));
+  writeUtf8(joined, data, 0, data.length);
   for (let i = 0; data.length !== units && i < values.length; i++) {
     const value = (values[i] ?? '') as string;
     if (!value.isWellFormed()) return undefined;
-    offsets[i + 1] = offsets[i] + Buffer.byteLength(value);
+    offsets[i + 1] = offsets[i] + utf8Length(value);
   }
   return bytesVector(offsets, data);
 }

@@ -1,5 +1,6 @@
 // The WebAssembly kernels of this thread, and their memory: a stack that holds their inputs and outputs.
-import { bytesOf } from '../support/bytes.js';
+import { MEMORY } from '#platform';
+import { bytesOf, fromBase64 } from '../support/bytes.js';
 import { CorruptFileError } from '../support/errors.js';
 import type { KernelExports } from './kernel-exports.js';
 import { KERNELS } from './kernels-binary.js';
@@ -19,15 +20,13 @@ declare const WebAssembly: {
 
 const SLACK = 64;
 const PAGE = 2 ** 16;
-/** Its memory cannot shrink, so an instance that a huge page has swollen is replaced. */
-const MOST_KEPT = 64 * 2 ** 20;
 
 let module: object | undefined;
 let current: Kernels | undefined;
 
 /** With an empty stack. Use it synchronously, and call nothing meanwhile that uses it too. */
 export function freshKernels(): Kernels {
-  if (!current || current.size > MOST_KEPT) current = new Kernels();
+  if (!current || current.size > MEMORY.wasmInstance) current = new Kernels();
   current.top = 0;
   return current;
 }
@@ -39,7 +38,7 @@ export class Kernels {
   #bytes: Uint8Array;
 
   constructor() {
-    module ??= new WebAssembly.Module(Buffer.from(KERNELS, 'base64'));
+    module ??= new WebAssembly.Module(fromBase64(KERNELS));
     this.run = new WebAssembly.Instance(module).exports;
     this.#bytes = new Uint8Array(this.run.memory.buffer);
   }

@@ -16,9 +16,11 @@ type RowSplitter = (rows: readonly object[], columns: unknown[][]) => number;
 const MOST_SHAPES = 256;
 const MOST_GENERATED_COLUMNS = 1000;
 const generated = new Map<string, unknown>();
+/** A page reports each refusal as a violation of its policy, so there is no second attempt. */
+let isRefused = false;
 
 function generate<F>(kind: string, names: readonly string[], source: (quoted: string[]) => string): F | undefined {
-  if (names.length > MOST_GENERATED_COLUMNS) return undefined;
+  if (isRefused || names.length > MOST_GENERATED_COLUMNS) return undefined;
   const key = kind + JSON.stringify(names);
   if (!generated.has(key)) {
     if (generated.size >= MOST_SHAPES) generated.clear();
@@ -26,7 +28,7 @@ function generate<F>(kind: string, names: readonly string[], source: (quoted: st
       generated.set(key, new Function(`return ${source(names.map((name) => JSON.stringify(name)))}`)());
     } catch (error) {
       if (!(error instanceof EvalError)) throw error;
-      generated.set(key, undefined);
+      isRefused = true;
     }
   }
   return generated.get(key) as F | undefined;
@@ -56,12 +58,28 @@ export function rowMaker(fields: readonly NestedField[]): RowMaker {
       },
     }`;
   });
-  if (maker) return maker;
-  const single: RowMaker['single'] = (cells) => (i) =>
-    Object.fromEntries(names.map((name, index) => [name, cellAt(cells[index], i)]));
+  return maker ?? copyingRowMaker(names);
+}
+
+/** Copies of one blank row share its hidden class, and have `__proto__` as their own key if it does. */
+function copyingRowMaker(names: readonly string[]): RowMaker {
+  // Parsing puts the fields within the object, where adding them one by one would not.
+  const blank: UntypedRow = JSON.parse(`{${names.map((name) => `${JSON.stringify(name)}:null`).join()}}`);
+  const keys = new Map(Object.keys(blank).map((key) => [key, key]));
+  // The object's own copies of the names are the ones that V8 looks up quickly.
+  const ownNames = names.map((name) => keys.get(name) as string);
+  const rowAt = (cells: readonly Cells[], i: number) => {
+    const row = { ...blank };
+    for (let index = 0; index < ownNames.length; index++) row[ownNames[index]] = cellAt(cells[index], i);
+    return row;
+  };
   return {
-    single,
-    range: (cells, start, end) => Array.from({ length: end - start }, (_, i) => single(cells)(start + i)),
+    single: (cells) => (i) => rowAt(cells, i),
+    range(cells, start, end) {
+      const rows = new Array<UntypedRow>(end - start);
+      for (let i = start; i < end; i++) rows[i - start] = rowAt(cells, i);
+      return rows;
+    },
   };
 }
 
@@ -88,11 +106,15 @@ export function rowSplitter(fields: readonly NestedField[]): RowSplitter {
   });
   if (splitter) return splitter;
   const known = new Set(names);
-  return (rows, columns) =>
-    (rows as UntypedRow[]).findIndex((row, i) => {
-      names.forEach((name, index) => {
-        columns[index][i] = isInherited(name) ? ownValue(row, name) : row[name];
-      });
-      return Object.keys(row).some((key) => !known.has(key));
-    });
+  const inherited = names.map(isInherited);
+  return (rows, columns) => {
+    for (let i = 0; i < rows.length; i++) {
+      const row = rows[i] as UntypedRow;
+      let at = 0;
+      for (const key in row) if (key !== names[at++] && !known.has(key)) return i;
+      for (let index = 0; index < names.length; index++)
+        columns[index][i] = inherited[index] ? ownValue(row, names[index]) : row[names[index]];
+    }
+    return -1;
+  };
 }

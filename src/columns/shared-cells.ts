@@ -1,6 +1,5 @@
 // Most of the time that rows take is the garbage collector's. So where strings or doubles repeat, rows share one of each.
-import { isAscii } from 'node:buffer';
-import { asBuffer } from '../support/bytes.js';
+import { asciiBetween, isAscii, type TextBytes, textBytes, utf8Between } from '../support/bytes.js';
 import { type Cells, cellAt, cells, cellsAmong } from './cells.js';
 import { entriesOf, numberDistinct } from './distinct.js';
 import { freshKernels } from './kernels.js';
@@ -47,11 +46,11 @@ function ownDoubles(vector: FixedVector): Cells {
 const TEXT_BITS = 8;
 
 function ownStrings({ offsets, data, length }: BytesVector): Cells {
-  const buffer = asBuffer(data);
-  if (data.length >= 2 ** 28 || !isAscii(data)) return cells(decoded, buffer, offsets);
+  const bytes = textBytes(data);
+  if (data.length >= 2 ** 28 || !isAscii(data)) return cells(decoded, bytes, offsets);
   const texts: string[] = [];
   for (let row = 0; row < length; row += 1 << TEXT_BITS)
-    texts.push(buffer.toString('latin1', offsets[row], offsets[Math.min(row + (1 << TEXT_BITS), length)]));
+    texts.push(asciiBetween(bytes, offsets[row], offsets[Math.min(row + (1 << TEXT_BITS), length)]));
   return cells(sliced, texts, offsets);
 }
 
@@ -60,5 +59,5 @@ function sliced(texts: readonly string[], offsets: Int32Array, i: number): strin
   return texts[i >>> TEXT_BITS].slice(offsets[i] - base, offsets[i + 1] - base);
 }
 
-const decoded = (bytes: Buffer, offsets: Int32Array, i: number) => bytes.toString('utf8', offsets[i], offsets[i + 1]);
+const decoded = (bytes: TextBytes, offsets: Int32Array, i: number) => utf8Between(bytes, offsets[i], offsets[i + 1]);
 const double = (values: ArrayLike<number>, _: null, i: number) => values[i];

@@ -9,7 +9,7 @@ import { Variant } from '../spec/variant/variant.js';
 import { viewOf } from '../support/bytes.js';
 import { type Cells, cellAt, cells, cellsAmong, cellsBy } from './cells.js';
 import { datumAt, decimalAt, longAt } from './datums.js';
-import { dictionaryOf, isShareable } from './dictionaries.js';
+import { isShareable } from './dictionaries.js';
 import { VARIANT_PARTS } from './layout.js';
 import { rowMaker } from './row-shapes.js';
 import { splitBatch } from './select.js';
@@ -65,7 +65,7 @@ interface CellSource {
 }
 
 function cellSource(vector: Vector, type: IcebergType, timestamps: TimestampStyle): CellSource {
-  const dictionary = isShareable(type) ? dictionaryOf(vector) : undefined;
+  const dictionary = isShareable(type) ? vector.dictionary : undefined;
   if (!dictionary) return { vector, cellsOf: (slice) => cellsOf(slice, type, timestamps) };
   const values = sharedValues(cellsOf(dictionary.entries, type), dictionary.entries.length);
   return {

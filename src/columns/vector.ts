@@ -12,6 +12,14 @@ interface Slots {
   readonly length: number;
   /** One bit per slot, set where there is a value; `null` when every slot has one. */
   readonly validity: Uint8Array | null;
+  /** What the column was stored with. Set only by `claim`. */
+  readonly dictionary?: Dictionary;
+}
+
+export interface Dictionary {
+  readonly entries: Vector;
+  /** For each slot of the column, the 32-bit index of its entry, or null. */
+  readonly indices: FixedVector;
 }
 
 /**
@@ -48,6 +56,8 @@ export interface ListVector extends Slots {
 export interface Batch {
   readonly length: number;
   readonly columns: readonly Vector[];
+  /** Whether nothing else holds its buffers, so that they can be freed once it is written. Set only by `claim`. */
+  readonly isDisposable?: true;
 }
 
 export function fixedVector(

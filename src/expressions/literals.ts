@@ -4,7 +4,7 @@ import { type Floored, floorOfQuotient, parseDecimal } from '../spec/decimal.js'
 import { NANOS_PER_DAY, parseTimeNanos, parseTimestamp } from '../spec/temporal.js';
 import { type IcebergType, isFloatingPoint, isTimestamp } from '../spec/types.js';
 import { refuseValue, toDatum, toEpochNanos } from '../spec/values.js';
-import { bytesOf } from '../support/bytes.js';
+import { fromHex } from '../support/bytes.js';
 import { NumberText } from './parse.js';
 
 /** A literal is a value of the type, lies just above one, or lies below them all. */
@@ -74,5 +74,5 @@ function plainValue(type: IcebergType, literal: unknown): unknown {
   if (type.kind === 'boolean' && /^(true|false)$/i.test(literal)) return literal.toLowerCase() === 'true';
   const isHex =
     (type.kind === 'binary' || type.kind === 'fixed') && /^[0-9a-f]*$/i.test(literal) && literal.length % 2 === 0;
-  return isHex ? bytesOf(Buffer.from(literal, 'hex')) : literal;
+  return isHex ? fromHex(literal) : literal;
 }

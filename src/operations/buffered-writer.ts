@@ -25,7 +25,7 @@ interface Group {
   bytes: number;
   isDue: boolean;
   /** It keeps the process alive, so that rows are not lost by a program that just ends. */
-  readonly timer: NodeJS.Timeout;
+  readonly timer: ReturnType<typeof setTimeout>;
   readonly outcome: Promise<Snapshot>;
   /** The same, for the callers of `write`. */
   readonly durable: Promise<Snapshot>;

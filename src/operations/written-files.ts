@@ -5,7 +5,7 @@ import { readManifest } from '../manifests/read-manifest.js';
 import { encodeManifest } from '../manifests/write-manifest.js';
 import type { Snapshot } from '../spec/snapshot.js';
 import { MemoryFileIO } from '../storage/memory-file-io.js';
-import { asBuffer } from '../support/bytes.js';
+import { fromBase64, toBase64 } from '../support/bytes.js';
 import { mapConcurrently } from '../support/concurrency.js';
 import { CorruptFileError, inFile, ValidationError } from '../support/errors.js';
 import { appendExistingFiles } from './add-files.js';
@@ -36,10 +36,7 @@ export async function writeFiles(table: TableState, data: unknown, options: Writ
     specId: metadata.defaultSpecId,
     filePaths: files.map((file) => file.filePath),
     recordCount: files.reduce((sum, file) => sum + file.recordCount, 0),
-    manifest:
-      files.length > 0
-        ? asBuffer((await encodeManifest(metadata, DESCRIPTION, entries, NO_STAMP)).bytes).toString('base64')
-        : '',
+    manifest: files.length > 0 ? toBase64((await encodeManifest(metadata, DESCRIPTION, entries, NO_STAMP)).bytes) : '',
   };
 }
 
@@ -65,7 +62,7 @@ async function filesOf(table: TableState, written: WrittenFiles): Promise<DataFi
     throw new ValidationError(`These files were written for another table than ${table.name}.`);
   if (written.manifest === '') return [];
   const io = new MemoryFileIO();
-  await io.write(DESCRIPTION, Buffer.from(written.manifest, 'base64'));
+  await io.write(DESCRIPTION, fromBase64(written.manifest));
   const manifest: ManifestFile = {
     manifestPath: DESCRIPTION,
     manifestLength: 0,

@@ -1,5 +1,6 @@
 // The one read path: file tasks to batches, with deletes and filters applied and positions kept.
 
+import { MEMORY } from '#platform';
 import { compactBatch } from '../columns/compact.js';
 import { evolveBatch } from '../columns/evolve.js';
 import { sliceBatch } from '../columns/select.js';
@@ -50,9 +51,7 @@ interface Work<Task> {
   readonly fields: readonly NestedField[];
 }
 
-const FILES_AT_ONCE = 32;
-/** What is decoded ahead of the consumer is bounded by this, or else by two pieces. */
-const BYTES_AHEAD = 64 * 2 ** 20;
+/** What is decoded ahead of the consumer is bounded by its budget, or else by two pieces. */
 const PIECES_AHEAD = 16;
 /** From this size on, the filter's columns are read first, and the others only where rows match. */
 const TWO_STEP_ROWS = 4096;
@@ -65,7 +64,7 @@ export async function* readTasks<Task extends FileTask>(
 ): AsyncGenerator<TaskBatch<Task>> {
   const loader = new DeleteLoader(table, options.schema);
   async function* allWork(): AsyncGenerator<Work<Task>> {
-    for await (const work of mapAhead(tasks, options.isFrugal ? 2 : FILES_AT_ONCE, (task) =>
+    for await (const work of mapAhead(tasks, options.isFrugal ? 2 : MEMORY.filesOpenedAtOnce, (task) =>
       prepare(table, task, loader, options),
     ))
       for (const each of work) if (!options.hasEnough?.(each.task)) yield each;
@@ -73,7 +72,7 @@ export async function* readTasks<Task extends FileTask>(
   const weigh = ({ piece, isProbe }: Work<Task>) =>
     isProbe
       ? PIECES_AHEAD
-      : Math.min(PIECES_AHEAD / 2, Math.max(1, Math.ceil((piece.weight / BYTES_AHEAD) * PIECES_AHEAD)));
+      : Math.min(PIECES_AHEAD / 2, Math.max(1, Math.ceil((piece.weight / MEMORY.readAhead) * PIECES_AHEAD)));
   const read = async (work: Work<Task>) => {
     try {
       throwIfAborted(options.signal);

@@ -1,5 +1,4 @@
-import { isUtf8 } from 'node:buffer';
-import { compareBytes, decodeUtf8, encodeUtf8, viewOf } from '../support/bytes.js';
+import { compareBytes, decodeUtf8, encodeUtf8, isUtf8, viewOf } from '../support/bytes.js';
 import { bigIntFromBytes, bigIntToBytes } from './decimal.js';
 import { MICROS_PER_DAY, NANOS_PER_DAY } from './temporal.js';
 import { fractionDigits, type IcebergType, isTimestamp } from './types.js';

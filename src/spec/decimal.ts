@@ -1,4 +1,4 @@
-import { bytesOf, toHex } from '../support/bytes.js';
+import { fromHex, toHex } from '../support/bytes.js';
 import { InvalidDataError } from '../support/errors.js';
 import { floorDivide } from './temporal.js';
 
@@ -42,7 +42,7 @@ export function bigIntToBytes(value: bigint, width?: number): Uint8Array {
   if (BigInt.asIntN(length * 8, value) !== value)
     throw new InvalidDataError(`A decimal with the digits ${value} does not fit in ${length} bytes. Widen its column.`);
   const hex = BigInt.asUintN(length * 8, value).toString(16);
-  return bytesOf(Buffer.from(hex.padStart(length * 2, '0'), 'hex'));
+  return fromHex(hex.padStart(length * 2, '0'));
 }
 
 export function bigIntFromBytes(bytes: Uint8Array): bigint {

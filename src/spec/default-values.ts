@@ -1,5 +1,5 @@
 // Defaults are stored in the spec's JSON single-value form.
-import { bytesOf, toHex } from '../support/bytes.js';
+import { fromHex, toHex } from '../support/bytes.js';
 import { ValidationError } from '../support/errors.js';
 import type { Json, JsonObject } from '../support/json.js';
 import { isPlainObject, ownValue } from '../support/options.js';
@@ -27,7 +27,7 @@ export function defaultFromJson(
     }
     case 'binary':
     case 'fixed':
-      return bytesOf(Buffer.from(json as string, 'hex'));
+      return fromHex(json as string);
     case 'float':
     case 'double':
       return Number(json);

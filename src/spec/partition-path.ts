@@ -1,4 +1,4 @@
-import { asBuffer } from '../support/bytes.js';
+import { toBase64 } from '../support/bytes.js';
 import type { Datum } from './datum.js';
 import type { PartitionSpec, PartitionTuple } from './partition-spec.js';
 import { partitionFields, type TableMetadata } from './table-metadata.js';
@@ -38,5 +38,5 @@ export function partitionValueText({ kind }: Transform, type: IcebergType, value
   if (kind === 'month') return `${1970 + Math.floor(ordinal / 12)}-${twoDigits((((ordinal % 12) + 12) % 12) + 1)}`;
   if (kind === 'hour') return `${formatDate(Math.floor(ordinal / 24))}-${twoDigits(((ordinal % 24) + 24) % 24)}`;
   const plain = fromDatum(type, value, 'string');
-  return plain instanceof Uint8Array ? asBuffer(plain).toString('base64') : String(plain);
+  return plain instanceof Uint8Array ? toBase64(plain) : String(plain);
 }

@@ -1,3 +1,4 @@
+import { MEMORY } from '#platform';
 import { ValidationError } from '../support/errors.js';
 import { describeValue, isPlainObject, ownValue } from '../support/options.js';
 
@@ -6,7 +7,7 @@ type Properties = Readonly<Record<string, string>>;
 /** The numeric table properties that icecore reads, with their defaults. */
 const INTEGERS = {
   'write.target-file-size-bytes': 512 * 2 ** 20,
-  'write.parquet.row-group-size-bytes': 128 * 2 ** 20,
+  'write.parquet.row-group-size-bytes': MEMORY.rowGroup,
   'write.parquet.row-group-limit': 2 ** 20,
   'write.parquet.page-size-bytes': 2 ** 20,
   'write.parquet.page-row-limit': 20_000,

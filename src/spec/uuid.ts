@@ -1,4 +1,4 @@
-import { bytesOf, toHex } from '../support/bytes.js';
+import { fromHex, toHex } from '../support/bytes.js';
 
 export function formatUuid(bytes: Uint8Array): string {
   const hex = toHex(bytes);
@@ -7,5 +7,5 @@ export function formatUuid(bytes: Uint8Array): string {
 
 export function parseUuid(text: string): Uint8Array | undefined {
   if (!/^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i.test(text)) return undefined;
-  return bytesOf(Buffer.from(text.replaceAll('-', ''), 'hex'));
+  return fromHex(text.replaceAll('-', ''));
 }

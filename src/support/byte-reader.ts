@@ -1,4 +1,4 @@
-import { asBuffer, viewOf } from './bytes.js';
+import { type TextBytes, textBytes, utf8Between, viewOf } from './bytes.js';
 import { CorruptFileError } from './errors.js';
 
 /** A cursor over untrusted bytes: every read past the end is a `CorruptFileError`. */
@@ -6,7 +6,7 @@ export class ByteReader {
   readonly bytes: Uint8Array;
   position: number;
   #view: DataView | undefined;
-  #buffer: Buffer | undefined;
+  #text: TextBytes | undefined;
 
   constructor(bytes: Uint8Array, position = 0) {
     this.bytes = bytes;
@@ -39,8 +39,8 @@ export class ByteReader {
   }
 
   utf8(count: number): string {
-    this.#buffer ??= asBuffer(this.bytes);
-    return this.#buffer.toString('utf8', this.advance(count), this.position);
+    this.#text ??= textBytes(this.bytes);
+    return utf8Between(this.#text, this.advance(count), this.position);
   }
 
   int32(): number {

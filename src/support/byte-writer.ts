@@ -1,4 +1,4 @@
-import { allocate, asBuffer, viewOf } from './bytes.js';
+import { allocate, utf8Length, viewOf, writeUtf8 } from './bytes.js';
 
 /** A growing buffer. Hot loops call `reserve` once and then write to `bytes` or `view` at `length` themselves. */
 export class ByteWriter {
@@ -30,9 +30,10 @@ export class ByteWriter {
     this.length += bytes.length;
   }
 
-  utf8(text: string, byteLength: number = Buffer.byteLength(text)): void {
+  utf8(text: string, byteLength: number = utf8Length(text)): void {
     this.reserve(byteLength);
-    this.length += asBuffer(this.bytes).write(text, this.length, byteLength);
+    writeUtf8(text, this.bytes, this.length, byteLength);
+    this.length += byteLength;
   }
 
   int32(value: number): void {

@@ -1,9 +1,25 @@
-export const NO_BYTES: Uint8Array = new Uint8Array(0);
+import { allocate } from '#platform';
 
-/** A `Buffer` over the same memory, for its native string routines. */
-export function asBuffer(bytes: Uint8Array): Buffer {
-  return Buffer.isBuffer(bytes) ? bytes : Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
-}
+export {
+  allocate,
+  asciiBetween,
+  crc32,
+  decodeUtf8,
+  encodeUtf8,
+  fromBase64,
+  fromHex,
+  isAscii,
+  isUtf8,
+  type TextBytes,
+  textBytes,
+  toBase64,
+  toHex,
+  utf8Between,
+  utf8Length,
+  writeUtf8,
+} from '#platform';
+
+export const NO_BYTES: Uint8Array = new Uint8Array(0);
 
 export function viewOf(bytes: Uint8Array): DataView {
   return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
@@ -12,11 +28,6 @@ export function viewOf(bytes: Uint8Array): DataView {
 /** The bytes of any typed array, as a plain `Uint8Array` over the same memory. */
 export function bytesOf(array: ArrayBufferView): Uint8Array {
   return new Uint8Array(array.buffer, array.byteOffset, array.byteLength);
-}
-
-/** Uninitialised bytes that own their buffer, so they are aligned and can be transferred. Write every byte. */
-export function allocate(length: number): Uint8Array {
-  return length < 4096 ? new Uint8Array(length) : bytesOf(Buffer.allocUnsafeSlow(length));
 }
 
 export function copyOf(bytes: Uint8Array): Uint8Array {
@@ -33,19 +44,6 @@ export function concatBytes(parts: readonly Uint8Array[]): Uint8Array {
     at += part.length;
   }
   return joined;
-}
-
-export function encodeUtf8(text: string): Uint8Array {
-  return bytesOf(Buffer.from(text));
-}
-
-/** Keeps a leading byte order mark, which `TextDecoder` would eat. */
-export function decodeUtf8(bytes: Uint8Array): string {
-  return asBuffer(bytes).toString('utf8');
-}
-
-export function toHex(bytes: Uint8Array): string {
-  return asBuffer(bytes).toString('hex');
 }
 
 /** Unsigned byte order of two ranges, without making views of them. */

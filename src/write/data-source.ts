@@ -1,4 +1,5 @@
 // Whatever users write, as batches of a table's columns.
+import { MEMORY } from '#platform';
 import {
   type ArrowBatchLike,
   type ArrowTableLike,
@@ -27,8 +28,7 @@ export type WriteData<Row> = Chunk | Iterable<Row | Chunk> | AsyncIterable<Row |
 /** Some of the data: row objects, or columns. */
 export type Piece = unknown[] | NamedBatch;
 
-const MOST_ROW_BYTES = 4 * 2 ** 20;
-const MOST_COLUMNAR = { rows: 2 ** 18, bytes: 32 * 2 ** 20 };
+const MOST_COLUMNAR = { rows: 2 ** 18, bytes: MEMORY.inputBatch };
 /** The rows of an array are all in memory already, so their size is only sampled. */
 const SAMPLED_EVERY = 61;
 
@@ -69,7 +69,7 @@ async function* piecesOf(data: unknown, fields: readonly NestedField[]): AsyncGe
   }
   const isStream = !Array.isArray(items);
   const capture = new RowCapture();
-  const mostBytes = isStream ? MOST_ROW_BYTES : MOST_ROW_BYTES / SAMPLED_EVERY;
+  const mostBytes = isStream ? MEMORY.rowObjects : MEMORY.rowObjects / SAMPLED_EVERY;
   let rows: unknown[] = [];
   function* ready(chunk?: unknown): Generator<Piece> {
     if (rows.length > 0) yield rows;

@@ -1,4 +1,5 @@
 // Batches to the data files of their partitions, sorted if the table says so, in bounded memory.
+import { MEMORY } from '#platform';
 import { disposable, dispose, joined } from '../columns/disposable.js';
 import { joinKeys } from '../columns/keys.js';
 import { scatter } from '../columns/scatter.js';
@@ -30,9 +31,8 @@ export interface DataWriterOptions {
 
 /** Rows of the first partitions met go straight to open files. Those of any more are sorted first, and spill to disk. */
 const OPEN_PARTITIONS = 100;
-const BUFFERED_BYTES = 64 * 2 ** 20;
 /** Small batches are joined before they are split up by partition. */
-const SPLIT_AT = { rows: 2 ** 17, bytes: 8 * 2 ** 20 };
+const SPLIT_AT = { rows: 2 ** 17, bytes: MEMORY.partitionBatch };
 /** A rewritten row group under this share of the limit is joined with others. */
 const SMALLEST_KEPT_SHARE = 0.25;
 
@@ -211,7 +211,7 @@ class DataWriter {
       if (start === batch.length) lane.spent.push(batch);
       if (lane.rows >= this.#limits.rows || lane.bytes >= this.#limits.bytes) await this.#flush(lane);
     }
-    while (this.#bufferedBytes > Math.max(BUFFERED_BYTES, this.#limits.bytes)) {
+    while (this.#bufferedBytes > Math.max(MEMORY.writeBuffers, this.#limits.bytes)) {
       await this.#flush([...this.#lanes.values()].reduce((a, b) => (b.bytes > a.bytes ? b : a)));
     }
   }

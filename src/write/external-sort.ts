@@ -1,29 +1,31 @@
+import { MEMORY } from '#platform';
+import { Spill, type Spilled } from '#platform/spill';
 import { disposable, dispose, joined } from '../columns/disposable.js';
-import { concatBatches, sliceBatch, takeBatch } from '../columns/select.js';
+import { concat, concatBatches, sliceBatch, takeBatch } from '../columns/select.js';
 import { sortedIndices } from '../columns/sort.js';
 import { type Batch, type BytesVector, byteSize, bytesAt } from '../columns/vector.js';
-import type { ByteRange } from '../storage/file-io.js';
 import { compareBytes } from '../support/bytes.js';
 import { pacer } from '../support/concurrency.js';
-import { SpillFile } from './spill-file.js';
 
-const RUN_BYTES = 32 * 2 ** 20;
 const BLOCK_BYTES = 2 ** 19;
 /** Merging holds a block or two of each run, so more runs than this are first merged into fewer. */
 const MOST_RUNS = 64;
 
-type Run = ByteRange[];
+type Run = Spilled[];
 
-/** Sorts any number of rows by a key in bounded memory, setting sorted runs aside on disk. */
+/** Sorts any number of rows by a key, setting sorted runs aside: on disk, where there is one. */
 export class ExternalSorter {
   readonly #runBytes: number;
-  readonly #spill = new SpillFile();
+  readonly #spill = new Spill<Batch>(({ length, columns }) => ({
+    length,
+    columns: columns.map((column) => concat([column])),
+  }));
   readonly #runs: Run[] = [];
   /** Each with its keys as the first column. */
   #held: Batch[] = [];
   #heldBytes = 0;
 
-  constructor(runBytes: number = RUN_BYTES) {
+  constructor(runBytes: number = MEMORY.sortRun) {
     this.#runBytes = runBytes;
   }
 
@@ -83,7 +85,7 @@ export class ExternalSorter {
     for (;;) {
       for (const head of heads) {
         const isLow = !head.rows || byteSize(head.rows) < BLOCK_BYTES / 2;
-        const block = isLow && head.blocks.length > 0 && (await this.#spill.read(head.blocks.pop() as ByteRange));
+        const block = isLow && head.blocks.length > 0 && (await this.#spill.read(head.blocks.pop() as Spilled));
         if (block) head.rows = head.rows ? concatBatches([head.rows, block]) : block;
       }
       heads = heads.filter((head) => head.rows);

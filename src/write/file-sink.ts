@@ -1,4 +1,5 @@
 // Row groups to data files: encoded in parallel, written in order, and rolled over at the target size.
+import { MEMORY } from '#platform';
 import { dispose } from '../columns/disposable.js';
 import { type Batch, byteSize } from '../columns/vector.js';
 import { type EncodedRowGroup, ParquetEncoder, ParquetWriter } from '../formats/parquet/writer.js';
@@ -35,7 +36,6 @@ export interface Lane {
   open?: { location: string; output: OutputFile; writer: ParquetWriter };
 }
 
-const BYTES_IN_FLIGHT = 48 * 2 ** 20;
 const STEPS_IN_FLIGHT = 32;
 
 export class FileSink {
@@ -93,7 +93,7 @@ export class FileSink {
     const steps = this.#steps;
     steps.push({ done: lane.tail, bytes });
     const isFull = () =>
-      steps.length > STEPS_IN_FLIGHT || steps.reduce((sum, each) => sum + each.bytes, 0) > BYTES_IN_FLIGHT;
+      steps.length > STEPS_IN_FLIGHT || steps.reduce((sum, each) => sum + each.bytes, 0) > MEMORY.writesInFlight;
     while (steps.length > 1 && isFull()) await steps.shift()?.done;
   }
 

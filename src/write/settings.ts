@@ -52,12 +52,11 @@ export function encodeOptionsOf(metadata: TableMetadata): EncodeOptions {
 
 /** Row groups are the unit of parallel work and of memory, so they are smaller than Java's unless the table says. */
 export function rowGroupLimits({ properties }: TableMetadata): { rows: number; bytes: number } {
-  const limit = (key: 'write.parquet.row-group-limit' | 'write.parquet.row-group-size-bytes', preferred: number) =>
-    key in properties ? integerProperty(properties, key) : preferred;
+  const hasRows = 'write.parquet.row-group-limit' in properties;
   const hasSize = 'write.parquet.row-group-size-bytes' in properties;
   return {
-    rows: limit('write.parquet.row-group-limit', hasSize ? 2 ** 20 : 2 ** 18),
-    bytes: Math.min(limit('write.parquet.row-group-size-bytes', 32 * 2 ** 20), 2 ** 29),
+    rows: hasRows ? integerProperty(properties, 'write.parquet.row-group-limit') : 2 ** (hasSize ? 20 : 18),
+    bytes: Math.min(integerProperty(properties, 'write.parquet.row-group-size-bytes'), 2 ** 29),
   };
 }
 

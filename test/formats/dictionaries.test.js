@@ -1,6 +1,5 @@
 import { t } from 'icecore';
 import { expect, test } from 'vitest';
-import { dictionaryOf } from '../../dist/columns/dictionaries.js';
 import { toRowPieces } from '../../dist/columns/to-values.js';
 import { ParquetFile } from '../../dist/formats/parquet/reader.js';
 import { LocalFileIO } from '../../dist/storage/local-file-io.js';
@@ -35,7 +34,7 @@ test.each(
     [1399, 1401],
   ]) {
     const batch = await parquet.read({ rowGroup: 0, start, end }, parquet.fields, 'dictionaries');
-    expect(dictionaryOf(batch.columns[0]).indices.length).toBe(end - start);
+    expect(batch.columns[0].dictionary.indices.length).toBe(end - start);
     expect([...toRowPieces(batch, parquet.fields)].flat()).toEqual(rows.slice(start, end));
   }
 });

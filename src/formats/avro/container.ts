@@ -1,8 +1,7 @@
 // Avro's object container file: a header, then blocks of records.
-import { crc32 } from 'node:zlib';
 import { ByteReader } from '../../support/byte-reader.js';
 import { ByteWriter } from '../../support/byte-writer.js';
-import { compareBytes, concatBytes, decodeUtf8, viewOf } from '../../support/bytes.js';
+import { compareBytes, concatBytes, crc32, decodeUtf8, utf8Length, viewOf } from '../../support/bytes.js';
 import { CorruptFileError, UnsupportedFeatureError } from '../../support/errors.js';
 import { type CodecName, loadCodec } from '../codecs.js';
 import type { Reader } from './decode.js';
@@ -86,7 +85,7 @@ export async function writeAvro(
   writer.raw(MAGIC);
   writer.zigzag(entries.length);
   for (const text of entries.flat()) {
-    writer.zigzag(Buffer.byteLength(text));
+    writer.zigzag(utf8Length(text));
     writer.utf8(text);
   }
   writer.byte(0);

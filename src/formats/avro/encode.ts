@@ -1,7 +1,9 @@
 // Iceberg fields as an Avro schema with field ids, and a writer of their values.
+
 import { bigIntToBytes, decimalByteWidth } from '../../spec/decimal.js';
 import { fractionDigits, hasZone, type IcebergType, isTimestamp, type NestedField } from '../../spec/types.js';
 import type { ByteWriter } from '../../support/byte-writer.js';
+import { utf8Length } from '../../support/bytes.js';
 import type { Json, JsonObject } from '../../support/json.js';
 
 /** A struct is an array of its values, a map an iterable of pairs, and a primitive a datum or a safe integer. */
@@ -126,7 +128,7 @@ function valueWriter(type: IcebergType): Writer {
       };
     case 'string':
       return (writer, value: string) => {
-        const length = Buffer.byteLength(value);
+        const length = utf8Length(value);
         writer.zigzag(length);
         writer.utf8(value, length);
       };

@@ -1,9 +1,8 @@
 // Avro has no checksum for its header or a deflated block, so ours is part of the sync marker, which may be any bytes.
 // A tool that rewrites a file makes a marker of its own, so it cannot leave a stale checksum behind.
 
-import { crc32 } from 'node:zlib';
 import { randomFill } from '#platform';
-import { compareBytes, encodeUtf8, viewOf } from '../../support/bytes.js';
+import { compareBytes, crc32, encodeUtf8, viewOf } from '../../support/bytes.js';
 import { CorruptFileError } from '../../support/errors.js';
 
 export const SYNC_BYTES = 16;

@@ -1,4 +1,6 @@
-import { isShareable, rememberDictionary } from '../../columns/dictionaries.js';
+import { MEMORY } from '#platform';
+import { claim } from '../../columns/claims.js';
+import { isShareable } from '../../columns/dictionaries.js';
 import type { Batch } from '../../columns/vector.js';
 import type { ByteRange, FileIO } from '../../storage/file-io.js';
 import { isLocal } from '../../storage/locations.js';
@@ -26,7 +28,7 @@ import { type KnownPage, walkPages } from './page-walk.js';
 import { CHECKSUM_BYTES, checkSeal, SEAL_BYTES, withoutChecksum } from './seal.js';
 import { rememberStored, type StoredChunk } from './stored-columns.js';
 import { readStruct } from './thrift.js';
-import { runTask } from './workers/pool.js';
+import { runTask } from './workers/tasks.js';
 
 /** Some rows of one row group, counted from its start. */
 export interface RowRange {
@@ -40,8 +42,6 @@ export type Kept = 'stored' | 'dictionaries';
 
 /** One read at the end of a file usually holds its footer and page indexes, or all of a small file. */
 const TAIL_BYTES = { local: 2 ** 16, remote: 2 ** 19 };
-/** A row group larger than this, uncompressed, is read in parts if its pages can be located. Our own are a little smaller. */
-const RANGE_BYTES = 36 * 2 ** 20;
 /** Local columns of this average size are each worth a read of their own. */
 const LARGE_COLUMN_BYTES = 2 ** 17;
 
@@ -183,7 +183,7 @@ export class ParquetFile {
   async split(range: RowRange, leaves: readonly LeafField[]): Promise<RowRange[]> {
     const rows = range.end - range.start;
     const size = this.decodedSize(range, leaves);
-    const parts = Math.min(Math.ceil(size / RANGE_BYTES), Math.ceil(rows / 1000), 4096);
+    const parts = Math.min(Math.ceil(size / MEMORY.readRange), Math.ceil(rows / 1000), 4096);
     if (!(parts > 1)) return rows > 0 ? [range] : [];
     // A column that is most of the work would keep one core busy and the others idle.
     const dominant = leaves.find((leaf) => this.decodedSize(range, [leaf]) > size / 2);
@@ -227,7 +227,7 @@ export class ParquetFile {
       const copies = keepsStored ? leaves.map((leaf) => copyOf(leaf.parts[0])) : undefined;
       const size = this.decodedSize(range, leavesOf(field));
       const { vector, dictionary } = await runTask('decode', rows * leaves.length, prepare, size);
-      if (dictionary) rememberDictionary(vector, dictionary);
+      if (dictionary) claim(vector, 'dictionary', dictionary);
       if (copies) rememberStored(vector, field, await this.#describe(range.rowGroup, field, copies));
       return vector;
     });

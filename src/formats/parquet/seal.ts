@@ -1,8 +1,7 @@
 // Parquet has checksums for the bodies of pages only. A sealed file also has one after each page index and bloom filter,
 // and one for the footer just before it. Nothing points to those bytes, so other readers never see them, and a tool
 // that copies the footer's properties to a new file cannot leave a stale checksum there.
-import { crc32 } from 'node:zlib';
-import { compareBytes, encodeUtf8, viewOf } from '../../support/bytes.js';
+import { compareBytes, crc32, encodeUtf8, viewOf } from '../../support/bytes.js';
 import { CorruptFileError } from '../../support/errors.js';
 
 const TAG = encodeUtf8('icecore1');

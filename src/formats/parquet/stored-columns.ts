@@ -1,4 +1,5 @@
 // A rewrite mostly writes columns that it has just read. Those of our own files are copied as they are stored.
+import { claim } from '../../columns/claims.js';
 import type { Batch, Vector } from '../../columns/vector.js';
 import { typeToString } from '../../spec/types.js';
 import { pageFactsOf } from './decode/page-headers.js';
@@ -15,25 +16,27 @@ export interface StoredChunk {
   readonly columnIndex: ColumnIndex | undefined;
 }
 
-/** A vector with other values is always another object, so it is not found here. */
-const stored = new WeakMap<Vector, { field: ParquetField; chunks: readonly StoredChunk[] }>();
+type StoredVector = Vector & {
+  /** Set only by `claim`. */
+  readonly stored?: { readonly field: ParquetField; readonly chunks: readonly StoredChunk[] };
+};
 
 /** Notes that the vector was decoded from these chunks, one for each leaf of the field. */
-export function rememberStored(vector: Vector, field: ParquetField, chunks: readonly StoredChunk[]): void {
-  stored.set(vector, { field, chunks });
+export function rememberStored(vector: StoredVector, field: ParquetField, chunks: readonly StoredChunk[]): void {
+  claim(vector, 'stored', { field, chunks });
 }
 
 export function hasStoredColumns({ columns }: Batch): boolean {
-  return columns.some((vector) => stored.has(vector));
+  return columns.some((vector: StoredVector) => vector.stored !== undefined);
 }
 
 /** What encoding the vector as `field` would give, if that is already at hand. */
 export function storedChunksOf(
-  vector: Vector,
+  vector: StoredVector,
   field: ParquetField,
   { codec, bloomFilters }: EncodeOptions,
 ): EncodedChunk[] | undefined {
-  const found = stored.get(vector);
+  const found = vector.stored;
   if (!found || !isLaidOutAlike(found.field, field)) return undefined;
   const leaves = leavesOf(field);
   const fits = ({ metadata }: StoredChunk, index: number) =>

@@ -1,6 +1,8 @@
 // Thrift's compact protocol, driven by a table of each struct's fields.
+
 import type { ByteReader } from '../../support/byte-reader.js';
 import type { ByteWriter } from '../../support/byte-writer.js';
+import { utf8Length } from '../../support/bytes.js';
 import { CorruptFileError } from '../../support/errors.js';
 
 type Scalar = 'bool' | 'i8' | 'i32' | 'i64' | 'binary' | 'string';
@@ -128,7 +130,7 @@ function writeValue(writer: ByteWriter, type: ThriftType, value: unknown): void 
     writer.varint((value as Uint8Array).length);
     writer.raw(value as Uint8Array);
   } else if (type === 'string') {
-    writer.varint(Buffer.byteLength(value as string));
+    writer.varint(utf8Length(value as string));
     writer.utf8(value as string);
   } else if (Array.isArray(type)) {
     const items = value as unknown[];

@@ -26,7 +26,7 @@ import { statisticsOf } from './statistics.js';
 import { storedChunksOf } from './stored-columns.js';
 import { type ColumnSummary, mergeSummaries, NO_VALUES } from './summary.js';
 import { type ThriftStruct, writeStruct } from './thrift.js';
-import { runTask } from './workers/pool.js';
+import { runTask } from './workers/tasks.js';
 
 export const DEFAULT_ENCODE_OPTIONS: EncodeOptions = {
   codec: 'zstd',

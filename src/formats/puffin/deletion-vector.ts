@@ -1,5 +1,4 @@
-import { crc32 } from 'node:zlib';
-import { viewOf } from '../../support/bytes.js';
+import { crc32, viewOf } from '../../support/bytes.js';
 import { CorruptFileError } from '../../support/errors.js';
 import { writePuffin } from './puffin.js';
 import { decodeRoaring64, encodeRoaring64 } from './roaring.js';

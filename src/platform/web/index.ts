@@ -1,5 +1,8 @@
 // `#platform` in Workers and browsers: the little that every program needs of its runtime.
+
+export * from './bytes.js';
 export { CallScope } from './call-scope.js';
+export { MEMORY } from './memory.js';
 export { reportAtExit, warn } from './notices.js';
 export { randomFill, randomUUID } from './random.js';
 export { afterPendingEvents, clockMs } from './time.js';

@@ -1,4 +1,4 @@
-import { asBuffer, copyOf, viewOf } from '../../support/bytes.js';
+import { copyOf, toBase64, viewOf } from '../../support/bytes.js';
 import { CorruptFileError } from '../../support/errors.js';
 import { formatDecimal } from '../decimal.js';
 import { formatDate, formatTime, formatTimestamp, MICROS_PER_DAY } from '../temporal.js';
@@ -38,7 +38,7 @@ export function variantJsonText(metadata: Uint8Array, value: Uint8Array): string
 
 /** Turns what `JSON.stringify` would refuse or lose into a string. */
 export function jsonScalar(scalar: Scalar): unknown {
-  if (scalar instanceof Uint8Array) return asBuffer(scalar).toString('base64');
+  if (scalar instanceof Uint8Array) return toBase64(scalar);
   if (typeof scalar === 'bigint' || (typeof scalar === 'number' && !Number.isFinite(scalar))) return String(scalar);
   return scalar;
 }

@@ -1,5 +1,4 @@
-import { isUtf8 } from 'node:buffer';
-import { decodeUtf8, encodeUtf8 } from '../../support/bytes.js';
+import { decodeUtf8, encodeUtf8, isUtf8 } from '../../support/bytes.js';
 import { CorruptFileError, UnsupportedFeatureError } from '../../support/errors.js';
 import { readUnsigned, truncated, unsignedSize, writeUnsigned } from './layout.js';
 

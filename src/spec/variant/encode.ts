@@ -1,4 +1,5 @@
 import { ByteWriter } from '../../support/byte-writer.js';
+import { utf8Length } from '../../support/bytes.js';
 import { InvalidDataError } from '../../support/errors.js';
 import { describeValue, isPlainObject } from '../../support/options.js';
 import { compareNames, Dictionary, encodeDictionary } from './dictionary.js';
@@ -85,7 +86,7 @@ export class VariantEncoder {
 
   #string(value: string): void {
     if (!value.isWellFormed()) throw this.#refuse(`the string ${describeValue(value)}, which has a lone surrogate`);
-    const size = Buffer.byteLength(value);
+    const size = utf8Length(value);
     startPrimitive(this.#out, PrimitiveType.string, size);
     this.#out.utf8(value, size);
   }

@@ -1,8 +1,7 @@
-import { crc32 } from 'node:zlib';
-import type { Dictionary } from '../../../columns/dictionaries.js';
 import { freshKernels, type Kernels } from '../../../columns/kernels.js';
-import type { Vector } from '../../../columns/vector.js';
+import type { Dictionary, Vector } from '../../../columns/vector.js';
 import { ByteReader } from '../../../support/byte-reader.js';
+import { crc32 } from '../../../support/bytes.js';
 import { CorruptFileError } from '../../../support/errors.js';
 import { type Codec, MAX_BLOCK_SIZE } from '../../codecs.js';
 import type { Leaf, LeafField } from '../file-schema.js';

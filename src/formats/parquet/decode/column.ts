@@ -1,7 +1,6 @@
 // One top-level column of a run of rows: its leaves decoded, trimmed to the run, and put together.
-import type { Dictionary } from '../../../columns/dictionaries.js';
 import { slice } from '../../../columns/select.js';
-import { type FixedVector, listVector, structVector, type Vector } from '../../../columns/vector.js';
+import { type Dictionary, type FixedVector, listVector, structVector, type Vector } from '../../../columns/vector.js';
 import { CorruptFileError, IcebergError, messageOf } from '../../../support/errors.js';
 import { type CodecName, loadCodec } from '../../codecs.js';
 import { type LeafField, leavesOf, type ParquetField } from '../file-schema.js';

@@ -1,6 +1,5 @@
-import type { Dictionary } from '../../../columns/dictionaries.js';
 import type { Kernels } from '../../../columns/kernels.js';
-import { fixedVector, type Vector } from '../../../columns/vector.js';
+import { type Dictionary, fixedVector, type Vector } from '../../../columns/vector.js';
 import { allocate } from '../../../support/bytes.js';
 import { spread } from './levels.js';
 

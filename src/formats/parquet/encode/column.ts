@@ -1,5 +1,4 @@
 // One top-level column of a row group, to the compressed pages of its leaves.
-import { crc32 } from 'node:zlib';
 import { datumAt } from '../../../columns/datums.js';
 import { entriesOf } from '../../../columns/distinct.js';
 import { freshKernels, type Kernels } from '../../../columns/kernels.js';
@@ -7,7 +6,7 @@ import type { BytesVector, FixedVector, Vector } from '../../../columns/vector.j
 import type { Datum } from '../../../spec/datum.js';
 import { isFloatingPoint, isOrdered, type NestedField } from '../../../spec/types.js';
 import { ByteWriter } from '../../../support/byte-writer.js';
-import { copyOf } from '../../../support/bytes.js';
+import { copyOf, crc32 } from '../../../support/bytes.js';
 import { type Codec, type CodecName, loadCodec } from '../../codecs.js';
 import { buildBloomFilter } from '../bloom-filter.js';
 import { bitWidthOf } from '../decode/bit-packing.js';

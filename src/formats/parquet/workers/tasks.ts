@@ -1,11 +1,9 @@
+import { runOnAnyThread } from '#platform/threads';
 import { buffersOf } from '../../../columns/vector.js';
 import { type DecodeTask, decodeColumn } from '../decode/column.js';
 import { type EncodeTask, encodeColumn } from '../encode/column.js';
 
-/**
- * What a worker can do. Inputs and results are plain data; `moved` names the buffers that a result hands over, and `spent`
- * those of the input that it does not hold.
- */
+/** What a worker can do. */
 export const TASKS = {
   async decode(task: DecodeTask) {
     const result = await decodeColumn(task);
@@ -23,16 +21,16 @@ export const TASKS = {
   },
 };
 
-export type TaskName = keyof typeof TASKS;
-export type TaskInput<N extends TaskName> = Parameters<(typeof TASKS)[N]>[0];
-export type TaskResult<N extends TaskName> = Awaited<ReturnType<(typeof TASKS)[N]>>['result'];
+type TaskName = keyof typeof TASKS;
+type TaskInput<N extends TaskName> = Parameters<(typeof TASKS)[N]>[0];
+type TaskResult<N extends TaskName> = Awaited<ReturnType<(typeof TASKS)[N]>>['result'];
 
-export interface Request {
-  readonly id: number;
-  readonly name: TaskName;
-  readonly input: unknown;
+/** `prepare` is called just before the task runs. Buffers that it lists as `moved` are given away; `bytes` weighs it. */
+export function runTask<N extends TaskName>(
+  name: N,
+  values: number,
+  prepare: (forWorker: boolean) => { input: TaskInput<N>; moved: readonly ArrayBufferView[] },
+  bytes = 0,
+): Promise<TaskResult<N>> {
+  return runOnAnyThread<TaskResult<N>>({ name, run: TASKS[name], values, bytes, prepare });
 }
-
-/** With neither a result nor an error, the result is on the worker's own port. */
-export type Reply =
-  'ready' | { readonly id: number; readonly result?: unknown; readonly error?: { name: string; message: string } };

@@ -2,11 +2,12 @@
 // where they cannot start.
 import { availableParallelism } from 'node:os';
 import type { MessagePort, Worker } from 'node:worker_threads';
-import { clockMs } from '#platform';
-import { pacer, Queue } from '../../../support/concurrency.js';
-import * as errors from '../../../support/errors.js';
-import { transferable } from '../../../support/release.js';
-import { type Reply, TASKS, type TaskInput, type TaskName, type TaskResult } from './tasks.js';
+import { pacer, Queue } from '../../support/concurrency.js';
+import * as errors from '../../support/errors.js';
+import type { ThreadTask } from '../shared/thread-task.js';
+import { transferable } from '../shared/transferable.js';
+import type { Reply } from './serve-tasks.js';
+import { clockMs } from './time.js';
 
 /** In values. A task this large starts the pool, as does this much work in smaller ones; tiny ones never leave. */
 const [LARGE_TASK, MUCH_WORK, TINY_TASK] = [100_000, 2_000_000, 8000];
@@ -18,11 +19,7 @@ const IDLE_MS = 30_000;
 /** A result that has waited this long is taken in when the next task ends, however busy the workers are. */
 const LONGEST_WAIT_MS = 100;
 
-interface Job {
-  readonly name: TaskName;
-  readonly bytes: number;
-  /** Makes an input that owns its buffers, and lists them. */
-  readonly prepare: (forWorker: boolean) => { input: unknown; moved: readonly ArrayBufferView[] };
+interface Job extends ThreadTask {
   readonly resolve: (result: never) => void;
   readonly reject: (error: unknown) => void;
 }
@@ -47,21 +44,16 @@ let waitingSince: number | undefined;
 let idleTimer: NodeJS.Timeout | undefined;
 
 /** How many workers there may be. `ICECORE_WORKERS=0` keeps all work on the calling thread. */
-export function workerLimit(): number {
+function workerLimit(): number {
   const configured = process.env.ICECORE_WORKERS ?? '';
   limit ??= /^\d+$/.test(configured) ? Number(configured) : Math.min(availableParallelism(), 8);
   return limit;
 }
 
-/** `prepare` is called just before the task runs. Buffers that it lists as `moved` are given away; `bytes` weighs it. */
-export function runTask<N extends TaskName>(
-  name: N,
-  values: number,
-  prepare: (forWorker: boolean) => { input: TaskInput<N>; moved: readonly ArrayBufferView[] },
-  bytes = 0,
-): Promise<TaskResult<N>> {
+export function runOnAnyThread<Result>(task: ThreadTask<Result>): Promise<Result> {
+  const { values, bytes } = task;
   return new Promise((resolve, reject) => {
-    const job: Job = { name, bytes, prepare, resolve, reject };
+    const job: Job = { ...task, resolve, reject };
     const work = Math.max(values, bytes / BYTES_PER_VALUE);
     const repays = work >= LARGE_TASK || (work >= TINY_TASK && (members.size > 0 || inlineValues > MUCH_WORK));
     if (repays) {
@@ -80,7 +72,7 @@ export function runTask<N extends TaskName>(
 function runInline(job: Job): void {
   const run = async () => {
     await pace();
-    return (await TASKS[job.name](job.prepare(false).input as never)).result as never;
+    return (await job.run(job.prepare(false).input as never)).result as never;
   };
   inline.run(run).then(job.resolve, job.reject);
 }
@@ -136,7 +128,7 @@ function start(): void {
   try {
     // In a bundle this path leads among the application's files, so it is not plain worker.js.
     // The parent's flags, such as --input-type, may not suit a worker. A small young heap frees buffers sooner.
-    worker = new (threads().Worker)(new URL('./parquet-worker.js', import.meta.url), {
+    worker = new (threads().Worker)(new URL('../../formats/parquet/workers/parquet-worker.js', import.meta.url), {
       workerData: port2,
       transferList: [port2],
       execArgv: [],

@@ -1,11 +1,7 @@
 // V8 marks a thread's whole heap for each 64 MB of buffers that the thread gains. Bulk work avoids that by handing its
 // buffers on, or by freeing them here as soon as they are spent.
 import type { MessagePort } from 'node:worker_threads';
-
-/** Small buffers may be shared, like the empty one, and are cheaper to copy or collect than to move. */
-export function transferable(views: readonly ArrayBufferView[]): ArrayBuffer[] {
-  return [...new Set(views.map((view) => view.buffer as ArrayBuffer))].filter((buffer) => buffer.byteLength > 8192);
-}
+import { transferable } from '../shared/transferable.js';
 
 let nowhere: MessagePort | undefined;
 

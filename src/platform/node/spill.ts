@@ -3,21 +3,29 @@ import { type FileHandle, open, unlink } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { deserialize, serialize } from 'node:v8';
-import { concat } from '../columns/select.js';
-import type { Batch } from '../columns/vector.js';
-import type { ByteRange } from '../storage/file-io.js';
-import { allocate } from '../support/bytes.js';
-import { messageOf, StorageError } from '../support/errors.js';
-import { release } from '../support/release.js';
+import { messageOf, StorageError } from '../../support/errors.js';
+import { allocate } from './bytes.js';
+import { release } from './release.js';
 
-/** Batches set aside in a temporary file, which the system removes even if the process is killed. */
-export class SpillFile {
+export interface Spilled {
+  readonly offset: number;
+  readonly length: number;
+}
+
+/** Values set aside in a temporary file, which the system removes even if the process is killed. */
+export class Spill<Value> {
+  readonly #copy: (value: Value) => Value;
   readonly #path = join(tmpdir(), `icecore-${randomUUID()}.spill`);
   #handle: Promise<FileHandle> | undefined;
   #size = 0;
 
-  async write(batch: Batch): Promise<ByteRange> {
-    const bytes = serialize(batch);
+  /** `copy` makes a value that shares no buffer with the one given. */
+  constructor(copy: (value: Value) => Value) {
+    this.#copy = copy;
+  }
+
+  async write(value: Value): Promise<Spilled> {
+    const bytes = serialize(value);
     const range = { offset: this.#size, length: bytes.length };
     this.#size += bytes.length;
     await this.#use(
@@ -27,14 +35,14 @@ export class SpillFile {
     return range;
   }
 
-  async read({ offset, length }: ByteRange): Promise<Batch> {
+  /** Once for each value. */
+  async read({ offset, length }: Spilled): Promise<Value> {
     const bytes = allocate(length);
     await this.#use(async (handle) => (await handle.read(bytes, 0, length, offset)).bytesRead, length);
-    const batch: Batch = deserialize(bytes);
     // The arrays come back as views at any offset; copies are aligned.
-    const columns = batch.columns.map((column) => concat([column]));
+    const value = this.#copy(deserialize(bytes));
     release([bytes]);
-    return { length: batch.length, columns };
+    return value;
   }
 
   async close(): Promise<void> {

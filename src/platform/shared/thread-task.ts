@@ -1,0 +1,20 @@
+/** Plain data. `moved` names the buffers that the result hands over, and `spent` those of the input that it does not hold. */
+export interface TaskOutcome<Result> {
+  readonly result: Result;
+  readonly moved: readonly ArrayBufferView[];
+  readonly spent: readonly ArrayBufferView[];
+}
+
+export type TaskRunner<Result = unknown> = (input: never) => Promise<TaskOutcome<Result>>;
+
+/** Work that may run on another thread. */
+export interface ThreadTask<Result = unknown> {
+  /** What a worker knows `run` as. */
+  readonly name: string;
+  readonly run: TaskRunner<Result>;
+  /** How much work it is. */
+  readonly values: number;
+  readonly bytes: number;
+  /** Called just before the task runs. For a worker it makes an input that owns its buffers, which are given away. */
+  readonly prepare: (forWorker: boolean) => { input: unknown; moved: readonly ArrayBufferView[] };
+}

@@ -1,0 +1,18 @@
+import type { MemoryBudgets } from '../shared/memory-budgets.js';
+
+const MIB = 2 ** 20;
+
+/** A Worker has 128 MB for everything, and six connections. */
+export const MEMORY: MemoryBudgets = {
+  rowObjects: MIB,
+  inputBatch: 4 * MIB,
+  partitionBatch: 2 * MIB,
+  writeBuffers: 16 * MIB,
+  rowGroup: 8 * MIB,
+  writesInFlight: 8 * MIB,
+  sortRun: 8 * MIB,
+  readRange: 9 * MIB,
+  readAhead: 8 * MIB,
+  filesOpenedAtOnce: 6,
+  wasmInstance: 16 * MIB,
+};
