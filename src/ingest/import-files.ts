@@ -161,7 +161,7 @@ function keyColumns({ key = [] }: ImportOptions, fields: readonly NestedField[])
 /** Those of the columns that the table has, on the branch that the import writes to. */
 function storedColumns(table: Table, names: readonly string[], { branch, signal }: ImportOptions) {
   const selectedFields = names.filter((name) => table.schema().fields.some((field) => field.name === name));
-  // A branch that is not there yet starts from main.
+  // An empty table has no ref yet, not even main.
   const choice = branch && Object.hasOwn(table.refs(), branch) ? { ref: branch } : {};
   return selectedFields.length > 0 ? sourceOf(table.scan({ selectedFields, signal, ...choice })) : undefined;
 }
