@@ -1,4 +1,4 @@
-// The innermost loops, in AssemblyScript. The build compiles them into dist/columns/kernels-binary.js.
+// The innermost loops, in AssemblyScript. The build compiles them into dist/wasm/, which `#kernels` names.
 // They allocate nothing and check only what they say. Every region that one reads or writes is followed by at least
 // 64 spare bytes, so that it can move whole words.
 export { compareToLiteral } from './compare';

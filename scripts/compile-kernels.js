@@ -1,7 +1,6 @@
-// Compiles kernels/ to WebAssembly, as a module that holds the bytes.
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+// Compiles kernels/ to WebAssembly, and puts it into dist/wasm/ beside the codecs'.
 import asc from 'assemblyscript/asc';
+import { copyCodecs, writeWasm } from './wasm-modules.js';
 
 const FLAGS = '--runtime stub --enable simd --initialMemory 16 -O3 --noAssert --outFile kernels.wasm'.split(' ');
 
@@ -14,6 +13,6 @@ export async function compileKernels(root) {
     },
   });
   if (error) throw error;
-  const text = `export const KERNELS = '${Buffer.from(binary).toString('base64')}';\n`;
-  writeFileSync(join(root, 'dist/columns/kernels-binary.js'), text);
+  writeWasm(root, 'kernels', Buffer.from(binary));
+  copyCodecs(root);
 }

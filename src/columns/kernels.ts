@@ -1,9 +1,10 @@
 // The WebAssembly kernels of this thread, and their memory: a stack that holds their inputs and outputs.
+import KERNELS from '#kernels';
 import { MEMORY } from '#platform';
-import { bytesOf, fromBase64 } from '../support/bytes.js';
+import { wasmFactory } from '../platform/shared/wasm.js';
+import { bytesOf } from '../support/bytes.js';
 import { CorruptFileError } from '../support/errors.js';
 import type { KernelExports } from './kernel-exports.js';
-import { KERNELS } from './kernels-binary.js';
 import type { BytesVector, FixedVector } from './vector.js';
 
 /** A vector, and the addresses of its copy in the kernels' memory. A fixed one has no `offsets`. */
@@ -13,15 +14,10 @@ export interface Placed {
   readonly offsets: number;
 }
 
-declare const WebAssembly: {
-  Module: new (bytes: Uint8Array) => object;
-  Instance: new (module: object) => { exports: KernelExports };
-};
-
 const SLACK = 64;
 const PAGE = 2 ** 16;
 
-let module: object | undefined;
+const instantiate = wasmFactory<KernelExports>(KERNELS);
 let current: Kernels | undefined;
 
 /** With an empty stack. Use it synchronously, and call nothing meanwhile that uses it too. */
@@ -38,8 +34,7 @@ export class Kernels {
   #bytes: Uint8Array;
 
   constructor() {
-    module ??= new WebAssembly.Module(fromBase64(KERNELS));
-    this.run = new WebAssembly.Instance(module).exports;
+    this.run = instantiate();
     this.#bytes = new Uint8Array(this.run.memory.buffer);
   }
 

@@ -1,4 +1,4 @@
-import { loadCodec } from '../formats/codecs.js';
+import { loadCompressor, loadDecompressor } from '../formats/codecs.js';
 import { newFileId } from '../spec/file-id.js';
 import { metadataFromJson, metadataToText } from '../spec/metadata-json.js';
 import type { TableMetadata } from '../spec/table-metadata.js';
@@ -15,7 +15,7 @@ export async function readJsonFile<T>(io: FileIO, location: string, fromJson: (j
     const bytes = await io.read(location);
     const isGzip = bytes[0] === 0x1f && bytes[1] === 0x8b;
     return fromJson(
-      parseJson(decodeUtf8(isGzip ? (await loadCodec('gzip')).decompress(bytes) : bytes).replace(/^\ufeff/, '')),
+      parseJson(decodeUtf8(isGzip ? (await loadDecompressor('gzip')).decompress(bytes) : bytes).replace(/^\ufeff/, '')),
     );
   } catch (error) {
     throw inFile(error, 'metadata file', location);
@@ -59,7 +59,10 @@ export async function writeMetadataFile(io: FileIO, location: string, metadata: 
 
 export async function writeJsonFile(io: FileIO, location: string, text: string): Promise<void> {
   const bytes = encodeUtf8(text);
-  await io.write(location, location.endsWith('.gz.metadata.json') ? (await loadCodec('gzip')).compress(bytes) : bytes);
+  await io.write(
+    location,
+    location.endsWith('.gz.metadata.json') ? (await loadCompressor('gzip')).compress(bytes) : bytes,
+  );
 }
 
 export function metadataFolder({ properties, location }: Pick<TableMetadata, 'properties' | 'location'>): string {

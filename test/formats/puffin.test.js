@@ -1,16 +1,16 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { decompressLz4Frame } from '../../dist/formats/lz4-frame.js';
 import {
   decodeDeletionVector,
   encodeDeletionVector,
   writeDeletionVectors,
 } from '../../dist/formats/puffin/deletion-vector.js';
-import { compressLz4Frame, decompressLz4Frame } from '../../dist/formats/puffin/lz4-frame.js';
-import { compressBlob, readPuffinBlob, readPuffinFooter, writePuffin } from '../../dist/formats/puffin/puffin.js';
 import { decodeRoaring64, encodeRoaring64 } from '../../dist/formats/puffin/roaring.js';
 import { ByteWriter } from '../../dist/support/byte-writer.js';
-import { decodeUtf8, encodeUtf8, toHex } from '../../dist/support/bytes.js';
-import { CorruptFileError, IcebergError, UnsupportedFeatureError, ValidationError } from '../../dist/support/errors.js';
+import { decodeUtf8, toHex } from '../../dist/support/bytes.js';
+import { CorruptFileError, UnsupportedFeatureError, ValidationError } from '../../dist/support/errors.js';
+import { puffinFooterOf } from '../support/puffin-footer.js';
 
 const range = (start, length, step = 1) => Array.from({ length }, (_, i) => start + i * step);
 const changed = (bytes, at, mask) => bytes.map((byte, i) => (i === at ? byte ^ mask : byte));
@@ -98,15 +98,15 @@ describe('deletion vectors', () => {
       { referencedDataFile: 's3://b/2.parquet', positions: [] },
     ];
     const { bytes, blobs } = writeDeletionVectors(vectors);
-    const footer = readPuffinFooter(bytes);
+    const footer = puffinFooterOf(bytes);
     for (const [i, { referencedDataFile, positions }] of vectors.entries()) {
       const { offset, length } = blobs[i];
       expect([...decodeDeletionVector(bytes.subarray(offset, offset + length), positions.length)]).toEqual(positions);
       expect(footer.blobs[i]).toEqual({
         type: 'deletion-vector-v1',
         fields: [2147483645],
-        snapshotId: -1n,
-        sequenceNumber: -1n,
+        'snapshot-id': -1,
+        'sequence-number': -1,
         offset,
         length,
         properties: { 'referenced-data-file': referencedDataFile, cardinality: `${positions.length}` },
@@ -124,61 +124,14 @@ describe('LZ4 frames', () => {
     expect(decodeUtf8(decompressLz4Frame(frame))).toBe('puffin '.repeat(10_000));
   });
 
-  test('keep any bytes', () => {
-    const piece = fc.tuple(fc.uint8Array({ minLength: 1, maxLength: 600, size: 'max' }), fc.nat(40_000));
-    const property = fc.property(fc.array(piece, { maxLength: 5 }), (pieces) => {
-      const bytes = Buffer.concat(pieces.map(([pattern, length]) => Buffer.alloc(length, pattern)));
-      expect(bytes.equals(decompressLz4Frame(compressLz4Frame(bytes)))).toBe(true);
-    });
-    fc.assert(property, { seed: 1, numRuns: 50 });
-  });
-
   test('notice every changed byte', () => {
-    const frame = compressLz4Frame(encodeUtf8('puffin '.repeat(100)));
-    expect(frame.length).toBeLessThan(60);
+    const frame = Buffer.from(
+      '04224d186c40bc02000000000000d0130000007f70756666696e200700ffff9f506666696e200000000058b499b0',
+      'hex',
+    );
+    expect(decodeUtf8(decompressLz4Frame(frame))).toBe('puffin '.repeat(100));
     for (let at = 0; at < frame.length; at++) {
       expect(() => decompressLz4Frame(changed(frame, at, 64))).toThrow(CorruptFileError);
-    }
-  });
-});
-
-describe('Puffin files', () => {
-  const data = encodeUtf8('sketch '.repeat(50));
-  const blob = { type: 'test', fields: [1, 2], snapshotId: 2n ** 63n - 1n, sequenceNumber: 3n, data };
-  const writeAll = async () =>
-    writePuffin([blob, await compressBlob(blob, 'lz4'), await compressBlob(blob, 'zstd')], { a: 'b' });
-
-  test('keep blobs under every codec, and 64-bit ids', async () => {
-    const { bytes, blobs } = await writeAll();
-    const footer = readPuffinFooter(bytes);
-    expect(footer).toEqual({ blobs, properties: { a: 'b' } });
-    for (const entry of footer.blobs) expect(toHex(await readPuffinBlob(bytes, entry))).toBe(toHex(data));
-    await expect(readPuffinBlob(bytes, { ...blobs[0], compressionCodec: 'xz' })).rejects.toThrow(
-      UnsupportedFeatureError,
-    );
-  });
-
-  test('may have a compressed footer', () => {
-    const payload = compressLz4Frame(encodeUtf8('{"blobs":[],"properties":{"a":"b"}}'));
-    const out = new ByteWriter();
-    out.utf8('PFA1PFA1');
-    out.raw(payload);
-    out.int32(payload.length);
-    out.int32(1);
-    out.utf8('PFA1');
-    expect(readPuffinFooter(out.finish())).toEqual({ blobs: [], properties: { a: 'b' } });
-  });
-
-  test('fail with our own errors when cut or changed', async () => {
-    const { bytes } = await writeAll();
-    for (let at = 0; at < bytes.length; at++) {
-      expect(() => readPuffinFooter(bytes.subarray(0, at))).toThrow(CorruptFileError);
-      const file = changed(bytes, at, 8);
-      try {
-        for (const entry of readPuffinFooter(file).blobs) await readPuffinBlob(file, entry);
-      } catch (error) {
-        expect(error).toBeInstanceOf(IcebergError);
-      }
     }
   });
 });

@@ -1,6 +1,6 @@
 import { CorruptFileError, InvalidDataError, InvalidFilterError, schema, t, ValidationError, Variant } from 'icecore';
 import { expect, test } from 'vitest';
-import { loadCodec } from '../../dist/formats/codecs.js';
+import { loadCompressor, loadDecompressor } from '../../dist/formats/codecs.js';
 import { liftHistoryClauses } from '../../dist/sql/syntax/history-clauses.js';
 import { tokenize } from '../../dist/sql/syntax/tokens.js';
 import { World } from '../faults/world.js';
@@ -36,8 +36,8 @@ test('a run of INTERVAL keywords is no point in history', () => {
 });
 
 test('a block that claims a vast size is refused, and leaves the codec sound', async () => {
-  const zstd = await loadCodec('zstd');
-  const sound = zstd.compress(new Uint8Array(100_000).fill(1));
+  const zstd = await loadDecompressor('zstd');
+  const sound = (await loadCompressor('zstd')).compress(new Uint8Array(100_000).fill(1));
   // One run of 100,000 bytes, in a frame that states 4 GB.
   const frame = Uint8Array.of(0x28, 0xb5, 0x2f, 0xfd, 0xa0, 0, 0, 0, 0xf0, 0x03, 0x35, 0x0c, 0xff);
   for (const size of [undefined, 100_000, 2 ** 30])

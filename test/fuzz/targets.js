@@ -5,7 +5,6 @@ import { importFiles } from 'icecore/ingest';
 import { PAGE_HEADER } from '../../dist/formats/parquet/metadata.js';
 import { readStruct } from '../../dist/formats/parquet/thrift.js';
 import { decodeDeletionVector, encodeDeletionVector } from '../../dist/formats/puffin/deletion-vector.js';
-import { compressBlob, readPuffinBlob, readPuffinFooter, writePuffin } from '../../dist/formats/puffin/puffin.js';
 import { decodeRoaring64, encodeRoaring64 } from '../../dist/formats/puffin/roaring.js';
 import { liftHistoryClauses } from '../../dist/sql/syntax/history-clauses.js';
 import { parseStatement } from '../../dist/sql/syntax/statement.js';
@@ -140,19 +139,11 @@ export const TARGETS = {
   },
 
   async puffin() {
-    const blob = {
-      type: 'deletion-vector-v1',
-      fields: [1],
-      snapshotId: 1n,
-      sequenceNumber: 1n,
-      data: encodeDeletionVector(POSITIONS),
-    };
-    const { bytes } = writePuffin([blob, await compressBlob(blob, 'lz4'), await compressBlob(blob, 'zstd')]);
+    const blob = encodeDeletionVector(POSITIONS);
     const bitmap = encodeRoaring64(POSITIONS);
     return async (random) => {
       if (random.chance(0.5)) return decodeRoaring64(mutateBytes(bitmap, random));
-      const file = mutateBytes(bytes, random);
-      for (const each of readPuffinFooter(file).blobs) decodeDeletionVector(await readPuffinBlob(file, each));
+      return decodeDeletionVector(mutateBytes(blob, random));
     };
   },
 

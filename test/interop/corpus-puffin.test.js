@@ -1,10 +1,8 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { decodeDeletionVector, encodeDeletionVector } from '../../dist/formats/puffin/deletion-vector.js';
-import { encodeFooterPayload } from '../../dist/formats/puffin/footer.js';
-import { readPuffinBlob, readPuffinFooter } from '../../dist/formats/puffin/puffin.js';
 import { decodeRoaring64, encodeRoaring64 } from '../../dist/formats/puffin/roaring.js';
-import { decodeUtf8, toHex } from '../../dist/support/bytes.js';
+import { toHex } from '../../dist/support/bytes.js';
 
 const folder = new URL('../../../shared/corpus/puffin/', import.meta.url);
 const samples = JSON.parse(readFileSync(new URL('expected.json', folder), 'utf8'));
@@ -31,17 +29,17 @@ const checks = {
     expect(rangesOf(positions)).toEqual(ranges);
     expect(decodeRoaring64(encodeRoaring64(positions))).toEqual(positions);
   },
-  async puffin(bytes, expected) {
-    const footer = readPuffinFooter(bytes);
-    expect(JSON.parse(decodeUtf8(encodeFooterPayload(footer)))).toEqual(expected.footer);
-    for (const [i, entry] of footer.blobs.entries()) {
-      const blob = await readPuffinBlob(bytes, entry);
-      expect(toHex(blob)).toBe(expected.blobs[i].hex);
-      if (entry.type === 'deletion-vector-v1') checkDeletionVector(blob, expected.blobs[i]);
-    }
+  puffin(bytes, expected) {
+    for (const [i, { type, offset, length }] of expected.footer.blobs.entries())
+      if (type === 'deletion-vector-v1')
+        checkDeletionVector(bytes.subarray(offset, offset + length), expected.blobs[i]);
   },
 };
 
-test.each(readdirSync(folder).filter((name) => name !== 'expected.json'))('%s', async (name) => {
-  await checks[samples[name].kind](readFileSync(new URL(name, folder)), samples[name]);
+/** Of a Puffin file, only the deletion vectors are read. */
+const isRead = ({ kind, footer }) =>
+  kind !== 'puffin' || footer.blobs.some(({ type }) => type === 'deletion-vector-v1');
+
+test.each(readdirSync(folder).filter((name) => name !== 'expected.json' && isRead(samples[name])))('%s', (name) => {
+  checks[samples[name].kind](readFileSync(new URL(name, folder)), samples[name]);
 });

@@ -3,7 +3,7 @@ import { ByteReader } from '../../support/byte-reader.js';
 import { ByteWriter } from '../../support/byte-writer.js';
 import { compareBytes, concatBytes, crc32, decodeUtf8, utf8Length, viewOf } from '../../support/bytes.js';
 import { CorruptFileError, UnsupportedFeatureError } from '../../support/errors.js';
-import { type CodecName, loadCodec } from '../codecs.js';
+import { type CodecName, loadCompressor, loadDecompressor } from '../codecs.js';
 import type { Reader } from './decode.js';
 import { type AvroType, parseAvroSchema } from './schema.js';
 import { checkSyncMarker, SYNC_BYTES, syncMarkerFor } from './sync-marker.js';
@@ -43,7 +43,7 @@ export async function openAvro(bytes: Uint8Array): Promise<AvroFile> {
   const codecName = text('avro.codec') ?? 'null';
   if (!Object.hasOwn(CODECS, codecName))
     throw new UnsupportedFeatureError(`its Avro codec, ${codecName}, is not supported`);
-  const codec = await loadCodec(CODECS[codecName as AvroCodec] satisfies CodecName);
+  const codec = await loadDecompressor(CODECS[codecName as AvroCodec] satisfies CodecName);
   const blocks: AvroBlock[] = [];
   while (reader.remaining > 0) {
     blocks.push({ count: reader.zigzag(), stored: reader.raw(reader.zigzag()) });
@@ -79,7 +79,7 @@ export async function writeAvro(
   count: number,
   records: Uint8Array,
 ): Promise<Uint8Array> {
-  const codec = await loadCodec(CODECS[codecName]);
+  const codec = await loadCompressor(CODECS[codecName]);
   const writer = new ByteWriter(8192);
   const entries = Object.entries({ ...header, 'avro.codec': codecName });
   writer.raw(MAGIC);

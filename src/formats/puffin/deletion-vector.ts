@@ -43,7 +43,7 @@ export function writeDeletionVectors(
   bytes: Uint8Array;
   blobs: { offset: number; length: number }[];
 } {
-  const { bytes, blobs } = writePuffin(
+  return writePuffin(
     vectors.map(({ referencedDataFile, positions }) => ({
       type: 'deletion-vector-v1',
       fields: [ROW_POSITION_FIELD_ID],
@@ -53,5 +53,4 @@ export function writeDeletionVectors(
       data: encodeDeletionVector(positions),
     })),
   );
-  return { bytes, blobs: blobs.map(({ offset, length }) => ({ offset, length })) };
 }

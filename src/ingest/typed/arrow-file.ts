@@ -2,8 +2,8 @@ import { type FileHandle, open } from 'node:fs/promises';
 import { CompressionType, compressionRegistry, RecordBatchReader } from 'apache-arrow';
 import { fieldsOfArrow, fromArrow } from '../../columns/arrow-in.js';
 import type { Batch } from '../../columns/vector.js';
-import { loadCodec } from '../../formats/codecs.js';
-import { decompressLz4Frame } from '../../formats/puffin/lz4-frame.js';
+import { loadDecompressor } from '../../formats/codecs.js';
+import { decompressLz4Frame } from '../../formats/lz4-frame.js';
 import type { NestedField } from '../../spec/types.js';
 import { copyOf } from '../../support/bytes.js';
 import { inFile, throwIfAborted } from '../../support/errors.js';
@@ -55,7 +55,7 @@ export async function openArrow(source: Source, context: ReadContext): Promise<T
 
 /** Feather files are compressed by default. Copies are aligned, as Arrow's arrays must be. */
 async function registerCodecs(): Promise<void> {
-  const zstd = await loadCodec('zstd');
+  const zstd = await loadDecompressor('zstd');
   const decoders = [
     [CompressionType.LZ4_FRAME, decompressLz4Frame],
     [CompressionType.ZSTD, zstd.decompress],

@@ -3,7 +3,7 @@ import type { Dictionary, Vector } from '../../../columns/vector.js';
 import { ByteReader } from '../../../support/byte-reader.js';
 import { crc32 } from '../../../support/bytes.js';
 import { CorruptFileError } from '../../../support/errors.js';
-import { type Codec, MAX_BLOCK_SIZE } from '../../codecs.js';
+import { type Decompressor, MAX_BLOCK_SIZE } from '../../codecs.js';
 import type { Leaf, LeafField } from '../file-schema.js';
 import { ENCODING, PAGE, PAGE_HEADER, type PageHeader, PHYSICAL } from '../metadata.js';
 import { readStruct } from '../thrift.js';
@@ -31,7 +31,7 @@ interface Page {
 export function decodePages(
   parts: readonly Uint8Array[],
   field: LeafField,
-  codec: Codec,
+  codec: Decompressor,
   entries: number | undefined,
   mostEntries: number,
   facts: PageFacts | undefined,
@@ -99,7 +99,7 @@ function splitPages(bytes: Uint8Array, expected: number = Number.POSITIVE_INFINI
   return pages;
 }
 
-function readDictionary(kernels: Kernels, { header, body }: Page, leaf: Leaf, codec: Codec): Vector {
+function readDictionary(kernels: Kernels, { header, body }: Page, leaf: Leaf, codec: Decompressor): Vector {
   const reader = new ByteReader(codec.decompressBriefly(body, header.uncompressedSize));
   const count = header.dictionaryPage?.numValues ?? -1;
   const leastBytes = leaf.physical === PHYSICAL.boolean ? count / 8 : count * (leaf.width ?? 4);
@@ -113,7 +113,7 @@ function readDictionary(kernels: Kernels, { header, body }: Page, leaf: Leaf, co
 function readLevels(
   { header, body, entries }: Page,
   field: LeafField,
-  codec: Codec,
+  codec: Decompressor,
   repetitions: LevelCollector,
   definitions: LevelCollector,
   checksEnd: boolean,

@@ -2,7 +2,7 @@
 import { slice } from '../../../columns/select.js';
 import { type Dictionary, type FixedVector, listVector, structVector, type Vector } from '../../../columns/vector.js';
 import { CorruptFileError, IcebergError, messageOf } from '../../../support/errors.js';
-import { type CodecName, loadCodec } from '../../codecs.js';
+import { type CodecName, loadDecompressor } from '../../codecs.js';
 import { type LeafField, leavesOf, type ParquetField } from '../file-schema.js';
 import { unshredVariant } from '../unshred-variant.js';
 import { type DecodedLeaf, decodePages } from './column-chunk.js';
@@ -38,7 +38,7 @@ export interface DecodedColumn {
 }
 
 export async function decodeColumn({ field, leaves, rows, keepsDictionary }: DecodeTask): Promise<DecodedColumn> {
-  const codecs = await Promise.all(leaves.map((leaf) => loadCodec(leaf.codec)));
+  const codecs = await Promise.all(leaves.map((leaf) => loadDecompressor(leaf.codec)));
   try {
     const decoded = new Map<ParquetField, DecodedLeaf>();
     leavesOf(field).forEach((leaf, index) => {

@@ -7,7 +7,7 @@ import type { Datum } from '../../../spec/datum.js';
 import { isFloatingPoint, isOrdered, type NestedField } from '../../../spec/types.js';
 import { ByteWriter } from '../../../support/byte-writer.js';
 import { copyOf, crc32 } from '../../../support/bytes.js';
-import { type Codec, type CodecName, loadCodec } from '../../codecs.js';
+import { type CodecName, type Compressor, loadCompressor } from '../../codecs.js';
 import { buildBloomFilter } from '../bloom-filter.js';
 import { bitWidthOf } from '../decode/bit-packing.js';
 import type { LeafField } from '../file-schema.js';
@@ -60,7 +60,7 @@ export interface EncodedChunk {
 }
 
 export async function encodeColumn({ field, leaves, vector, options }: EncodeTask): Promise<EncodedChunk[]> {
-  const codec = await loadCodec(options.codec);
+  const codec = await loadCompressor(options.codec);
   return shred(vector, field).map((leaf, index) => encodeChunk(leaf, leaves[index], codec, options));
 }
 
@@ -76,7 +76,7 @@ function emptyWriters(): { chunk: ByteWriter; page: ByteWriter } {
   return writers;
 }
 
-function encodeChunk(leaf: ShreddedLeaf, field: LeafField, codec: Codec, options: EncodeOptions): EncodedChunk {
+function encodeChunk(leaf: ShreddedLeaf, field: LeafField, codec: Compressor, options: EncodeOptions): EncodedChunk {
   const values = leaf.values as FixedVector | BytesVector;
   const stored = toPhysical(values, field);
   const { physical } = field.leaf;

@@ -1,4 +1,4 @@
-import { viewOf } from '../../support/bytes.js';
+import { viewOf } from '../support/bytes.js';
 
 const PRIME_1 = 0x9e3779b1;
 const PRIME_2 = 0x85ebca77;

@@ -3,7 +3,7 @@
 // That handle is not public, so it is used only on the Node lines where it is known. Each function returns
 // `undefined` for whatever it does not plainly succeed at, and the caller then takes the public way.
 import zlib from 'node:zlib';
-import { allocate } from '../support/bytes.js';
+import { allocate } from './bytes.js';
 
 interface NativeStream {
   readonly destroyed: boolean;

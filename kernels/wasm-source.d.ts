@@ -1,0 +1,3 @@
+/** What `#kernels` and `#wasm/NAME` give: a compiled module in workerd, and its bytes in base64 elsewhere. */
+declare const source: object | string;
+export default source;
