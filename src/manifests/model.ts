@@ -69,7 +69,7 @@ export interface DataFile {
 export interface ManifestEntry {
   readonly status: (typeof ENTRY_STATUSES)[number];
   readonly snapshotId: bigint;
-  /** The data sequence number, which decides the deletes that apply. */
+  /** The data sequence number, which decides the deletes that apply. NaN in a plan that the catalog made. */
   readonly sequenceNumber: number;
   readonly fileSequenceNumber: number | undefined;
   readonly file: DataFile;

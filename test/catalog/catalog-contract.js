@@ -14,13 +14,17 @@ export const newName = () => `n${randomUUID().slice(0, 8)}`;
 
 /**
  * `open` resolves to a client of one and the same catalog. `lacks` names what the catalog itself does not have:
- * `views`, `levels`, `transactions`, `rename`, `register`, `properties` (of namespaces), `oddNames`, `oddPaths`.
+ * `views`, `levels`, `transactions`, `rename`, `register`, `properties` (of namespaces), `oddNames`, `oddPaths`,
+ * `staging`, `purge`, `plainDrop`, `history`, `deletes` (of files, by clients), `twoSnapshots` (in one commit),
+ * `firstCommitLock` (it lets two commits both be a table's first).
  */
 export function catalogContract(open, lacks = []) {
   let catalog;
   let ns;
   const create = (name, options) => catalog.createTable([ns, name], { schema: IDS, ...options });
   const ids = async (name) => column(await catalog.loadTable([ns, name]), 'id');
+  const drop = (name, purge) =>
+    catalog.dropTable([ns, name], { purge: lacks.includes('plainDrop') || (purge && !lacks.includes('purge')) });
   const testIf = (feature, title, body) => lacks.includes(feature) || test(title, body);
 
   beforeEach(async () => {
@@ -34,7 +38,8 @@ export function catalogContract(open, lacks = []) {
     await fails(catalog.createNamespace(ns), 'NamespaceAlreadyExistsError');
     await create('a');
     await fails(catalog.dropNamespace(ns), 'NamespaceNotEmptyError');
-    await catalog.dropTable([ns, 'a']);
+    await drop('a', false);
+    expect(await catalog.listNamespaces(ns)).toEqual([]);
     await catalog.dropNamespace(ns);
     expect(await catalog.namespaceExists(ns)).toBe(false);
     await fails(catalog.dropNamespace(ns), 'NoSuchNamespaceError');
@@ -44,7 +49,9 @@ export function catalogContract(open, lacks = []) {
     await catalog.updateNamespaceProperties(ns, { updates: { a: '1', comment: "it's ?" } });
     const changes = await catalog.updateNamespaceProperties(ns, { removals: ['a', 'b'] });
     expect(changes).toEqual({ updated: [], removed: ['a'], missing: ['b'] });
-    expect(await catalog.loadNamespaceProperties(ns)).toEqual({ comment: "it's ?" });
+    // Some catalogs give every namespace a location.
+    const { location, ...properties } = await catalog.loadNamespaceProperties(ns);
+    expect(properties).toEqual({ comment: "it's ?" });
   });
 
   testIf('levels', 'namespaces nest', async () => {
@@ -61,8 +68,11 @@ export function catalogContract(open, lacks = []) {
     await fails(create('a'), 'TableAlreadyExistsError');
     expect(await catalog.listTables(ns)).toEqual([[ns, 'a']]);
     expect([await catalog.tableExists([ns, 'a']), await catalog.tableExists([ns, 'b'])]).toEqual([true, false]);
-    await catalog.dropTable([ns, 'a'], { purge: true });
-    await fails(catalog.dropTable([ns, 'a']), 'NoSuchTableError');
+    if (lacks.includes('purge'))
+      await expect(catalog.dropTable([ns, 'a'], { purge: true })).rejects.toThrow('without purge');
+    if (lacks.includes('plainDrop')) await expect(catalog.dropTable([ns, 'a'])).rejects.toThrow('Drop it with purge');
+    await drop('a', true);
+    await fails(drop('a', false), 'NoSuchTableError');
   });
 
   testIf('rename', 'a table is renamed, but not onto another', async () => {
@@ -96,9 +106,12 @@ export function catalogContract(open, lacks = []) {
     const v2 = await products.overwrite([{ id: 'P002', cost: 0.68 }]);
     const table = await (await open()).loadTable([ns, 'products']);
     expect(await column(table, 'cost')).toEqual([0.68]);
+    if (lacks.includes('history'))
+      return expect(() => table.scan({ snapshotId: v1.snapshotId })).toThrow('Nessie shows');
     expect(await column(table, 'cost', { snapshotId: v1.snapshotId })).toEqual([0.6]);
     expect(await column(table, 'cost', { asOf: table.history().at(-1).timestampMs - 1 })).toEqual([0.6]);
-    expect(table.snapshots().map(({ operation }) => operation)).toEqual(['append', 'delete', 'append']);
+    const operations = lacks.includes('twoSnapshots') ? ['append', 'overwrite'] : ['append', 'delete', 'append'];
+    expect(table.snapshots().map(({ operation }) => operation)).toEqual(operations);
     const history = table.history().map(({ snapshotId }) => snapshotId);
     expect([history[0], history.at(-1)]).toEqual([v1.snapshotId, v2.snapshotId]);
   });
@@ -117,12 +130,12 @@ export function catalogContract(open, lacks = []) {
     await table.upsert([{ id: 3, note: 'new' }], { key: 'id' });
     await table.delete({ id: 1 });
     await table.maintenance.compact();
-    await table.maintenance.expireSnapshots({ olderThan: new Date(), retainLast: 1 });
+    if (!lacks.includes('history')) await table.maintenance.expireSnapshots({ olderThan: new Date(), retainLast: 1 });
     expect(await column(await catalog.loadTable([ns, 'a']), 'note')).toEqual(['new', null]);
     expect(table.snapshots()).toHaveLength(1);
   });
 
-  test("the demo's story gives the demo's figures", async () => {
+  testIf('history', "the demo's story gives the demo's figures", async () => {
     const [orders, products] = [
       await create('orders', { schema: ORDERS }),
       await create('products', { schema: PRODUCTS }),
@@ -147,7 +160,7 @@ export function catalogContract(open, lacks = []) {
     });
   });
 
-  test('erasing and removing orphans delete files, and leave a sound table', async () => {
+  testIf('deletes', 'erasing and removing orphans delete files, and leave a sound table', async () => {
     const table = await create('a');
     await table.append([{ id: 1 }, { id: 2 }]);
     const [{ file }] = await table.scan().planFiles();
@@ -161,7 +174,8 @@ export function catalogContract(open, lacks = []) {
   });
 
   test('racing writers all land, once', async () => {
-    await create('a');
+    const table = await create('a');
+    if (lacks.includes('firstCommitLock')) await table.overwrite([{ id: 0 }]).then(() => table.delete({ id: 0 }));
     const write = async (writer) => {
       const table = await (await open()).loadTable([ns, 'a']);
       for (let i = 0; i < 3; i++) await table.append([{ id: writer * 3 + i }]);
@@ -172,6 +186,13 @@ export function catalogContract(open, lacks = []) {
 
   test('a table is created with its first rows, or not at all', async () => {
     const createWith = (name, changes) => catalog.createTableTransaction([ns, name], { schema: IDS }, changes);
+    if (lacks.includes('staging')) {
+      await fails(
+        createWith('a', () => {}),
+        'UnsupportedFeatureError',
+      );
+      return expect(await catalog.listTables(ns)).toEqual([]);
+    }
     await fails(
       createWith('a', (tx) => tx.append([{ id: 'one' }])),
       'InvalidDataError',

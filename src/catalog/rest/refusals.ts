@@ -46,7 +46,9 @@ export function withLimits(call: Call, advice: Partial<Record<Limit, string>>): 
 }
 
 export function refusals(notFound?: () => Error, conflict?: () => Error): Refusal {
-  return ({ code, type }) => {
+  return ({ code, type, message }) => {
+    // Nessie's answer where a view has the name of the table that is asked for, or the reverse.
+    if (code === 400 && /Expecting an Iceberg \w+, but got/.test(message)) return notFound?.();
     if (code === 404 && !/Warehouse/.test(type)) return notFound?.();
     return code === 409 ? conflict?.() : undefined;
   };

@@ -23,6 +23,7 @@ import { dotted, folderName, type Namespace, type TableName } from '../identifie
 import { commitCheck, notShown } from './commit-evidence.js';
 import { delegationFromJson, isEmpty } from './delegation.js';
 import { checkNessieKeeps, isNessie } from './nessie.js';
+import { withNextIds } from './next-ids.js';
 import {
   commitRefusals,
   creationRefusals,
@@ -82,7 +83,7 @@ export class RestCatalog implements CatalogBackend {
     if (await this.tableExists(table).catch(() => false)) throw tableExists(table);
     const state = await this.#createAt(table, { name: table.name, location, definition, isStaged: false });
     // Metadata without a file is only staged, for all that the answer shows.
-    return state.metadataLocation ? state : this.loadTable(table);
+    return state.metadataLocation ? state : this.#loadCreated(table);
   }
 
   stageTable(table: TableName, definition: TableDefinition, location: string | undefined): Promise<TableState> {
@@ -91,7 +92,11 @@ export class RestCatalog implements CatalogBackend {
 
   async commitCreation(table: TableName, updates: readonly TableUpdate[]): Promise<TableState> {
     checkNessieKeeps(this.#session, table, updates);
-    const body = commitToJson({ identifier: table, requirements: [{ type: 'assert-create' }], updates });
+    const body = commitToJson({
+      identifier: table,
+      requirements: [{ type: 'assert-create' }],
+      updates: withNextIds(updates),
+    });
     const call = {
       ...aboutTable('create', table),
       body,
@@ -100,11 +105,13 @@ export class RestCatalog implements CatalogBackend {
     const state = await this.#session.call(`POST ${TABLE}`, call, (wire) => this.#stateOf(table, wire, 'commit'));
     const snapshot = updates.findLast((update) => update.action === 'add-snapshot')?.snapshot;
     if (snapshot && !findSnapshot(state.metadata, snapshot.snapshotId)) throw notShown(state.name, 'its first rows');
-    return state;
+    return this.#located(table, state);
   }
 
-  registerTable(table: TableName, metadataLocation: string): Promise<TableState> {
-    return this.#create('register', table, { name: table.name, 'metadata-location': metadataLocation });
+  async registerTable(table: TableName, metadataLocation: string): Promise<TableState> {
+    await this.#create('register', table, { name: table.name, 'metadata-location': metadataLocation });
+    // The answer does not name the table, and Nessie may have registered it under its old name.
+    return this.#loadCreated(table);
   }
 
   async loadTable(table: TableName, known?: TableState): Promise<TableState> {
@@ -123,14 +130,13 @@ export class RestCatalog implements CatalogBackend {
     const check = this.#checkFor({ table, change });
     const call = {
       ...aboutTable('commit to', table),
-      body: commitToJson({ identifier: table, ...change }),
+      body: changeToJson({ table, change }),
       token: this.#tokens.get(change.base.io),
       refusal: commitRefusals(() => noSuchTable(table)),
     };
     const { io, planner } = change.base;
-    return check(
-      await this.#session.call(`POST ${TABLE}`, call, (wire) => ({ ...storedOf(table, wire), io, planner })),
-    );
+    const stored = await this.#session.call(`POST ${TABLE}`, call, (wire) => storedOf(table, wire));
+    return this.#located(table, check({ ...stored, io, planner }));
   }
 
   async commitTables(changes: readonly NamedChange[]): Promise<TableState[]> {
@@ -141,7 +147,7 @@ export class RestCatalog implements CatalogBackend {
     const what = `commit to ${changes.map(({ table }) => dotted(table)).join(' and ')} at once`;
     await this.#session.send('POST transactions/commit', {
       what,
-      body: { 'table-changes': changes.map(({ table, change }) => commitToJson({ identifier: table, ...change })) },
+      body: { 'table-changes': changes.map(changeToJson) },
       acceptsText: true,
       refusal: (error) =>
         // A bare 404 is about the endpoint.
@@ -175,7 +181,8 @@ export class RestCatalog implements CatalogBackend {
       if (!(purge && isLimit(error, 'no-purge'))) throw error;
       // Glue leaves the files to the client. They are found first, so that a table which cannot be read is left whole.
       const state = await this.loadTable(table);
-      const files = await (await import('../../maintenance/purge.js')).filesToPurge(state);
+      const { filesToPurge } = await import('../../maintenance/purge.js');
+      const files = await filesToPurge(state, () => this.loadTable(table));
       await this.#drop(table, false);
       await state.io.delete(files);
     }
@@ -185,6 +192,22 @@ export class RestCatalog implements CatalogBackend {
     for (const { io } of [{ io: this.#io }, ...this.#accesses.values()]) io.close?.();
     this.#accesses.clear();
     this.#session.http.close();
+  }
+
+  #loadCreated(table: TableName): Promise<TableState> {
+    return this.loadTable(table).catch((cause) => {
+      throw new CommitStateUnknownError(
+        `The catalog accepted the new table ${dotted(table)}, but it cannot be loaded. Look before you repeat it.`,
+        { cause },
+      );
+    });
+  }
+
+  /** Nessie answers a commit with an address of its own, where a load gives the metadata file's location. */
+  async #located(table: TableName, state: TableState): Promise<TableState> {
+    if (!isNessie(this.#session) || !/^https?:/.test(state.metadataLocation)) return state;
+    const loaded = await this.loadTable(table).catch(() => state);
+    return loaded.metadata.tableUuid === state.metadata.tableUuid ? loaded : state;
   }
 
   #drop(table: TableName, purge: boolean): Promise<void> {
@@ -255,6 +278,10 @@ export class RestCatalog implements CatalogBackend {
       planner: isPlannedByServer(this.#session, delegation) ? access.planner : undefined,
     };
   }
+}
+
+function changeToJson({ table, change: { base, requirements, updates } }: NamedChange): object {
+  return commitToJson({ identifier: table, requirements, updates: withNextIds(updates, base.metadata) });
 }
 
 function storedOf(table: TableName, wire: WireObject): Omit<TableState, 'io'> {

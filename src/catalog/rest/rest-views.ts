@@ -5,6 +5,7 @@ import type { ViewState, Views } from '../backend.js';
 import { noSuchView, viewExists } from '../catalog-errors.js';
 import { dotted, type Namespace, type TableName } from '../identifiers.js';
 import { notShown } from './commit-evidence.js';
+import { withNextViewIds } from './next-ids.js';
 import { commitRefusals, creationRefusals, refusals, renameRefusals, succeeds } from './refusals.js';
 import { about } from './rest-namespaces.js';
 import { type Call, NAMESPACE, type RestSession, VIEW } from './rest-session.js';
@@ -50,7 +51,7 @@ export class RestViews implements Views {
 
   async commitView(view: TableName, base: ViewState, updates: readonly ViewUpdate[]): Promise<ViewState> {
     const requirements = [{ type: 'assert-view-uuid', uuid: base.metadata.viewUuid } as const];
-    const body = commitToJson({ identifier: view, requirements, updates });
+    const body = commitToJson({ identifier: view, requirements, updates: withNextViewIds(updates, base.metadata) });
     const before = base.metadata.currentVersionId;
     const isNewVersion = applyViewUpdates(base.metadata, updates, Date.now()).currentVersionId !== before;
     const state = await this.#state(`POST ${VIEW}`, 'replace', view, {

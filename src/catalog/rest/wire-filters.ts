@@ -49,6 +49,8 @@ function isPortable({ op, fieldId, type, values }: Predicate, schemas: readonly 
     return field?.id === fieldId && typeToString(field.type) === typeToString(type);
   };
   if (!isOrdered(type) || !schemas.every(meansTheSame) || values.length > MAX_VALUES) return false;
+  // Java's planner fails on these where a partition value is null.
+  if (op === 'not-in' || op === 'not-starts-with') return false;
   // A required field is null where the struct around it is, which Java has not always known.
   if (op === 'is-null') return schemas[0].findPath(fieldId)?.length === 1;
   // Java orders -0 below 0 and UUIDs as signed numbers, and JSON has no infinity.

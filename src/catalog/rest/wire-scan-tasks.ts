@@ -1,6 +1,6 @@
 // The REST spec's `ScanTasks`, from JSON.
 import { type Expression, TRUE } from '../../expressions/expression.js';
-import { type DataFile, FILE_CONTENTS, type PlannedFile } from '../../manifests/model.js';
+import { type DataFile, FILE_CONTENTS, isDeletionVector, type PlannedFile } from '../../manifests/model.js';
 import { defaultFromJson } from '../../spec/default-values.js';
 import type { PartitionTuple } from '../../spec/partition-spec.js';
 import { partitionFields, specById, type TableMetadata } from '../../spec/table-metadata.js';
@@ -28,15 +28,23 @@ export function taskPageReader(metadata: TableMetadata): (wire: WireObject) => T
   };
   return (wire) => {
     const deletes = (wire.optional('delete-files', 'array') ?? []).map((json) => fileFromJson(json, metadata));
-    const deleteAt = (index: number) => {
-      if (deletes[index] && deletes[index].content !== 'data') return deletes[index];
+    const vectors = new Map(deletes.filter(isDeletionVector).map((vector) => [vector.referencedDataFile, vector]));
+    const deleteAt = (index: number, { filePath }: DataFile) => {
+      const named = deletes[index];
+      // Java 1.11 tells delete files apart by their paths, and so mixes up the vectors of one Puffin file.
+      const isMixedUp = named && isDeletionVector(named) && (named.referencedDataFile ?? filePath) !== filePath;
+      const found = isMixedUp ? vectors.get(filePath) : named;
+      if (found && found.content !== 'data') return found;
       throw new ValidationError(`a task refers to delete file ${index}, which its page does not have`);
     };
     const tasks = (wire.optional('file-scan-tasks', 'array') ?? []).map((json) => {
       const task = new WireObject(json, 'a scan task');
+      const file = fileFromJson(task.raw('data-file'), metadata);
       return {
-        file: fileFromJson(task.raw('data-file'), metadata),
-        deleteFiles: [...new Set(task.optional('delete-file-references', 'integers'))].map(deleteAt),
+        file,
+        deleteFiles: [...new Set(task.optional('delete-file-references', 'integers'))].map((index) =>
+          deleteAt(index, file),
+        ),
         residual: residualOf(task.raw('residual-filter')),
       };
     });
