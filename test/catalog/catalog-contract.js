@@ -244,7 +244,9 @@ export function catalogContract(open, lacks = []) {
     await expect(catalog.replaceView([ns, 'v'], { schema: IDS, sql: { spark: 'SELECT 1' } })).rejects.toThrow(/duckdb/);
     const view = await catalog.renameView([ns, 'v'], [ns, 'w']);
     expect([view.sqlFor('DuckDB'), view.sqlFor('spark')]).toEqual(['SELECT 1', undefined]);
-    expect(view.history().map(({ versionId }) => versionId)).toEqual([1, 2, 3, 1]);
+    expect(view.history().map(({ versionId }) => versionId)).toEqual(
+      lacks.includes('history') ? [view.currentVersion().versionId] : [1, 2, 3, 1],
+    );
     expect(view.currentVersion().defaultNamespace).toEqual([ns]);
     expect([await catalog.listViews(ns), await catalog.listTables(ns)]).toEqual([[[ns, 'w']], [[ns, 'a']]]);
     await catalog.dropView([ns, 'w']);

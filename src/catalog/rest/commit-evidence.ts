@@ -2,8 +2,10 @@
 import type { TableChange } from '../../commit/table-store.js';
 import type { TableState } from '../../manifests/model.js';
 import { applyUpdates } from '../../spec/apply-updates.js';
+import { refToJson } from '../../spec/snapshot.js';
 import type { TableMetadata } from '../../spec/table-metadata.js';
 import { CommitStateUnknownError } from '../../support/errors.js';
+import { stringifyJson } from '../../support/json.js';
 
 type Facts = Map<string, unknown>;
 
@@ -43,7 +45,7 @@ function factsOf(metadata: TableMetadata, hasHistory: boolean): Facts {
     ['partition spec', metadata.defaultSpecId],
     ['sort order', metadata.defaultSortOrderId],
   ]);
-  for (const [name, ref] of metadata.refs) facts.set(`${ref.type} ${name}`, ref.snapshotId);
+  for (const [name, ref] of metadata.refs) facts.set(`${ref.type} ${name}`, stringifyJson(refToJson(ref)));
   for (const [key, value] of Object.entries(metadata.properties)) facts.set(`property ${key}`, value);
   if (hasHistory) for (const { snapshotId } of metadata.snapshots) facts.set(`snapshot ${snapshotId}`, true);
   return facts;

@@ -32,7 +32,7 @@ function routeOf(method, path) {
  * - `allows({ keyId, key, isDelete })`, which judges clients' requests to the store
  * - `routes`: for `'POST namespaces'`, a function of `(request, service)`. It gives `{ status, json | text, headers }`,
  *   or nothing to let the request through. `request.forward(json)` asks the real server.
- * - `table(result, request, service)`, which edits each answer that holds a table
+ * - `table(result, request, service)`, which edits each answer that holds a table, and `view(result)` likewise
  */
 export async function imitate(profile = {}) {
   const { prefix = '', routes = {}, admits = () => true, allows = () => true } = profile;
@@ -69,6 +69,7 @@ export async function imitate(profile = {}) {
     const reply = (await routes[route]?.(request, service)) ?? (await forward());
     if (path === 'config' && profile.config) return { status: 200, json: profile.config(reply.json, service) };
     if (reply.json?.metadata?.['table-uuid']) profile.table?.(reply.json, request, service);
+    if (reply.json?.metadata?.['view-uuid']) profile.view?.(reply.json);
     return reply;
   }
 

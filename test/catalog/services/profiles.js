@@ -1,5 +1,5 @@
 // How each service departs from icecore's own server. Glue, S3 Tables and Unity follow the recordings in
-// github.com/xbill9/lakehouse-iceberg-2026 and public bug reports, Polaris and Nessie their source, and R2 public reports.
+// github.com/xbill9/lakehouse-iceberg-2026 and public bug reports, as does Polaris. Nessie follows its source, and R2 public reports.
 // `lacks` is for the contract.
 import { refuse, TABLE, TABLES, WAREHOUSE } from './imitation.js';
 import { keysOf } from './small-s3.js';
@@ -189,6 +189,9 @@ export const NESSIE = {
       status: 200,
       json: { uri: json.uri, headers: { authorization: ['Credential=SIGNED'] } },
     }),
+  },
+  view({ metadata }) {
+    metadata['version-log'] = metadata['version-log'].slice(-1);
   },
   table(result, request, { store }) {
     const { metadata } = result;
