@@ -52,7 +52,7 @@ export async function pruneRowGroup(
   const indexed = [...columns.values()].filter(
     ({ field }) => hasTypeOrder(field) && file.chunk(rowGroup, field).columnIndexLength,
   );
-  if (indexed.length === 0 || whole.end <= 1 || !file.hasOffsetIndexes(rowGroup, leaves))
+  if (indexed.length === 0 || whole.end <= 1 || !file.indexes.hasOffsetIndexes(rowGroup, leaves))
     return [{ ...whole, residual: rest }];
   const pages = new Map(
     await settleAll(indexed.map(async (column) => [column.field.id, await pagesOf(file, rowGroup, column)] as const)),
@@ -87,9 +87,11 @@ async function afterBloomFilters(
   for (const { field, type } of columnsOf(filter, leaves).values()) {
     const { bloomFilterOffset: offset, bloomFilterLength: length } = file.chunk(rowGroup, field).metadata;
     if (!offset || !probed.has(field.id) || !isStoredPlainly(field, type)) continue;
-    const reader = new ByteReader(await (length ? file.readIndex(offset, length) : file.readBytes(offset, 32)));
+    const reader = new ByteReader(
+      await (length ? file.source.readIndex(offset, length) : file.source.readBytes(offset, 32)),
+    );
     const { numBytes } = readStruct<{ numBytes: number }>(reader, BLOOM_FILTER_HEADER);
-    const bitset = length ? reader.raw(numBytes) : await file.readBytes(offset + reader.position, numBytes);
+    const bitset = length ? reader.raw(numBytes) : await file.source.readBytes(offset + reader.position, numBytes);
     const { bloomMayContain } = await import('../formats/parquet/bloom-filter.js');
     // The two zeros are equal, but hash differently.
     const mayContain = (value: Datum) =>
@@ -113,8 +115,8 @@ interface Page {
 }
 
 async function pagesOf(file: ParquetFile, rowGroup: number, { field, type }: Column): Promise<Page[]> {
-  const index = (await file.columnIndex(rowGroup, field)) as ColumnIndex;
-  return (await file.pageLocations(rowGroup, field)).map(({ firstRowIndex }, page) => {
+  const index = (await file.indexes.columnIndex(rowGroup, field)) as ColumnIndex;
+  return (await file.indexes.pageLocations(rowGroup, field)).map(({ firstRowIndex }, page) => {
     const nullCount = index.nullCounts?.[page];
     // Some writers flag a page as null when they only lack its statistics.
     const isAllNull = index.nullPages[page] && (nullCount ?? 1) > 0 && !field.required;

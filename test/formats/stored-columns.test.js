@@ -97,7 +97,7 @@ test.each([
   const copied = new Set();
   for (const [rowGroup, { columns }] of parquet.footer.rowGroups.entries()) {
     for (const [index, { metadata }] of columns.entries()) {
-      const pages = await parquet.pageLocations(rowGroup, { leaf: { index } });
+      const pages = await parquet.indexes.pageLocations(rowGroup, { leaf: { index } });
       if (pages.length > 1) copied.add(metadata.pathInSchema.join('.'));
     }
   }
