@@ -48,6 +48,8 @@ function mayReach(metadata: TableMetadata, { file, sequenceNumber }: ManifestEnt
   return partitionFields(metadata, spec).every(({ type }, index) => {
     const [value, { lowerBound, upperBound } = {}] = [file.partition[index], manifest.partitions?.[index]];
     if (value === null || !hasPlainBounds(type)) return true;
+    // A truncated decimal may have wrapped around in its entry, but not in the summary.
+    if (type.kind === 'decimal' && spec.fields[index].transform.kind === 'truncate') return true;
     return !isLess(boundOf(type, upperBound), value) && !isLess(value, boundOf(type, lowerBound));
   });
 }

@@ -60,7 +60,7 @@ export async function prepareOverwritePartitions(
           return replaced.has(partitionKey(file.specId, file.partition)) ? 'all' : 'none';
         },
         judge(rows) {
-          const ids = partitioner.assign(rows);
+          const ids = partitioner.assignStored(rows);
           for (const partition of partitioner.partitions.slice(isReplaced.length))
             isReplaced.push(Number(replaced.has(partitionKey(spec.specId, partition))));
           return { deleted: indicesOf(Uint8Array.from(ids, (id) => isReplaced[id])) };

@@ -62,6 +62,7 @@ export async function writeDataFiles(
 
 class DataWriter {
   readonly #sink: FileSink;
+  readonly #table: TableState;
   readonly #partitioner: Partitioner;
   readonly #sortKeys: ((batch: Batch) => BytesVector) | undefined;
   readonly #isSplit: boolean;
@@ -89,6 +90,7 @@ class DataWriter {
       targetFileSize,
       onProgress,
     });
+    this.#table = table;
     this.#partitioner = new Partitioner(spec, schema);
     this.#sortKeys = isSorted ? (batch) => sortKeysOf(order, batch, schema) : sortKeys;
     this.#isSplit = spec.fields.length > 0 || this.#sortKeys !== undefined;
@@ -162,7 +164,7 @@ class DataWriter {
 
   /** Returns whether only copies of the rows were kept. */
   async #deal(batch: Batch): Promise<boolean> {
-    const ids = this.#partitioner.assign(batch);
+    const ids = await this.#partitioner.assignFor(this.#table, batch);
     if (this.#sortKeys) {
       await this.#sortLater(batch, joinKeys([idKeys(ids), this.#sortKeys(batch)]));
       return false;
