@@ -87,6 +87,18 @@ export const WRITES = {
     model.rows = [...new Map([...before, ...source.map((row) => [row.id, row])]).values()];
     return [await target.upsert(source, { key: 'id' }), expected];
   },
+  async partialUpsert(target, model) {
+    const before = new Map(model.rows.map((row) => [row.id, row]));
+    const isGiven = ([name]) => name === 'id' || model.random.chance(0.5);
+    const source = model
+      .sourceRows()
+      .map((row) => (before.has(row.id) ? Object.fromEntries(Object.entries(row).filter(isGiven)) : row));
+    const rowsUpdated = source.filter((row) => before.has(row.id) && differs(row, before.get(row.id))).length;
+    model.rows = [
+      ...new Map([...before, ...source.map((row) => [row.id, { ...before.get(row.id), ...row }])]).values(),
+    ];
+    return [await target.upsert(source, { key: 'id' }), { rowsUpdated }];
+  },
   async merge(target, model) {
     const source = model.sourceRows();
     const byId = new Map(source.map((row) => [row.id, row]));

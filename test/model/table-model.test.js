@@ -1,5 +1,6 @@
-import { t } from 'icecore';
-import { expect, test } from 'vitest';
+import { isDeepStrictEqual } from 'node:util';
+import { CommitConflictError, t } from 'icecore';
+import { afterAll, expect, test } from 'vitest';
 import { seeded } from '../support/random.js';
 import { newTable } from '../support/warehouse.js';
 import { MAINTENANCE } from './maintenance.js';
@@ -21,10 +22,44 @@ async function write(target, model) {
   if (expected) expect(result, name).toMatchObject(expected);
 }
 
-/** A row keeps its id for as long as it lives, and no two rows ever share one. */
-async function expectStableRowIds(table, rowIds) {
+/** A transaction reads some rows and writes their number, and a rival commits before it does. */
+async function race(table, rival, model) {
+  const { filter, matches } = model.randomFilter();
+  const matching = () => byId(model.rows.filter(matches));
+  const retry = model.random.chance(0.5);
+  const reads = [];
+  let added;
+  const running = table.transaction(
+    async (transaction) => {
+      const seen = await read(transaction, { rowFilter: filter });
+      expect(seen).toStrictEqual(matching());
+      added = model.random.array(seen.length % 3, () => model.newRow());
+      await transaction.append(added);
+      if (reads.push(seen) === 1) await write(await rival.refresh(), model);
+    },
+    { retry },
+  );
+  const error = await running.then(
+    () => undefined,
+    (thrown) => thrown,
+  );
+  const isStale = !isDeepStrictEqual(reads[0], matching());
+  expect(reads).toHaveLength(isStale && retry ? 2 : 1);
+  if (isStale && !retry) expect(error).toBeInstanceOf(CommitConflictError);
+  else if (error) throw error;
+  else model.rows = [...model.rows, ...added];
+  races[isStale ? 'conflicting' : 'harmless']++;
+  await table.refresh();
+}
+
+const races = { conflicting: 0, harmless: 0 };
+afterAll(() => expect(Math.min(...Object.values(races))).toBeGreaterThan(0));
+
+/** A row keeps its id for as long as it lives, and no two rows ever share one. With `isRequired`, every row has one. */
+async function expectStableRowIds(table, rowIds, isRequired) {
   for (const row of await table.scan({ selectedFields: ['id', '_row_id'] }).toArray()) {
-    if (row._row_id === null) continue;
+    if (row._row_id === null && !isRequired && !rowIds.has(row.id)) continue;
+    expect(row._row_id).toBeTypeOf('bigint');
     expect(rowIds.get(row.id) ?? row._row_id).toBe(row._row_id);
     rowIds.set(row.id, row._row_id);
   }
@@ -44,6 +79,7 @@ test.each(CASES)('a v%i %s table agrees with a plain model (seed %i)', async (fo
   };
   const columns = { id: t.int(), ...Object.fromEntries(model.columns.map((column) => [column.name, typeOf(column)])) };
   const { table, reload } = await newTable(columns, { formatVersion, properties });
+  const rival = await reload();
   const rowIds = new Map();
   // Expiry shortens the history that is checked at the end, so only every other seed has it.
   const isMaintained = (seed + formatVersion) % 2 === 0;
@@ -54,6 +90,7 @@ test.each(CASES)('a v%i %s table agrees with a plain model (seed %i)', async (fo
       await random.pick(Object.values(MAINTENANCE))(table, model);
       expect((await table.verify()).problems, `step ${step}`).toEqual([]);
     } else if (random.chance(0.25)) await random.pick(Object.values(EVOLUTIONS))(table, model);
+    else if (random.chance(0.15)) await race(table, rival, model);
     else if (random.chance(0.85)) await write(table, model);
     else {
       await table.transaction(async (transaction) => {
@@ -66,7 +103,8 @@ test.each(CASES)('a v%i %s table agrees with a plain model (seed %i)', async (fo
     expect(await read(table), `step ${step}`).toStrictEqual(byId(model.rows));
     expect(await read(table, { rowFilter: filter }), `step ${step}`).toStrictEqual(byId(model.rows.filter(matches)));
     expect(await table.scan().count()).toBe(model.rows.length);
-    await expectStableRowIds(table, rowIds);
+    // Rows from before an upgrade get their ids with the next snapshot.
+    await expectStableRowIds(table, rowIds, formatVersion === 3 || table.currentSnapshot()?.firstRowId !== undefined);
   }
 
   const fresh = await reload();

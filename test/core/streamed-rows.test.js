@@ -1,0 +1,73 @@
+import { tableFromArrays } from 'apache-arrow';
+import { PreciseDate, t } from 'icecore';
+import { expect, test } from 'vitest';
+import { byteSize } from '../../dist/columns/vector.js';
+import { batchesOf } from '../../dist/write/data-source.js';
+import { column, newTable } from '../support/warehouse.js';
+
+test('a row is taken as it is when it is yielded, with all that is in it', async () => {
+  const { table } = await newTable(
+    {
+      id: t.int(),
+      at: t.timestamptz(),
+      bytes: t.binary(),
+      tags: t.list(t.struct({ n: t.int() })),
+      counts: t.map(t.string(), t.int()),
+      any: t.variant(),
+    },
+    { formatVersion: 3 },
+  );
+  class Reused {
+    at = new PreciseDate(0, 5000);
+    bytes = Buffer.alloc(1);
+    tags = [{ n: 0 }];
+    counts = new Map();
+    any = { deep: [0] };
+    get id() {
+      return this.tags[0].n;
+    }
+  }
+  async function* rows() {
+    const row = new Reused();
+    for (const n of [1, 2]) {
+      row.at.setTime(n);
+      row.bytes[0] = n;
+      row.tags[0].n = n;
+      row.counts.set('n', n);
+      row.any.deep[0] = n;
+      yield row;
+    }
+  }
+  await table.append(rows());
+  const found = await table.scan({ timestamps: 'bigint' }).toArray();
+  expect(found.map((row) => ({ ...row, any: row.any.toJS() }))).toEqual(
+    [1, 2].map((n) => ({
+      id: n,
+      at: BigInt(n * 1000 + 5),
+      bytes: Uint8Array.of(n),
+      tags: [{ n }],
+      counts: new Map([['n', n]]),
+      any: { deep: [n] },
+    })),
+  );
+});
+
+test('so is an Arrow batch whose buffer is filled again', async () => {
+  const { table } = await newTable({ id: t.int() });
+  function* batches() {
+    const id = new Int32Array(2);
+    for (const n of [1, 2]) yield tableFromArrays({ id: id.fill(n) });
+  }
+  await table.append(batches());
+  expect(await column(table, 'id')).toEqual([1, 1, 2, 2]);
+});
+
+test.each(['an array', 'a stream'])('wide rows of %s are gathered by their bytes', async (kind) => {
+  const { table } = await newTable({ body: t.list(t.string()) });
+  const rows = new Array(500).fill({ body: ['x'.repeat(50_000)] });
+  const sizes = [];
+  for await (const batch of batchesOf(kind === 'an array' ? rows : rows.values(), table.schema().fields, 't'))
+    sizes.push(byteSize(batch));
+  expect(sizes.length).toBeGreaterThan(2);
+  expect(Math.max(...sizes)).toBeLessThan(8 * 2 ** 20);
+});
