@@ -247,7 +247,7 @@ export class Catalog {
     return this.#tableOf(name, state, options.schema && toSchema(options.schema));
   }
 
-  /** Gives a name to a table whose files exist. Two catalogs must never both write to one table. */
+  /** Gives a name to a table whose files exist, unless this catalog has it already. */
   async registerTable(identifier: Identifier, metadataLocation: string): Promise<Table> {
     if (typeof metadataLocation !== 'string')
       throw new ValidationError('registerTable needs the location of a metadata file.');

@@ -1,6 +1,7 @@
 import { metadataFolder } from '../manifests/metadata-file.js';
 import type { DataFile, TableState } from '../manifests/model.js';
 import { applyUpdates } from '../spec/apply-updates.js';
+import { checkNotEncrypted } from '../spec/encryption.js';
 import { newFileId } from '../spec/file-id.js';
 import { EFFECTIVE_AT, IDEMPOTENCY_KEY, INTERMEDIATE, Snapshot } from '../spec/snapshot.js';
 import type { TableMetadata } from '../spec/table-metadata.js';
@@ -87,6 +88,7 @@ export class Draft implements TableState {
   }
 
   addFile(location: string, bytes: Uint8Array): void {
+    for (const { metadata } of [this.base, this]) checkNotEncrypted(metadata);
     this.#files.set(location, bytes);
   }
 

@@ -1,4 +1,5 @@
 import { metadataFolder } from '../manifests/metadata-file.js';
+import { checkNotEncrypted } from '../spec/encryption.js';
 import { newFileId } from '../spec/file-id.js';
 import { murmur3 } from '../spec/murmur3.js';
 import { partitionPath } from '../spec/partition-path.js';
@@ -27,6 +28,7 @@ export function pathInTable(metadata: TableMetadata, location: string): string |
 export function fileNamer(
   metadata: TableMetadata,
 ): (spec: PartitionSpec, partition: PartitionTuple, suffix: string) => string {
+  checkNotEncrypted(metadata);
   const writeId = newFileId(metadata.tableUuid);
   const isSpread = booleanProperty(metadata.properties, 'write.object-storage.enabled');
   const hasPartitionPaths = !isSpread || booleanProperty(metadata.properties, 'write.object-storage.partitioned-paths');

@@ -1,10 +1,10 @@
 // The table properties that decide how files are written.
 import type { EncodeOptions } from '../formats/parquet/encode/column.js';
+import { checkNotEncrypted } from '../spec/encryption.js';
 import { currentSchema, type TableMetadata } from '../spec/table-metadata.js';
 import { choiceProperty, integerProperty, type MetricsMode, parseMetricsMode } from '../spec/table-properties.js';
 import { isPrimitive, type NestedField } from '../spec/types.js';
 import { ValidationError } from '../support/errors.js';
-import { checkNotEncrypted } from './encryption.js';
 
 /** The values of the properties that are set per column, by field id. */
 function perColumn(metadata: TableMetadata, prefix: string): Map<number, string> {

@@ -4,8 +4,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
 import { loadCatalog, schema, t } from '../../dist/index.js';
+import { checkNotEncrypted } from '../../dist/spec/encryption.js';
 import { openFileIO } from '../../dist/storage/open-file-io.js';
-import { checkNotEncrypted } from '../../dist/write/encryption.js';
 import { startFaultProxy } from '../support/fault-proxy.js';
 
 const UNSUPPORTED = { name: 'UnsupportedFeatureError' };

@@ -1,3 +1,4 @@
+import { sleep } from '../../support/concurrency.js';
 import { IcebergError, NoSuchFileError, StorageError } from '../../support/errors.js';
 import type { Properties } from '../file-io.js';
 import { numberProperty } from '../store-properties.js';
@@ -22,7 +23,7 @@ export class Retries {
       } catch (error) {
         if (!(error instanceof RequestFailure && error.transient) || retry >= this.#count) throw error;
         const waitMs = error.details.retryAfterMs ?? this.#minWaitMs * 2 ** retry * (1 + Math.random());
-        await new Promise((resolve) => setTimeout(resolve, Math.min(waitMs, this.#maxWaitMs)));
+        await sleep(Math.min(waitMs, this.#maxWaitMs));
       }
     }
   }

@@ -1,5 +1,5 @@
-import type { TableMetadata } from '../spec/table-metadata.js';
 import { UnsupportedFeatureError } from '../support/errors.js';
+import type { TableMetadata } from './table-metadata.js';
 
 /** Call it before a file of the table is written: a plain one would give away what the table's key protects. */
 export function checkNotEncrypted({ properties, unknownFields }: TableMetadata): void {
