@@ -1,6 +1,6 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { retryPolicy } from '../commit/retry-policy.js';
 import { definitionUpdates, type ViewDefinition } from '../spec/view-updates.js';
+import { sleep } from '../support/concurrency.js';
 import { CatalogError, CommitConflictError, CommitFailedError } from '../support/errors.js';
 import type { ViewState, Views } from './backend.js';
 import type { TableName } from './identifiers.js';

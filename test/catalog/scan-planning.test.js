@@ -1,6 +1,7 @@
 // Scans of tables whose catalog plans them.
 import { loadCatalog, schema, t } from 'icecore';
 import { expect, onTestFinished, test } from 'vitest';
+import { PlannedStores } from '../../dist/catalog/rest/planned-stores.js';
 import { icecore } from '../support/cli.js';
 import { column, temporaryFolder } from '../support/warehouse.js';
 import { fails } from './catalog-contract.js';
@@ -180,6 +181,22 @@ test("files are read with their plan's credentials, which are renewed by the pla
   keys[0] = 'SECOND';
   expect(await column(table, 'id')).toEqual([1, 3, 4, 5]);
   expect(seen(CREDENTIALS).map(({ query }) => query.get('planId'))).toEqual(['p/1']);
+});
+
+test("a plan's store is closed once later plans have taken its files and its reads have ended", async () => {
+  const closed = [];
+  const storeOf = (name) => ({ name, close: () => closed.push(name) });
+  const stores = new PlannedStores(storeOf('own'));
+  stores.assign(new Set(['a', 'b']), storeOf('first'));
+  stores.assign(new Set(['a']), storeOf('second'));
+  await stores.use('b', async ({ name }) => {
+    stores.assign(new Set(['b']), undefined);
+    expect(name).toBe('first');
+    expect(closed).toEqual([]);
+  });
+  expect(closed).toEqual(['first']);
+  stores.close();
+  expect(closed).toEqual(['first', 'second', 'own']);
 });
 
 test('work that needs manifests is refused, and changes nothing', async () => {

@@ -6,7 +6,7 @@ import type { TableMetadata } from '../../spec/table-metadata.js';
 import type { WireObject } from '../../spec/wire.js';
 import type { StorageCredential } from '../../storage/store-options.js';
 import { numberProperty } from '../../storage/store-properties.js';
-import { mapConcurrently } from '../../support/concurrency.js';
+import { mapConcurrently, sleep } from '../../support/concurrency.js';
 import { CatalogError, throwIfAborted } from '../../support/errors.js';
 import { noSuchTable } from '../catalog-errors.js';
 import { dotted, type TableName } from '../identifiers.js';
@@ -89,7 +89,7 @@ class Planning {
     for (let waitMs = FIRST_WAIT_MS; answer.status === 'submitted' && this.#planId !== undefined; waitMs *= 2) {
       const leftMs = deadline - Date.now();
       if (leftMs <= 0) throw this.#failure(`the catalog did not finish in ${timeoutMs} ms. Raise ${TIMEOUT_KEY}`);
-      await pause(Math.min(waitMs, LONGEST_WAIT_MS, leftMs), this.#signal);
+      await sleep(Math.min(waitMs, LONGEST_WAIT_MS, leftMs), this.#signal);
       throwIfAborted(this.#signal);
       answer = await this.#ask(`GET ${PLAN}`);
     }
@@ -162,17 +162,4 @@ class Planning {
   #failure(reason: string): Error {
     return new CatalogError(`Cannot ${this.#what}: ${reason}.`);
   }
-}
-
-/** Ends early if the signal is aborted. */
-function pause(ms: number, signal: AbortSignal | undefined): Promise<void> {
-  return new Promise((resolve) => {
-    const end = () => {
-      clearTimeout(timer);
-      signal?.removeEventListener('abort', end);
-      resolve();
-    };
-    const timer = setTimeout(end, signal?.aborted ? 0 : ms);
-    signal?.addEventListener('abort', end);
-  });
 }

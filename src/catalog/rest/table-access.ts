@@ -7,6 +7,7 @@ import { booleanProperty } from '../../storage/store-properties.js';
 import { CatalogError, UnsupportedFeatureError } from '../../support/errors.js';
 import { dotted, type TableName } from '../identifiers.js';
 import { credentialsFromJson, type Delegation, delegationFromJson, isEmpty, multiValued } from './delegation.js';
+import { PlannedStores } from './planned-stores.js';
 import { type RestSession, readAnswer, TABLE } from './rest-session.js';
 import type { ServerPlan } from './scan-planning.js';
 
@@ -37,8 +38,7 @@ export class TableAccess {
   delegation: Delegation;
   readonly #session: RestSession;
   readonly #table: TableName;
-  /** For the files of scan plans that came with credentials: the store of the latest plan that named each. */
-  readonly #plannedStores = new Map<string, FileIO>();
+  readonly #stores: PlannedStores;
   #reloading: Promise<void> | undefined;
 
   constructor(session: RestSession, table: TableName, delegation: Delegation) {
@@ -49,13 +49,11 @@ export class TableAccess {
       credentials: ({ refresh }) => this.#credentials(refresh),
       signRequest: isSigned(this.#properties, delegation) ? (request) => this.#sign(request) : undefined,
     });
-    const storeOf = (location: string) => this.#plannedStores.get(location) ?? own;
+    this.#stores = new PlannedStores(own);
     this.io = {
-      ...withRead(own, (location, range) => storeOf(location).read(location, range)),
-      size: (location) => storeOf(location).size(location),
-      close: () => {
-        for (const store of new Set(this.#plannedStores.values()).add(own)) store.close?.();
-      },
+      ...withRead(own, (location, range) => this.#stores.use(location, (store) => store.read(location, range))),
+      size: (location) => this.#stores.use(location, (store) => store.size(location)),
+      close: () => this.#stores.close(),
     };
   }
 
@@ -63,13 +61,10 @@ export class TableAccess {
     const { planOnServer } = await import('./scan-planning.js');
     const target = { session: this.#session, table: this.#table, token: this.delegation.config.token };
     const plan = await planOnServer(target, metadata, snapshot, filter, signal);
-    const store = plan.credentials.length > 0 ? this.#storeOf(plan) : undefined;
-    for (const { file, deleteFiles } of plan.tasks) {
-      for (const { filePath } of [file, ...deleteFiles]) {
-        if (store) this.#plannedStores.set(filePath, store);
-        else this.#plannedStores.delete(filePath);
-      }
-    }
+    const locations = plan.tasks.flatMap(({ file, deleteFiles }) =>
+      [file, ...deleteFiles].map((each) => each.filePath),
+    );
+    this.#stores.assign(new Set(locations), plan.credentials.length > 0 ? this.#storeOf(plan) : undefined);
     return plan.tasks;
   };
 
