@@ -1,3 +1,2 @@
 /** What `#kernels` and `#wasm/NAME` give: a compiled module in workerd, and its bytes in base64 elsewhere. */
-declare const source: object | string;
-export default source;
+export declare const WASM: object | string;

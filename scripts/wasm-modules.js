@@ -7,8 +7,8 @@ export function writeWasm(root, name, binary) {
   const folder = join(root, 'dist/wasm');
   mkdirSync(folder, { recursive: true });
   writeFileSync(join(folder, `${name}.wasm`), binary);
-  writeFileSync(join(folder, `${name}.js`), `export default '${binary.toString('base64')}';\n`);
-  writeFileSync(join(folder, `${name}.workerd.js`), `import wasm from './${name}.wasm';\nexport default wasm;\n`);
+  writeFileSync(join(folder, `${name}.js`), `export const WASM = '${binary.toString('base64')}';\n`);
+  writeFileSync(join(folder, `${name}.workerd.js`), `import wasm from './${name}.wasm';\nexport const WASM = wasm;\n`);
 }
 
 /**

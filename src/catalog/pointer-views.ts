@@ -7,6 +7,7 @@ import { applyViewUpdates, newViewMetadata, type ViewDefinition, type ViewUpdate
 import type { FileIO } from '../storage/file-io.js';
 import { absoluteLocation, pathBelow } from '../storage/locations.js';
 import { type Relocation, relocated } from '../storage/relocating-file-io.js';
+import { utf8Length } from '../support/bytes.js';
 import { CommitConflictError, CommitFailedError, ValidationError } from '../support/errors.js';
 import { stringifyJson } from '../support/json.js';
 import type { ViewState, Views } from './backend.js';
@@ -79,7 +80,7 @@ export class PointerViews implements Views {
     }
     const isMoved = dryRun || (await this.#publish(next, () => this.#store.views.swap([{ name: view, base, next }])));
     if (!isMoved) throw new CommitConflictError(`Another writer changed ${next.name} while it was relocated.`);
-    return Buffer.byteLength(stringifyJson(viewMetadataToJson(next.metadata)));
+    return utf8Length(stringifyJson(viewMetadataToJson(next.metadata)));
   }
 
   async renameView(from: TableName, to: TableName): Promise<void> {

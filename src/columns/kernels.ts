@@ -1,5 +1,5 @@
 // The WebAssembly kernels of this thread, and their memory: a stack that holds their inputs and outputs.
-import KERNELS from '#kernels';
+import { WASM } from '#kernels';
 import { MEMORY } from '#platform';
 import { wasmFactory } from '../platform/shared/wasm.js';
 import { bytesOf } from '../support/bytes.js';
@@ -17,7 +17,7 @@ export interface Placed {
 const SLACK = 64;
 const PAGE = 2 ** 16;
 
-const instantiate = wasmFactory<KernelExports>(KERNELS);
+const instantiate = wasmFactory<KernelExports>(WASM);
 let current: Kernels | undefined;
 
 /** With an empty stack. Use it synchronously, and call nothing meanwhile that uses it too. */

@@ -3,12 +3,7 @@
 import type { UntypedRow } from '../spec/schema.js';
 import type { NestedField } from '../spec/types.js';
 import { ownValue } from '../support/options.js';
-import { type Cells, cellAt } from './cells.js';
-
-interface RowMaker {
-  range(cells: readonly Cells[], start: number, end: number): UntypedRow[];
-  single(cells: readonly Cells[]): (index: number) => UntypedRow;
-}
+import { copyingRowMaker, type RowMaker } from './row-copies.js';
 
 /** Copies each row's values into `columns`, and returns the index of the first row with an unknown key, or -1. */
 type RowSplitter = (rows: readonly object[], columns: unknown[][]) => number;
@@ -59,28 +54,6 @@ export function rowMaker(fields: readonly NestedField[]): RowMaker {
     }`;
   });
   return maker ?? copyingRowMaker(names);
-}
-
-/** Copies of one blank row share its hidden class, and have `__proto__` as their own key if it does. */
-function copyingRowMaker(names: readonly string[]): RowMaker {
-  // Parsing puts the fields within the object, where adding them one by one would not.
-  const blank: UntypedRow = JSON.parse(`{${names.map((name) => `${JSON.stringify(name)}:null`).join()}}`);
-  const keys = new Map(Object.keys(blank).map((key) => [key, key]));
-  // The object's own copies of the names are the ones that V8 looks up quickly.
-  const ownNames = names.map((name) => keys.get(name) as string);
-  const rowAt = (cells: readonly Cells[], i: number) => {
-    const row = { ...blank };
-    for (let index = 0; index < ownNames.length; index++) row[ownNames[index]] = cellAt(cells[index], i);
-    return row;
-  };
-  return {
-    single: (cells) => (i) => rowAt(cells, i),
-    range(cells, start, end) {
-      const rows = new Array<UntypedRow>(end - start);
-      for (let i = start; i < end; i++) rows[i - start] = rowAt(cells, i);
-      return rows;
-    },
-  };
 }
 
 export function rowSplitter(fields: readonly NestedField[]): RowSplitter {

@@ -45,6 +45,8 @@ let idleTimer: NodeJS.Timeout | undefined;
 
 /** How many workers there may be. `ICECORE_WORKERS=0` keeps all work on the calling thread. */
 function workerLimit(): number {
+  // Deno passes typed arrays between threads at about 10 MB a second, which is slower than decoding them.
+  if ('deno' in process.versions) return 0;
   const configured = process.env.ICECORE_WORKERS ?? '';
   limit ??= /^\d+$/.test(configured) ? Number(configured) : Math.min(availableParallelism(), 8);
   return limit;

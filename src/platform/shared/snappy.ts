@@ -1,7 +1,7 @@
 // Both directions together take 4 kB.
 import { MEMORY } from '#platform';
-import DECODER from '#wasm/snappy-decoder';
-import ENCODER from '#wasm/snappy-encoder';
+import { WASM as DECODER } from '#wasm/snappy-decoder';
+import { WASM as ENCODER } from '#wasm/snappy-encoder';
 import { copyOf } from '../../support/bytes.js';
 import type { RawCompressor, RawDecompressor } from './codec.js';
 import { growTo, type WasmMemory, wasmFactory } from './wasm.js';

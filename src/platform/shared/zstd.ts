@@ -1,5 +1,5 @@
 // The whole library. It is five times the size of the decoder alone.
-import ZSTD from '#wasm/zstd';
+import { WASM } from '#wasm/zstd';
 import { copyOf } from '../../support/bytes.js';
 import type { RawCompressor, RawDecompressor } from './codec.js';
 import { growTo, type WasmMemory, wasmFactory } from './wasm.js';
@@ -15,7 +15,7 @@ interface MinifiedExports {
   readonly t: ZstdExports['free'];
 }
 
-const instantiate = wasmFactory<MinifiedExports>(ZSTD);
+const instantiate = wasmFactory<MinifiedExports>(WASM);
 
 function abort(): never {
   throw new Error('zstd gave up');
