@@ -14,7 +14,7 @@ import { mapAhead } from '../support/concurrency.js';
 import { throwIfAborted } from '../support/errors.js';
 import { type Commit, commitsOf, isRewrite } from './commits.js';
 import { changedFiles, type FileChanges } from './file-changes.js';
-import { LiveFiles } from './live-files.js';
+import { LiveFileCache } from './live-file-cache.js';
 import { CHANGE_TYPES, cancelled, paired, typed, typesOf, withoutTypes } from './net-changes.js';
 import { commitsBetween, type Ends, type HistoryRange, resolveEnds } from './range.js';
 import { type Reading, signedRows } from './row-changes.js';
@@ -53,7 +53,7 @@ export async function* rowsByCommit<Step extends Pick<Commit, 'base' | 'snapshot
   key: readonly NestedField[],
   filter?: Expression,
 ): AsyncGenerator<{ commit: Step; ordinal: number; batch: Batch }> {
-  const live = new LiveFiles(reading.table, filter);
+  const live = new LiveFileCache(reading.table, filter);
   const plan = async ([ordinal, commit]: [number, Step]) => ({
     ordinal,
     commit,
@@ -100,7 +100,7 @@ export async function* diffBatches(table: TableState, request: ChangeRequest): A
   const key = pairingKey(schema, request.key);
   const ends = resolveEnds(table.metadata, request);
   const { from, to } = withoutOuterRewrites(table.metadata, ends);
-  const files = await changedFiles(new LiveFiles(table), from, to);
+  const files = await changedFiles(new LiveFileCache(table), from, to);
   for await (const batch of netRows({ table, schema, signal: request.signal }, files, key, undefined))
     yield withChangeColumns(batch, 0, (ends.to ?? ends.from) as Snapshot);
 }

@@ -11,7 +11,7 @@ import { CommitConflictError, NoSuchSnapshotError, ValidationError } from '../su
 import { describeValue } from '../support/options.js';
 import { type Commit, commitOf } from './commits.js';
 import { changedFiles, type FileChanges, haveSameDeletes } from './file-changes.js';
-import { LiveFiles } from './live-files.js';
+import { LiveFileCache } from './live-file-cache.js';
 import { keyOnBothSides } from './picked-keys.js';
 import { moveBranch } from './refs.js';
 
@@ -45,7 +45,7 @@ export async function cherryPick(draft: Draft, id: bigint | string, branch: stri
       `The state before snapshot ${commit.snapshot.snapshotId} has expired, so what it changed is not known.`,
     );
   }
-  const files = new LiveFiles(draft);
+  const files = new LiveFileCache(draft);
   for (const step of commit.steps) {
     const changes = await changedFiles(files, findSnapshot(draft.metadata, step.parentSnapshotId), step);
     checkPortable(draft, changes, commit.snapshot);
@@ -77,7 +77,7 @@ function checkPortable({ metadata }: Draft, { added, addedDeletes }: FileChanges
 }
 
 /** Judges the branch as it is with the commit applied. */
-async function checkKeys(draft: Draft, files: LiveFiles, commit: Commit, branch: string): Promise<void> {
+async function checkKeys(draft: Draft, files: LiveFileCache, commit: Commit, branch: string): Promise<void> {
   const key = await keyOnBothSides(draft, commit, async () => {
     const own = await changedFiles(files, commit.base, commit.snapshot);
     const beyond = await changedFiles(files, commit.snapshot, branchHead(draft.metadata, branch));

@@ -5,7 +5,7 @@ import { compareDatums, type Datum, datumFromBytes } from '../spec/datum.js';
 import { isUnpartitioned, partitionKey } from '../spec/partition-spec.js';
 import { findPathInHistory, partitionFields, specById, type TableMetadata } from '../spec/table-metadata.js';
 import { type IcebergType, isFloatingPoint, isOrdered } from '../spec/types.js';
-import type { LiveFile, LiveFiles } from './live-files.js';
+import type { LiveFile, LiveFileCache } from './live-file-cache.js';
 
 const MANIFESTS_PER_STEP = 8;
 
@@ -16,7 +16,7 @@ const isLess = (a: Datum | undefined, b: Datum | undefined) =>
 
 /** The data files of those `manifests` that `deletes` may apply to. `seen` are files that need no looking for. */
 export async function filesInReach(
-  files: LiveFiles,
+  files: LiveFileCache,
   manifests: readonly ManifestFile[],
   deletes: readonly ManifestEntry[],
   seen: readonly ManifestEntry[],

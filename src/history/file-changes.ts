@@ -6,7 +6,7 @@ import type { FileTask } from '../scan/plan-files.js';
 import type { Snapshot } from '../spec/snapshot.js';
 import { settleAll } from '../support/concurrency.js';
 import { filesInReach, mayShareRows } from './delete-reach.js';
-import type { LiveFile, LiveFiles } from './live-files.js';
+import type { LiveFile, LiveFileCache } from './live-file-cache.js';
 
 /** A data file that is in both snapshots, under different deletes. */
 export interface AlteredFile {
@@ -50,7 +50,7 @@ export function haveSameDeletes(a: FileTask, b: FileTask): boolean {
 
 /** Data manifests that both snapshots share are opened only where a delete file that came or went may reach them. */
 export async function changedFiles(
-  files: LiveFiles,
+  files: LiveFileCache,
   from: Snapshot | undefined,
   to: Snapshot | undefined,
 ): Promise<FileChanges> {

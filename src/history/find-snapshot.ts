@@ -18,7 +18,7 @@ import { collect, mapAhead } from '../support/concurrency.js';
 import { throwIfAborted } from '../support/errors.js';
 import { checkChoice, checkOptions } from '../support/options.js';
 import { commitsOf } from './commits.js';
-import { type LiveFile, LiveFiles } from './live-files.js';
+import { type LiveFile, LiveFileCache } from './live-file-cache.js';
 
 export interface FindSnapshotOptions {
   /** The default is `last`. */
@@ -40,7 +40,7 @@ export async function findSnapshotWith(
   checkChoice('which', options.which, ['first', 'last']);
   const [{ metadata }, { signal }] = [table, options];
   const schema = currentSchema(metadata);
-  const live = new LiveFiles(table, bindFilter(rowFilter, schema));
+  const live = new LiveFileCache(table, bindFilter(rowFilter, schema));
   const snapshots = Array.from(commitsOf(metadata, headOf(metadata, options.ref)), (commit) => commit.snapshot);
   if (options.which === 'first') snapshots.reverse();
 
@@ -82,7 +82,7 @@ export async function findSnapshotWith(
 
 /** The columns that any equality delete in these snapshots needs. */
 async function equalityFields(
-  live: LiveFiles,
+  live: LiveFileCache,
   loader: DeleteLoader,
   snapshots: readonly Snapshot[],
 ): Promise<NestedField[]> {

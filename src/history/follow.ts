@@ -1,7 +1,7 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { TableHandle } from '../commit/table-handle.js';
 import type { TableState } from '../manifests/model.js';
 import { headOf, requireSnapshot } from '../spec/table-metadata.js';
+import { sleep } from '../support/concurrency.js';
 import { throwIfAborted, ValidationError } from '../support/errors.js';
 import { describeValue } from '../support/options.js';
 import type { Commit } from './commits.js';
@@ -34,7 +34,7 @@ export async function* followCommits(
       yield { table, commit };
       position = commit.snapshot.snapshotId;
     }
-    if (commits.length === 0) await sleep(pollIntervalMs, undefined, { signal }).catch(() => {});
+    if (commits.length === 0) await sleep(pollIntervalMs, signal);
     throwIfAborted(signal);
     table = await handle.store.load(table);
   }

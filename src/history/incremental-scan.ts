@@ -3,7 +3,7 @@ import type { ScanRequest } from '../scan/scan-request.js';
 import { mapConcurrently } from '../support/concurrency.js';
 import { throwIfAborted } from '../support/errors.js';
 import { changedFiles } from './file-changes.js';
-import { LiveFiles } from './live-files.js';
+import { LiveFileCache } from './live-file-cache.js';
 import { commitsBetween, type HistoryRange, resolveEnds } from './range.js';
 
 const COMMITS_AT_ONCE = 4;
@@ -13,7 +13,7 @@ export async function planAppends({ table, filter, signal }: ScanRequest, range:
   const appends = commitsBetween(table.metadata, resolveEnds(table.metadata, range)).filter(({ steps }) =>
     steps.every((step) => step.operation === 'append'),
   );
-  const live = new LiveFiles(table, filter);
+  const live = new LiveFileCache(table, filter);
   const added = await mapConcurrently(appends, COMMITS_AT_ONCE, async ({ base, snapshot }) => {
     throwIfAborted(signal);
     return (await changedFiles(live, base, snapshot)).added;

@@ -1,6 +1,7 @@
 import type { DataFile, ManifestEntry, TableState } from '../manifests/model.js';
 import { readManifest } from '../manifests/read-manifest.js';
 import { readManifestList } from '../manifests/read-manifest-list.js';
+import { isLive, READS_AT_ONCE } from '../manifests/walk.js';
 import { chooseSnapshot, SNAPSHOT_CHOICES, type SnapshotChoice } from '../scan/choose-snapshot.js';
 import { partitionPath } from '../spec/partition-path.js';
 import type { Snapshot } from '../spec/snapshot.js';
@@ -8,7 +9,6 @@ import { MAIN_BRANCH, specById, type TableMetadata } from '../spec/table-metadat
 import { mapConcurrently } from '../support/concurrency.js';
 import { withJson } from '../support/json.js';
 import { checkOptions } from '../support/options.js';
-import { isLive, READS_AT_ONCE } from './walk.js';
 
 export interface AnatomyFile {
   readonly location: string;

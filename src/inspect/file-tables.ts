@@ -7,12 +7,12 @@ import {
   type ManifestFile,
   type TableState,
 } from '../manifests/model.js';
+import { isLive, snapshotEntries } from '../manifests/walk.js';
 import { type ColumnsRow, type Simplify, t } from '../spec/schema-builder.js';
 import type { Snapshot } from '../spec/snapshot.js';
 import { currentSchema, type TableMetadata } from '../spec/table-metadata.js';
 import { count, type MetadataRows, partitionReader, shownPartitionFields, structOf } from './columns.js';
 import { type ReadableMetrics, readableMetricsColumn, readableMetricsReader } from './readable-metrics.js';
-import { entriesOf, isLive } from './walk.js';
 
 function dataFileColumns(metadata: TableMetadata) {
   const counts = t.map(t.int(), count).optional();
@@ -87,7 +87,7 @@ export function files(
   return {
     columns: { ...dataFileColumns(metadata), readable_metrics: readableMetricsColumn(schema) },
     async *pieces() {
-      for await (const listed of entriesOf(table, snapshots, content)) {
+      for await (const listed of snapshotEntries(table, snapshots, content)) {
         yield listed
           .filter(isLive)
           .map(({ file }) => ({ ...dataFileRow(file, partitionOf(file)), readable_metrics: metricsOf(file) }));
@@ -115,7 +115,7 @@ export function entries(table: TableState, snapshots: readonly Snapshot[]): Meta
       readable_metrics: readableMetricsColumn(schema),
     },
     async *pieces() {
-      for await (const listed of entriesOf(table, snapshots)) {
+      for await (const listed of snapshotEntries(table, snapshots)) {
         yield listed.map(({ status, snapshotId, sequenceNumber, fileSequenceNumber, file }) => ({
           status: ENTRY_STATUSES.indexOf(status),
           snapshot_id: snapshotId,

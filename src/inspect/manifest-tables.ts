@@ -1,13 +1,11 @@
 import type { ManifestFile, TableState } from '../manifests/model.js';
-import { readManifestList } from '../manifests/read-manifest-list.js';
+import { manifestLists } from '../manifests/walk.js';
 import { datumFromBytes } from '../spec/datum.js';
 import { partitionValueText } from '../spec/partition-path.js';
 import { type ColumnsRow, t } from '../spec/schema-builder.js';
 import type { Snapshot } from '../spec/snapshot.js';
 import { partitionFields, specById, type TableMetadata } from '../spec/table-metadata.js';
-import { mapAhead } from '../support/concurrency.js';
 import { count, type MetadataRows } from './columns.js';
-import { READS_AT_ONCE } from './walk.js';
 
 const MANIFESTS = {
   content: t.int(),
@@ -35,18 +33,24 @@ export type ManifestsRow = ColumnsRow<typeof MANIFESTS>;
 export type AllManifestsRow = ColumnsRow<typeof ALL_MANIFESTS>;
 
 export function manifests(table: TableState, snapshots: readonly Snapshot[]): MetadataRows<ManifestsRow> {
-  const read = async (snapshot: Snapshot) =>
-    (await readManifestList(table, snapshot)).map((manifest) => rowOf(table.metadata, manifest));
-  return { columns: MANIFESTS, pieces: () => mapAhead(snapshots, READS_AT_ONCE, read) };
+  async function* pieces() {
+    for await (const list of manifestLists(table, snapshots))
+      yield list.manifests.map((manifest) => rowOf(table.metadata, manifest));
+  }
+  return { columns: MANIFESTS, pieces };
 }
 
 export function allManifests(table: TableState, snapshots: readonly Snapshot[]): MetadataRows<AllManifestsRow> {
-  const read = async (snapshot: Snapshot) =>
-    (await readManifestList(table, snapshot)).map((manifest) => ({
-      ...rowOf(table.metadata, manifest),
-      reference_snapshot_id: snapshot.snapshotId,
-    }));
-  return { columns: ALL_MANIFESTS, pieces: () => mapAhead(snapshots, READS_AT_ONCE, read) };
+  async function* pieces() {
+    for await (const list of manifestLists(table, snapshots)) {
+      const { snapshotId } = list.snapshot;
+      yield list.manifests.map((manifest) => ({
+        ...rowOf(table.metadata, manifest),
+        reference_snapshot_id: snapshotId,
+      }));
+    }
+  }
+  return { columns: ALL_MANIFESTS, pieces };
 }
 
 function rowOf(metadata: TableMetadata, manifest: ManifestFile): ManifestsRow {

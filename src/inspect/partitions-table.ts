@@ -1,10 +1,10 @@
 import type { ManifestEntry, TableState } from '../manifests/model.js';
+import { isLive, snapshotEntries } from '../manifests/walk.js';
 import { partitionKey } from '../spec/partition-spec.js';
 import { type ColumnsRow, t } from '../spec/schema-builder.js';
 import type { Snapshot } from '../spec/snapshot.js';
 import { findSnapshot, type TableMetadata } from '../spec/table-metadata.js';
 import { count, type MetadataRows, partitionReader, shownPartitionFields, structOf } from './columns.js';
-import { entriesOf, isLive } from './walk.js';
 
 function columnsOf(metadata: TableMetadata) {
   return {
@@ -30,7 +30,7 @@ export function partitions(table: TableState, snapshots: readonly Snapshot[]): M
     columns: columnsOf(metadata),
     async *pieces() {
       const rows = new Map<string, PartitionsRow>();
-      for await (const entries of entriesOf(table, snapshots)) {
+      for await (const entries of snapshotEntries(table, snapshots)) {
         for (const entry of entries.filter(isLive)) {
           const { file } = entry;
           const key = partitionKey(file.specId, file.partition);

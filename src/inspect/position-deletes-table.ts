@@ -1,5 +1,6 @@
 import { toRows } from '../columns/to-values.js';
 import { isDeletionVector, type ManifestEntry, type TableState } from '../manifests/model.js';
+import { isLive, snapshotEntries } from '../manifests/walk.js';
 import { readDeletionVector } from '../scan/delete-loader.js';
 import { readColumns } from '../scan/file-columns.js';
 import { openFile } from '../scan/open-file.js';
@@ -11,7 +12,6 @@ import { type IcebergType, isTimestamp } from '../spec/types.js';
 import { mapAhead } from '../support/concurrency.js';
 import { inFile } from '../support/errors.js';
 import { count, type MetadataRows, partitionReader, plainValue, shownPartitionFields, structOf } from './columns.js';
-import { entriesOf, isLive } from './walk.js';
 
 function columnsOf(metadata: TableMetadata) {
   return {
@@ -49,7 +49,7 @@ export function positionDeletes(table: TableState, snapshots: readonly Snapshot[
   return {
     columns: columnsOf(table.metadata),
     async *pieces() {
-      for await (const entries of entriesOf(table, snapshots, 'deletes')) {
+      for await (const entries of snapshotEntries(table, snapshots, 'deletes')) {
         const wanted = entries.filter((entry) => isLive(entry) && entry.file.content === 'position-deletes');
         yield* mapAhead(wanted, FILES_AT_ONCE, read);
       }

@@ -1,5 +1,6 @@
 // What a manifest list says of its manifests, and a snapshot's summary of them all, against their entries.
 import { type DataFile, isDeletionVector, type ManifestEntry, type ManifestFile } from '../manifests/model.js';
+import { isLive } from '../manifests/walk.js';
 import { datumFromBytes } from '../spec/datum.js';
 import { wrappedTruncations } from '../spec/partition-limits.js';
 import type { Snapshot } from '../spec/snapshot.js';
@@ -7,7 +8,6 @@ import { partitionFields, specById, type TableMetadata } from '../spec/table-met
 import type { Transform } from '../spec/transforms.js';
 import type { IcebergType } from '../spec/types.js';
 import { ValueRange } from './value-range.js';
-import { isLive } from './walk.js';
 
 /** All that is kept of a manifest, so that it is read once however many snapshots list it. */
 export interface ManifestDigest {

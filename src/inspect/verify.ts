@@ -3,6 +3,7 @@ import { readMetadataFile } from '../manifests/metadata-file.js';
 import { fileIdentity, type ManifestEntry, type ManifestFile, type TableState } from '../manifests/model.js';
 import { readManifest } from '../manifests/read-manifest.js';
 import { readManifestList } from '../manifests/read-manifest-list.js';
+import { isLive, READS_AT_ONCE } from '../manifests/walk.js';
 import type { Snapshot } from '../spec/snapshot.js';
 import { findSnapshot, type TableMetadata } from '../spec/table-metadata.js';
 import { type FileIO, withRead } from '../storage/file-io.js';
@@ -12,7 +13,6 @@ import { checkOptions, describeValue } from '../support/options.js';
 import { type Problem, Problems } from './problems.js';
 import { contentFaults } from './verify-contents.js';
 import { digestOf, type ManifestDigest, manifestFaults, totalFaults } from './verify-manifests.js';
-import { isLive, READS_AT_ONCE } from './walk.js';
 
 export interface VerifyOptions {
   /** Also reads every data and delete file, and checks it against its metrics and its partition. */

@@ -13,6 +13,7 @@ import { ValidationError } from '../support/errors.js';
 import { checkChoice } from '../support/options.js';
 import { writeDataFiles } from '../write/data-writer.js';
 import { sortKeysOf } from '../write/partitioner.js';
+import { type BranchContents, readBranchContents, unusedDeletes } from './branch-contents.js';
 import {
   bytesOfGroup,
   type CompactOptions,
@@ -21,7 +22,6 @@ import {
   planGroups,
   targetSizeOf,
 } from './compaction-plan.js';
-import { type LiveFiles, liveFiles, unusedDeletes } from './live-files.js';
 import { checkCount, checkJobOptions, checkNames, freshState } from './options.js';
 import { type Replaced, type RewrittenGroup, replaceFiles } from './replace-files.js';
 import { emptyReport, type RewriteReport, withRewrite } from './rewrite-report.js';
@@ -68,7 +68,7 @@ export async function compactChosen(
   for (let round = 0; round < ROUNDS && stale?.size !== 0; round++) {
     const table = await freshState(handle, options);
     const ordering = orderingOf(table, options);
-    const live = await liveFiles(table, options);
+    const live = await readBranchContents(table, options);
     const tasks = live.tasks.filter((task) => stale?.has(task.file.filePath) ?? isChosen(task));
     const groups = planGroups(table.metadata, tasks, options);
     if (options.dryRun) return estimate(table, live, groups, options);
@@ -104,7 +104,7 @@ export async function compactChosen(
 
 function estimate(
   table: TableState,
-  live: LiveFiles,
+  live: BranchContents,
   groups: readonly FileGroup[],
   options: CompactOptions,
 ): RewriteReport {

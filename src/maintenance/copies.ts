@@ -1,29 +1,29 @@
 // Metadata records absolute locations, so a copy of a table still names the original, and would write into it.
-import { realpath } from 'node:fs/promises';
+
 import { metadataFolder, readMetadataFile } from '../manifests/metadata-file.js';
 import type { TableState } from '../manifests/model.js';
 import { headOf } from '../spec/table-metadata.js';
 import type { FileIO } from '../storage/file-io.js';
-import { isLocal, localPath, pathBelow } from '../storage/locations.js';
+import { isLocal, pathBelow } from '../storage/locations.js';
+import { openFileIO } from '../storage/open-file-io.js';
 import { type Relocation, relocated } from '../storage/relocating-file-io.js';
 import { ValidationError } from '../support/errors.js';
 
-/** The real path of a local file; `undefined` if there is none. */
-function resolved(location: string): Promise<string | undefined> {
-  return isLocal(location) ? realpath(localPath(location)).catch(() => undefined) : Promise.resolve(undefined);
-}
-
 /** A second way to the same file, through a link, is no copy. */
-async function isCopyOf(original: string, location: string): Promise<boolean> {
-  const path = await resolved(location);
-  return path !== undefined && path !== (await resolved(original));
+async function isCopyOf(io: FileIO, original: string, location: string): Promise<boolean> {
+  const path = await io.realPath?.(location);
+  return path !== undefined && path !== (await io.realPath?.(original));
 }
 
 /** Where the catalog points outside its warehouse, to a metadata file that lies at the matching path inside it too. */
-export async function copiedWarehouse(pointer: string, warehouse: string | undefined): Promise<Relocation | undefined> {
+export async function copiedWarehouse(
+  pointer: string,
+  warehouse: string | undefined,
+  io: FileIO = openFileIO({}),
+): Promise<Relocation | undefined> {
   if (!warehouse || !isLocal(warehouse) || pathBelow(warehouse, pointer) !== undefined) return undefined;
   for (const { index } of pointer.matchAll(/(?<![:/])\/(?=.)/g)) {
-    if (await isCopyOf(pointer, warehouse + pointer.slice(index)))
+    if (await isCopyOf(io, pointer, warehouse + pointer.slice(index)))
       return { from: pointer.slice(0, index), to: warehouse };
   }
   return undefined;
@@ -42,12 +42,12 @@ async function isSameTable(io: FileIO, location: string, uuid: string): Promise<
 
 async function relocationOfCopy(table: TableState, warehouse: string | undefined): Promise<Relocation | undefined> {
   const { io, metadata, metadataLocation } = table;
-  const whole = await copiedWarehouse(metadataLocation, warehouse);
+  const whole = await copiedWarehouse(metadataLocation, warehouse, io);
   if (whole && (await isSameTable(io, relocated(whole, metadataLocation), metadata.tableUuid))) return whole;
   const folder = movedFolder(table);
   const list = headOf(metadata)?.manifestList;
   if (!folder || !list || pathBelow(folder.from, list) === undefined) return undefined;
-  return (await isCopyOf(list, relocated(folder, list))) ? folder : undefined;
+  return (await isCopyOf(io, list, relocated(folder, list))) ? folder : undefined;
 }
 
 export async function refusalOfCopy(table: TableState, warehouse: string | undefined): Promise<Error | undefined> {

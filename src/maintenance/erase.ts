@@ -15,21 +15,21 @@ import type { Snapshot } from '../spec/snapshot.js';
 import { currentSchema, headOf, MAIN_BRANCH, requireSnapshot } from '../spec/table-metadata.js';
 import { isLocal } from '../storage/locations.js';
 import { StorageError, ValidationError } from '../support/errors.js';
-import { ownFolders } from '../write/file-locations.js';
+import { dataFolder, ownFolders } from '../write/file-locations.js';
 import { announceRemoval } from './announce-removal.js';
 import { compactChosen } from './compact.js';
 import { type DeletedFile, deleteFiles, type KeptFile } from './delete-files.js';
+import { MatchFinder, type MatchHolders } from './erase-search.js';
+import { findUnreferencedHolders } from './erase-unreferenced.js';
 import { commitExpiry, type ExpireReport, type ExpiryPlan, lossOf, planExpiry, sparingClaimed } from './expire.js';
-import { findLeftovers, removeEmptyPartitionFolders } from './leftovers.js';
+import { claimReasons, type Survey, survey } from './folder-survey.js';
 import { checkJobOptions, checkNames, cutoffOf, freshState, type MaintenanceOptions } from './options.js';
 import { sharedFilesReason } from './ownership.js';
 import { reachableFiles } from './reachable-files.js';
 import { type Expiry, expiryOf, stepsOf } from './retention.js';
-import { entriesOf, replaceManifests } from './rewrite-manifests.js';
+import { entriesToCarryOver, replaceManifests } from './rewrite-manifests.js';
 import { storedState } from './stored-state.js';
 import { DEFAULT_ORPHAN_AGE, findStrays } from './stray-files.js';
-import { claimReasons, type Survey, survey } from './survey.js';
-import { TraceFinder, type Traces } from './traces.js';
 
 export interface EraseOptions extends MaintenanceOptions {
   /** The branches and tags that may be dropped if they lead to a matching row. */
@@ -58,10 +58,10 @@ export async function erase(handle: TableHandle, rowFilter: unknown, options: Er
   const { dryRun, dropRefs = [], signal } = options;
   const table = await storedState(await freshState(handle, options), () => handle.refresh());
   const schema = currentSchema(table.metadata);
-  const finder = new TraceFinder(bindFilter(rowFilter, schema, { guarding: 'erase' }), schema, options);
-  const traces = await finder.find(table);
+  const finder = new MatchFinder(bindFilter(rowFilter, schema, { guarding: 'erase' }), schema, options);
+  const holders = await finder.find(table);
   const shared = sharedFilesReason(table.metadata);
-  const refsInTheWay = shared ? [] : refsLeadingTo(table, traces).filter((name) => !dropRefs.includes(name));
+  const refsInTheWay = shared ? [] : refsLeadingTo(table, holders).filter((name) => !dropRefs.includes(name));
   if (refsInTheWay.length > 0 && !dryRun) {
     throw new ValidationError(
       `Nothing was erased from ${table.name}: ${refsInTheWay.map((name) => `"${name}"`).join(', ')} would still lead to matching rows. List in dropRefs (--drop-refs) the branches and tags that may go.`,
@@ -74,21 +74,22 @@ export async function erase(handle: TableHandle, rowFilter: unknown, options: Er
   const remaining: string[] = [];
   let plan: ExpiryPlan;
   if (shared) plan = await planExpiry(table, { snapshots: [], refs: [] });
-  else if (dryRun) plan = await sparingClaimed(handle, await forecast(table, traces, signal), options);
+  else if (dryRun) plan = await sparingClaimed(handle, await forecast(table, holders, signal), options);
   else plan = await commitExpiry(handle, async (now) => expiryFor(now, await finder.find(now), dropRefs), options);
-  if (shared && traces.snapshots.size > 0)
+  if (shared && holders.snapshots.size > 0)
     remaining.push(`Earlier snapshots and their files hold matching rows, and were kept: ${shared}.`);
 
-  const leftovers = shared ? { files: [], kept: [] } : await leftoversBeside(handle, plan, finder, options);
-  const kept = [...plan.kept, ...leftovers.kept];
-  const deleted = await deleteFiles(table, [...plan.files, ...leftovers.files], kept, options);
+  const unreferenced = shared ? { files: [], kept: [] } : await holdersBesideExpiry(handle, plan, finder, options);
+  const kept = [...plan.kept, ...unreferenced.kept];
+  const deleted = await deleteFiles(table, [...plan.files, ...unreferenced.files], kept, options);
   const harmless = new Set(
-    plan.kept.filter(({ location }) => !traces.files.has(location) && !traces.manifests.has(location)),
+    plan.kept.filter(({ location }) => !holders.files.has(location) && !holders.manifests.has(location)),
   );
   for (const file of deleted.kept)
     if (!harmless.has(file)) remaining.push(`${file.location} was kept: ${file.reason}.`);
   if (!dryRun && !shared) {
-    await removeEmptyPartitionFolders(table.metadata);
+    // On a disk, the folder of a partition outlives its files, and its name holds the partition's values.
+    await table.io.removeEmptyFolders?.(dataFolder(table.metadata), (name) => name.includes('='));
     for (const { snapshotId } of (await finder.find(await handle.refresh())).snapshots)
       remaining.push(`Snapshot ${snapshotId} holds a trace, as another writer was at work. Run erase again.`);
   }
@@ -100,10 +101,10 @@ export async function erase(handle: TableHandle, rowFilter: unknown, options: Er
 }
 
 /** The files with a trace that the expiry does not know of. */
-async function leftoversBeside(
+async function holdersBesideExpiry(
   handle: TableHandle,
   plan: ExpiryPlan,
-  finder: TraceFinder,
+  finder: MatchFinder,
   options: EraseOptions,
 ): Promise<{ files: readonly DeletedFile[]; kept: readonly KeptFile[] }> {
   const { dryRun, signal } = options;
@@ -117,14 +118,19 @@ async function leftoversBeside(
   }
   const strays = await findStrays(found, folders, ['later', 'forked'], signal);
   const after = dryRun ? plan.after : strays.table.metadata;
-  const leftovers = await findLeftovers(strays, after, finder, await claimReasons(found, ['later', 'forked'], signal));
+  const unreferenced = await findUnreferencedHolders(
+    strays,
+    after,
+    finder,
+    await claimReasons(found, ['later', 'forked'], signal),
+  );
   const planned = new Set([...plan.files, ...plan.kept].map((file) => file.location));
-  const files = leftovers.files.filter((file) => !planned.has(file.location));
+  const files = unreferenced.files.filter((file) => !planned.has(file.location));
   const orphans = files.filter(({ kind }) => kind === 'orphan');
   const announced = await announceRemoval(handle, strays.table, orphans, cutoffOf(DEFAULT_ORPHAN_AGE), options);
   return {
     files: [...files.filter(({ kind }) => kind !== 'orphan'), ...announced],
-    kept: leftovers.kept.filter((file) => !planned.has(file.location)),
+    kept: unreferenced.kept.filter((file) => !planned.has(file.location)),
   };
 }
 
@@ -132,7 +138,7 @@ async function leftoversBeside(
 async function cleanMain(
   handle: TableHandle,
   rowFilter: unknown,
-  finder: TraceFinder,
+  finder: MatchFinder,
   options: EraseOptions,
 ): Promise<number> {
   const { signal, onProgress } = options;
@@ -140,49 +146,56 @@ async function cleanMain(
   const { result } = await handle.commit(rowChangeOperation(handle.state, change, { signal }), { signal });
 
   const { files } = await finder.find(handle.state);
-  const hidesTrace = (task: FileTask) => [task, ...task.deletes].some(({ file }) => files.has(file.filePath));
-  if (files.size > 0) await compactChosen(handle, hidesTrace, { rewriteAll: true, signal, onProgress });
+  const hidesMatch = (task: FileTask) => [task, ...task.deletes].some(({ file }) => files.has(file.filePath));
+  if (files.size > 0) await compactChosen(handle, hidesMatch, { rewriteAll: true, signal, onProgress });
 
   const snapshotId = newSnapshotId();
   const apply = async (draft: Draft) => {
-    const [head, traces] = [headOf(draft.metadata), await finder.find(draft)];
-    if (!head || !isTraced(draft, traces, head)) return;
-    const old = (await readManifestList(draft, head)).filter((manifest) => traces.manifests.has(manifest.manifestPath));
-    await replaceManifests(draft, old, await entriesOf(draft, old, options), snapshotId);
+    const [head, holders] = [headOf(draft.metadata), await finder.find(draft)];
+    if (!head || !commitHoldsMatch(draft, holders, head)) return;
+    const old = (await readManifestList(draft, head)).filter((manifest) =>
+      holders.manifests.has(manifest.manifestPath),
+    );
+    await replaceManifests(draft, old, await entriesToCarryOver(draft, old, options), snapshotId);
   };
   await handle.commit({ apply }, { signal });
   return result?.rowsDeleted ?? 0;
 }
 
 /** A commit expires whole, so a trace in one of its steps is one in all. */
-function isTraced({ metadata }: TableState, traces: Traces, snapshot: Snapshot): boolean {
-  return stepsOf(metadata, snapshot).some((step) => traces.snapshots.has(step));
+function commitHoldsMatch({ metadata }: TableState, holders: MatchHolders, snapshot: Snapshot): boolean {
+  return stepsOf(metadata, snapshot).some((step) => holders.snapshots.has(step));
 }
 
-function refsLeadingTo(table: TableState, traces: Traces): string[] {
+function refsLeadingTo(table: TableState, holders: MatchHolders): string[] {
   return [...table.metadata.refs]
     .filter(
-      ([name, ref]) => name !== MAIN_BRANCH && isTraced(table, traces, requireSnapshot(table.metadata, ref.snapshotId)),
+      ([name, ref]) =>
+        name !== MAIN_BRANCH && commitHoldsMatch(table, holders, requireSnapshot(table.metadata, ref.snapshotId)),
     )
     .map(([name]) => name);
 }
 
-function expiryFor(table: TableState, traces: Traces, dropRefs: readonly string[]): Expiry {
-  const refs = refsLeadingTo(table, traces).filter((name) => dropRefs.includes(name));
-  const expiry = expiryOf(table.metadata, (snapshot) => isTraced(table, traces, snapshot), refs);
+function expiryFor(table: TableState, holders: MatchHolders, dropRefs: readonly string[]): Expiry {
+  const refs = refsLeadingTo(table, holders).filter((name) => dropRefs.includes(name));
+  const expiry = expiryOf(table.metadata, (snapshot) => commitHoldsMatch(table, holders, snapshot), refs);
   // Statistics are often computed from earlier ones, so even those of a snapshot without the rows may hold their values.
-  return { ...expiry, dropsStatistics: traces.snapshots.size > 0 };
+  return { ...expiry, dropsStatistics: holders.snapshots.size > 0 };
 }
 
 /** What would expire once `main` had moved on to a clean snapshot, and the refs in the way were dropped. */
-async function forecast(table: TableState, traces: Traces, signal: AbortSignal | undefined): Promise<ExpiryPlan> {
-  const refs = refsLeadingTo(table, traces);
-  const goes = (snapshot: Snapshot) => isTraced(table, traces, snapshot);
+async function forecast(
+  table: TableState,
+  holders: MatchHolders,
+  signal: AbortSignal | undefined,
+): Promise<ExpiryPlan> {
+  const refs = refsLeadingTo(table, holders);
+  const goes = (snapshot: Snapshot) => commitHoldsMatch(table, holders, snapshot);
   const { snapshots } = expiryOf(table.metadata, goes, [...refs, MAIN_BRANCH]);
-  const plan = await planExpiry(table, { snapshots, refs, dropsStatistics: traces.snapshots.size > 0 }, signal);
+  const plan = await planExpiry(table, { snapshots, refs, dropsStatistics: holders.snapshots.size > 0 }, signal);
   const staying = new Set<string>();
   for await (const { kind, location } of reachableFiles(table, [headOf(table.metadata) ?? []].flat()))
-    if (kind !== 'manifest-list' && !traces.files.has(location) && !traces.manifests.has(location))
+    if (kind !== 'manifest-list' && !holders.files.has(location) && !holders.manifests.has(location))
       staying.add(location);
   const isFreed = ({ location }: { location: string }) => !staying.has(location);
   return { ...plan, files: plan.files.filter(isFreed), kept: plan.kept.filter(isFreed) };

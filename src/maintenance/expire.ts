@@ -8,13 +8,13 @@ import type { TableUpdate } from '../spec/updates.js';
 import { canonicalLocation, fileName } from '../storage/locations.js';
 import { StorageError, throwIfAborted, ValidationError } from '../support/errors.js';
 import { type DeletedFile, type DeletionReport, deleteFiles, type KeptFile, withSizes } from './delete-files.js';
+import { claimReasons, survey } from './folder-survey.js';
 import { LOOSE_ENDS } from './former-heads.js';
 import { checkCount, checkJobOptions, cutoffOf, freshState, type MaintenanceOptions } from './options.js';
 import { checkOwnsFiles, foreignReasons } from './ownership.js';
 import { type ReachableFile, reachableFiles, statisticsFiles } from './reachable-files.js';
 import { type Expiry, expiryByIds, expiryByPolicy } from './retention.js';
 import { neededSince, storedState } from './stored-state.js';
-import { claimReasons, survey } from './survey.js';
 
 export interface ExpireOptions extends MaintenanceOptions {
   /** A time, or an age such as `'7d'`. The default is the table's `history.expire.max-snapshot-age-ms`, or five days. */

@@ -4,16 +4,16 @@ import { canonicalLocation } from '../storage/locations.js';
 import { StorageError, UnsupportedFeatureError } from '../support/errors.js';
 import { formatBytes } from '../support/format-bytes.js';
 import { checkOptions } from '../support/options.js';
+import { readBranchContents, unusedDeletes } from './branch-contents.js';
 import { isSmall, planGroups, targetSizeOf } from './compaction-plan.js';
 import { totalSize } from './delete-files.js';
 import { planExpiry } from './expire.js';
-import { liveFiles, unusedDeletes } from './live-files.js';
+import { claimReasons, pastVersions, survey } from './folder-survey.js';
 import { sharedFilesReason } from './ownership.js';
 import { metadataFiles as loggedFiles } from './reachable-files.js';
 import { type Expiry, expiryByPolicy } from './retention.js';
 import { bytesOfManifests, joinableManifests } from './rewrite-manifests.js';
 import { bytesOfFiles } from './rewrite-report.js';
-import { claimReasons, pastVersions, survey } from './survey.js';
 
 export interface HealthCheck {
   readonly name: 'small-files' | 'delete-load' | 'manifests' | 'snapshots' | 'reclaimable' | 'metadata-files';
@@ -69,7 +69,7 @@ const LIMITS = {
 export async function health(table: TableState, options: { readonly signal?: AbortSignal }): Promise<HealthReport> {
   checkOptions('health', options, ['signal']);
   const { metadata } = table;
-  const live = await liveFiles(table, options);
+  const live = await readBranchContents(table, options);
   const target = targetSizeOf(metadata);
   const [data, deletes] = [live.tasks, live.deletes].map((entries) => {
     const files = entries.map((entry) => entry.file);

@@ -3,10 +3,10 @@ import type { TableState } from '../manifests/model.js';
 import { booleanProperty } from '../spec/table-properties.js';
 import { collect } from '../support/concurrency.js';
 import { ValidationError } from '../support/errors.js';
+import { claimReasons, pastVersions, survey, TAKE_OVER } from './folder-survey.js';
 import { foreignReasons } from './ownership.js';
 import { metadataFiles, reachableFiles, statisticsFiles } from './reachable-files.js';
 import type { Reload } from './stored-state.js';
-import { claimReasons, pastVersions, survey, TAKE_OVER } from './survey.js';
 
 /** The files that go when a table is purged: its own that nobody else needs, and no data if `gc.enabled` is false. */
 export async function filesToPurge(known: TableState, reload: Reload = async () => known): Promise<string[]> {

@@ -1,9 +1,7 @@
-import type { ManifestFile, TableState } from '../manifests/model.js';
-import { readLiveEntries } from '../manifests/read-manifest.js';
-import { readManifestList } from '../manifests/read-manifest-list.js';
+import type { TableState } from '../manifests/model.js';
+import { distinctManifests, liveEntries } from '../manifests/walk.js';
 import type { Snapshot } from '../spec/snapshot.js';
 import type { TableMetadata } from '../spec/table-metadata.js';
-import { mapAhead } from '../support/concurrency.js';
 
 export interface ReachableFile {
   readonly kind: 'manifest-list' | 'manifest' | 'data' | 'deletes' | 'statistics' | 'metadata';
@@ -17,14 +15,11 @@ export async function* reachableFiles(
   table: TableState,
   snapshots: readonly Snapshot[],
 ): AsyncGenerator<ReachableFile> {
-  const manifests = new Map<string, ManifestFile>();
-  for await (const listed of mapAhead(snapshots, 16, (snapshot) => readManifestList(table, snapshot))) {
-    for (const manifest of listed) manifests.set(manifest.manifestPath, manifest);
-  }
+  const manifests = await distinctManifests(table, snapshots);
   for (const { manifestList } of snapshots) if (manifestList) yield { kind: 'manifest-list', location: manifestList };
-  for (const { manifestPath, manifestLength } of manifests.values())
+  for (const { manifestPath, manifestLength } of manifests)
     yield { kind: 'manifest', location: manifestPath, size: manifestLength };
-  for await (const entries of mapAhead(manifests.values(), 16, (manifest) => readLiveEntries(table, manifest))) {
+  for await (const entries of liveEntries(table, manifests)) {
     for (const { file } of entries)
       yield { kind: file.content === 'data' ? 'data' : 'deletes', location: file.filePath, size: file.fileSizeInBytes };
   }

@@ -10,8 +10,9 @@ import {
   type ManifestFile,
   type TableState,
 } from '../manifests/model.js';
-import { readLiveEntries, readManifest } from '../manifests/read-manifest.js';
+import { readManifest } from '../manifests/read-manifest.js';
 import { readManifestList } from '../manifests/read-manifest-list.js';
+import { distinctManifests, liveEntries } from '../manifests/walk.js';
 import { encodeManifest, encodeManifestList } from '../manifests/write-manifest.js';
 import { DeleteLoader } from '../scan/delete-loader.js';
 import { compareStrings } from '../spec/datum.js';
@@ -22,7 +23,7 @@ import type { FileIO } from '../storage/file-io.js';
 import { unlessMissing } from '../storage/file-io.js';
 import { joinLocation } from '../storage/locations.js';
 import { type Relocation, relocated, relocatingFileIO } from '../storage/relocating-file-io.js';
-import { mapAhead, mapConcurrently } from '../support/concurrency.js';
+import { mapConcurrently } from '../support/concurrency.js';
 import { NoSuchFileError, throwIfAborted } from '../support/errors.js';
 import { encodePositionDeletes } from '../write/delete-writer.js';
 import { fileNamer } from '../write/file-locations.js';
@@ -70,14 +71,12 @@ export class Relocator {
   /** The table with a metadata file that only its catalog has yet to point to. */
   async run(): Promise<TableState> {
     const old = this.#old;
-    const manifests = new Map<string, ManifestFile>();
-    for await (const list of mapAhead(old.metadata.snapshots, 16, (snapshot) => readManifestList(old, snapshot)))
-      for (const manifest of list) manifests.set(manifest.manifestPath, manifest);
-    await this.#moveFiles([...manifests.values()]);
+    const manifests = await distinctManifests(old, old.metadata.snapshots);
+    await this.#moveFiles(manifests);
     const moved = new Map<string, MovedManifest>();
-    await mapConcurrently([...manifests.values()].entries(), 8, async ([number, manifest]) => {
+    await mapConcurrently(manifests.entries(), 8, async ([number, manifest]) => {
       moved.set(manifest.manifestPath, await this.#moveManifest(manifest, number));
-      this.#options.onProgress?.({ step: 'rewriting manifests', done: moved.size, total: manifests.size });
+      this.#options.onProgress?.({ step: 'rewriting manifests', done: moved.size, total: manifests.length });
     });
     const snapshots = await mapConcurrently(old.metadata.snapshots, 8, (snapshot) =>
       this.#moveSnapshot(snapshot, moved),
@@ -102,7 +101,7 @@ export class Relocator {
   async #moveFiles(manifests: readonly ManifestFile[]): Promise<void> {
     const paths = new Set<string>();
     const deletes = new Map<string, Map<string, ManifestEntry>>();
-    for await (const entries of mapAhead(manifests, 16, (manifest) => readLiveEntries(this.#old, manifest))) {
+    for await (const entries of liveEntries(this.#old, manifests)) {
       for (const entry of entries) {
         const { filePath, content } = entry.file;
         if (this.#move(filePath) !== filePath) paths.add(this.#move(filePath));

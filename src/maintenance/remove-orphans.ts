@@ -8,11 +8,11 @@ import { checkChoice, describeValue } from '../support/options.js';
 import { ownFolders } from '../write/file-locations.js';
 import { announceRemoval } from './announce-removal.js';
 import { type DeletedFile, type DeletionReport, deleteFiles, type KeptFile } from './delete-files.js';
+import { OTHER_CATALOG, pastVersions, type Survey, survey } from './folder-survey.js';
 import type { MetadataVersion, Standing } from './metadata-versions.js';
 import { checkJobOptions, cutoffOf, freshState, type MaintenanceOptions } from './options.js';
 import { checkOwnsFiles } from './ownership.js';
 import { DEFAULT_ORPHAN_AGE, findStrays, type Stray } from './stray-files.js';
-import { OTHER_CATALOG, pastVersions, type Survey, survey } from './survey.js';
 import { recordAge } from './table-age.js';
 
 export interface OrphanOptions extends MaintenanceOptions {

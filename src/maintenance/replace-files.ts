@@ -4,8 +4,8 @@ import { newSnapshotId, produceSnapshot } from '../commit/snapshot-producer.js';
 import type { DataFile, ManifestEntry } from '../manifests/model.js';
 import { contentSignature } from '../operations/row-change/operation.js';
 import type { FileTask } from '../scan/plan-files.js';
+import { readBranchContents, unusedDeletes } from './branch-contents.js';
 import type { FileGroup } from './compaction-plan.js';
-import { liveFiles, unusedDeletes } from './live-files.js';
 import type { RewriteOptions } from './rewrite-report.js';
 
 export interface RewrittenGroup {
@@ -36,7 +36,7 @@ export function replaceFiles(
   return {
     discard,
     async apply(draft) {
-      const live = await liveFiles(draft, options);
+      const live = await readBranchContents(draft, options);
       const now = new Map(live.tasks.map((task) => [task.file.filePath, task]));
       const groups = rewritten.filter(({ group, written }) =>
         group.every((task) => isUnchanged(task, now.get(task.file.filePath), written, reading)),

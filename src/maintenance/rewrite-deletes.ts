@@ -17,8 +17,8 @@ import { currentSchema } from '../spec/table-metadata.js';
 import { mapConcurrently } from '../support/concurrency.js';
 import { throwIfAborted } from '../support/errors.js';
 import { writePositionDeletes } from '../write/delete-writer.js';
+import { readBranchContents, unusedDeletes } from './branch-contents.js';
 import { pack } from './compaction-plan.js';
-import { liveFiles, unusedDeletes } from './live-files.js';
 import { checkJobOptions, freshState } from './options.js';
 import { emptyReport, type RewriteOptions, type RewriteReport, withRewrite } from './rewrite-report.js';
 
@@ -70,7 +70,7 @@ export async function rewriteDeletes(handle: TableHandle, options: RewriteOption
 }
 
 async function planDeletes(table: TableState, options: RewriteOptions): Promise<DeletesPlan> {
-  const live = await liveFiles(table, options);
+  const live = await readBranchContents(table, options);
   const isFinal = ({ file }: ManifestEntry) =>
     table.metadata.formatVersion >= 3 ? isDeletionVector(file) : referencedDataFile(file) !== undefined;
   const tasks = live.tasks

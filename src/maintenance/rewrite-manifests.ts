@@ -3,13 +3,12 @@ import { writeManifests } from '../commit/manifest-edits.js';
 import { branchHead, newSnapshotId, produceSnapshot } from '../commit/snapshot-producer.js';
 import type { TableHandle } from '../commit/table-handle.js';
 import { type ManifestFile, mayHaveLiveFiles } from '../manifests/model.js';
-import { readLiveEntries } from '../manifests/read-manifest.js';
 import { readManifestList } from '../manifests/read-manifest-list.js';
+import { liveEntries } from '../manifests/walk.js';
 import type { NewEntry } from '../manifests/write-manifest.js';
 import { compareDatums } from '../spec/datum.js';
 import type { TableMetadata } from '../spec/table-metadata.js';
 import { integerProperty } from '../spec/table-properties.js';
-import { mapAhead } from '../support/concurrency.js';
 import { throwIfAborted } from '../support/errors.js';
 import { checkJobOptions, freshState } from './options.js';
 import { emptyReport, type RewriteOptions, type RewriteReport } from './rewrite-report.js';
@@ -22,7 +21,7 @@ export async function rewriteManifests(handle: TableHandle, options: RewriteOpti
       draft.metadata,
       await readManifestList(draft, branchHead(draft.metadata, options.branch)),
     );
-    const entries = await entriesOf(draft, small, options);
+    const entries = await entriesToCarryOver(draft, small, options);
     // Only writing them shows whether they become fewer.
     const trial = await writeManifests(new Draft(draft), entries, { snapshotId, sequenceNumber: 0 });
     if (trial.length >= small.length) return emptyReport(options);
@@ -56,14 +55,14 @@ export function joinableManifests({ properties }: TableMetadata, manifests: read
 }
 
 /** The live entries in the order of their partitions, so that a filter can skip most of the manifests made of them. */
-export async function entriesOf(
+export async function entriesToCarryOver(
   draft: Draft,
   manifests: readonly ManifestFile[],
   { signal, onProgress }: RewriteOptions,
 ): Promise<NewEntry[]> {
   const all: NewEntry[] = [];
   let done = 0;
-  for await (const entries of mapAhead(manifests.toReversed(), 16, (manifest) => readLiveEntries(draft, manifest))) {
+  for await (const entries of liveEntries(draft, manifests.toReversed())) {
     throwIfAborted(signal);
     for (const entry of entries) all.push({ ...entry, status: 'existing' });
     onProgress?.({ step: 'reading manifests', done: ++done, total: manifests.length });

@@ -7,9 +7,9 @@ import { canonicalLocation, fileName, pathBelow } from '../storage/locations.js'
 import { throwIfAborted, ValidationError } from '../support/errors.js';
 import { dataFolder, pathInTable } from '../write/file-locations.js';
 import type { KeptFile } from './delete-files.js';
+import { claimReasons, innerTables, reachedFrom, type Survey } from './folder-survey.js';
 import type { Standing } from './metadata-versions.js';
 import { metadataFiles, reachableFiles, statisticsFiles } from './reachable-files.js';
-import { claimReasons, innerTables, reachedFrom, type Survey } from './survey.js';
 import { createdMs } from './table-age.js';
 
 export interface Stray extends FileInfo {

@@ -2,7 +2,7 @@
 
 import { ofKind, readClaims, writeClaim } from '../manifests/claims.js';
 import { creationTimeOf } from '../spec/file-id.js';
-import type { Survey } from './survey.js';
+import type { Survey } from './folder-survey.js';
 
 /** The earliest time at which the table is known to have existed. */
 export async function createdMs({ table, claims, versions }: Survey): Promise<number> {

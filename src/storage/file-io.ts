@@ -43,6 +43,10 @@ export interface FileIO {
   deleteRefusal?(location: string): string | undefined;
   /** Whether reads go to the local disk, for a store whose locations do not show it. */
   isLocal?(location: string): boolean;
+  /** Where a file really is, with links followed; `undefined` if it is missing, or its store has no links. */
+  realPath?(location: string): Promise<string | undefined>;
+  /** Where folders outlive their files: removes the empty ones below `folder` whose names are chosen. Never throws. */
+  removeEmptyFolders?(folder: string, isChosen: (name: string) => boolean): Promise<void>;
   /** Releases sockets, if there are any. */
   close?(): void;
 }
@@ -58,6 +62,8 @@ export function withRead(io: FileIO, read: FileIO['read']): FileIO {
     delete: (locations) => io.delete(locations),
     deleteRefusal: io.deleteRefusal?.bind(io),
     isLocal: io.isLocal?.bind(io),
+    realPath: io.realPath?.bind(io),
+    removeEmptyFolders: io.removeEmptyFolders?.bind(io),
   };
 }
 

@@ -106,6 +106,19 @@ export class LocalFileIO implements FileIO {
       attempt('delete', location, () => fs.promises.unlink(localPath(location)).catch(unlessMissing)),
     );
   }
+
+  async realPath(location: string): Promise<string | undefined> {
+    return fs.promises.realpath(localPath(location)).catch(() => undefined);
+  }
+
+  async removeEmptyFolders(folder: string, isChosen: (name: string) => boolean): Promise<void> {
+    for (const entry of await fs.promises.readdir(localPath(folder), { withFileTypes: true }).catch(() => [])) {
+      if (!entry.isDirectory()) continue;
+      const location = joinLocation(folder, entry.name);
+      await this.removeEmptyFolders(location, isChosen);
+      if (isChosen(entry.name)) await fs.promises.rmdir(localPath(location)).catch(() => {});
+    }
+  }
 }
 
 async function readRange(

@@ -74,6 +74,15 @@ class RoutingFileIO implements FileIO {
     return deleteRefusal(this.#properties, location);
   }
 
+  // Only a store that is open already is asked, so that neither of these loads a remote one.
+  async realPath(location: string): Promise<string | undefined> {
+    return this.#stores.get(canonicalScheme(location))?.realPath?.(location);
+  }
+
+  async removeEmptyFolders(folder: string, isChosen: (name: string) => boolean): Promise<void> {
+    await this.#stores.get(canonicalScheme(folder))?.removeEmptyFolders?.(folder, isChosen);
+  }
+
   close(): void {
     for (const store of this.#stores.values()) store.close?.();
   }

@@ -10,19 +10,19 @@ import {
   type ManifestFile,
   type TableState,
 } from '../manifests/model.js';
-import { readManifest } from '../manifests/read-manifest.js';
-import { readManifestList } from '../manifests/read-manifest-list.js';
+import { isLive, manifestEntries, manifestLists } from '../manifests/walk.js';
 import { countRows } from '../scan/count.js';
 import { DeleteIndex } from '../scan/delete-index.js';
 import type { FileTask } from '../scan/plan-files.js';
 import { residualOfFile } from '../scan/prune-files.js';
 import type { AnySchema } from '../spec/schema.js';
 import { EFFECTIVE_AT, INTERMEDIATE, MERGE_KEY, type Snapshot } from '../spec/snapshot.js';
-import { mapAhead, mapConcurrently } from '../support/concurrency.js';
+import { mapConcurrently } from '../support/concurrency.js';
 import { throwIfAborted } from '../support/errors.js';
 import type { MaintenanceOptions } from './options.js';
 
-export interface Traces {
+/** What holds a trace of a matching row: the row itself, or bounds, a key or a partition taken from it. */
+export interface MatchHolders {
   /** The paths of data and delete files. */
   readonly files: ReadonlySet<string>;
   /** Those with an entry, live or deleted, that may hold bounds or a partition of a matching row. */
@@ -31,7 +31,7 @@ export interface Traces {
 }
 
 /** Remembers what it has read, as an erasure looks at the table several times and files never change. */
-export class TraceFinder {
+export class MatchFinder {
   readonly filter: Expression;
   readonly #schema: AnySchema;
   readonly #options: MaintenanceOptions;
@@ -55,39 +55,38 @@ export class TraceFinder {
     return this.#words.some((word) => word.test(text));
   }
 
-  async find(table: TableState): Promise<Traces> {
+  async find(table: TableState): Promise<MatchHolders> {
     const { metadata } = table;
     const manifests = new Map<string, ManifestFile>();
-    const lists = await mapConcurrently(metadata.snapshots, 16, async (snapshot) =>
-      (await readManifestList(table, snapshot)).map((manifest) => {
-        if (!manifests.has(manifest.manifestPath)) manifests.set(manifest.manifestPath, manifest);
-        return manifests.get(manifest.manifestPath) as ManifestFile;
-      }),
-    );
+    const lists: ManifestFile[][] = [];
+    // Lists share one object for each manifest, as a long history names each many times.
+    const shared = (manifest: ManifestFile) => {
+      if (!manifests.has(manifest.manifestPath)) manifests.set(manifest.manifestPath, manifest);
+      return manifests.get(manifest.manifestPath) as ManifestFile;
+    };
+    for await (const list of manifestLists(table, metadata.snapshots)) lists.push(list.manifests.map(shared));
     // Only the entries that the metrics do not rule out are kept.
     const suspects: ManifestEntry[] = [];
-    for await (const entries of mapAhead(manifests.values(), 16, (manifest) => readManifest(table, manifest))) {
+    for await (const entries of manifestEntries(table, manifests.values())) {
       throwIfAborted(this.#options.signal);
       for (const entry of entries)
         if (entry.file.content !== 'data' || residualOfFile(this.filter, metadata, entry.file) !== FALSE)
           suspects.push(entry);
     }
-    const live = new Map(
-      suspects.filter((each) => each.status !== 'deleted').map((each) => [fileIdentity(each.file), each]),
-    );
+    const live = new Map(suspects.filter(isLive).map((each) => [fileIdentity(each.file), each]));
     const files = await this.#filesAmong(table, [...live.values()]);
     for (const [identity, { file }] of live) this.#clean[files.has(file.filePath) ? 'delete' : 'add'](identity);
     // A file that expired earlier can no longer be read, so its entry is judged by its metrics alone.
-    const isTrace = ({ file }: ManifestEntry) =>
+    const isHolder = ({ file }: ManifestEntry) =>
       files.has(file.filePath) ||
       (!this.#clean.has(fileIdentity(file)) && residualOfFile(this.filter, metadata, file) !== FALSE);
-    const traced = new Set(suspects.filter(isTrace).map((entry) => entry.manifestPath));
+    const holdingManifests = new Set(suspects.filter(isHolder).map((entry) => entry.manifestPath));
     const snapshots = metadata.snapshots.filter(
       (snapshot, index) =>
-        lists[index].some((manifest) => traced.has(manifest.manifestPath)) ||
+        lists[index].some((manifest) => holdingManifests.has(manifest.manifestPath)) ||
         freeTextOf(snapshot).some((text) => this.isMentionedIn(text)),
     );
-    return { files, manifests: traced, snapshots: new Set(snapshots) };
+    return { files, manifests: holdingManifests, snapshots: new Set(snapshots) };
   }
 
   /** The matching rows in a file, hidden by `deletes` or not. */
@@ -123,11 +122,11 @@ export class TraceFinder {
         if (found.has(other.file.filePath) || index.deletesFor(entry).length === 0) continue;
         // Equality deletes hold the keys of the rows that they delete. Position deletes may hold whole rows, and
         // they and deletion vectors hold the data file's path, with its partition.
-        const holdsTrace =
+        const holdsMatch =
           other.file.content === 'equality-deletes'
             ? (await this.countIn(table, entry, residual, [other])) < matches
             : !isDeletionVector(other.file) || file.partition.length > 0;
-        if (holdsTrace) found.add(other.file.filePath);
+        if (holdsMatch) found.add(other.file.filePath);
       }
       this.#options.onProgress?.({ step: 'searching files', done: ++done, total: entries.length });
     });

@@ -15,7 +15,7 @@ const MOST_KEPT_ENTRIES = 50_000;
 const MOST_KEPT_LISTS = 16;
 
 /** The live files that may match a filter, for a walk through snapshots. Neighbours share manifests, so recent ones are kept. */
-export class LiveFiles {
+export class LiveFileCache {
   readonly table: TableState;
   readonly #filter: Expression;
   readonly #lists = new Map<Snapshot | undefined, Promise<ManifestFile[]>>();

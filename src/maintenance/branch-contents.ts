@@ -1,13 +1,13 @@
 import { branchHead } from '../commit/snapshot-producer.js';
 import { TRUE } from '../expressions/expression.js';
 import { fileIdentity, type ManifestEntry, type ManifestFile, type TableState } from '../manifests/model.js';
-import { readLiveEntries } from '../manifests/read-manifest.js';
 import { readManifestList } from '../manifests/read-manifest-list.js';
+import { liveEntries } from '../manifests/walk.js';
 import { type FileTask, planManifests } from '../scan/plan-files.js';
-import { mapConcurrently } from '../support/concurrency.js';
+import { collect } from '../support/concurrency.js';
 
 /** All that the head of a branch consists of. */
-export interface LiveFiles {
+export interface BranchContents {
   readonly sequenceNumber: number;
   readonly manifests: readonly ManifestFile[];
   readonly tasks: readonly FileTask[];
@@ -15,10 +15,10 @@ export interface LiveFiles {
   readonly deletes: readonly ManifestEntry[];
 }
 
-export async function liveFiles(
+export async function readBranchContents(
   table: TableState,
   { branch, signal }: { readonly branch?: string; readonly signal?: AbortSignal },
-): Promise<LiveFiles> {
+): Promise<BranchContents> {
   const head = branchHead(table.metadata, branch);
   const manifests = await readManifestList(table, head);
   const ofDeletes = manifests.filter((manifest) => manifest.content === 'deletes');
@@ -26,7 +26,7 @@ export async function liveFiles(
     sequenceNumber: head?.sequenceNumber ?? 0,
     manifests,
     tasks: await planManifests(table, manifests, TRUE, { signal }),
-    deletes: (await mapConcurrently(ofDeletes, 16, (manifest) => readLiveEntries(table, manifest))).flat(),
+    deletes: (await collect(liveEntries(table, ofDeletes))).flat(),
   };
 }
 

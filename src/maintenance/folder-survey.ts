@@ -2,12 +2,10 @@
 
 import { type Claim, listClaims, ofKind, readClaims, registeredFiles } from '../manifests/claims.js';
 import { metadataFolder, readMetadataFile } from '../manifests/metadata-file.js';
-import type { ManifestFile, TableState } from '../manifests/model.js';
-import { readLiveEntries } from '../manifests/read-manifest.js';
-import { readManifestList } from '../manifests/read-manifest-list.js';
+import type { TableState } from '../manifests/model.js';
+import { distinctManifests, liveEntries } from '../manifests/walk.js';
 import { type FileInfo, unlessMissing } from '../storage/file-io.js';
 import { canonicalLocation, fileName, pathBelow } from '../storage/locations.js';
-import { mapAhead } from '../support/concurrency.js';
 import { throwIfAborted } from '../support/errors.js';
 import { type MetadataVersion, type Standing, unloggedVersions } from './metadata-versions.js';
 import type { MaintenanceOptions } from './options.js';
@@ -112,14 +110,13 @@ export async function reachedFrom(
     if (!metadata) continue;
     const other = { ...table, metadata };
     for (const file of statisticsFiles(metadata)) isNew(file.location);
-    const manifests: ManifestFile[] = [];
-    for (const snapshot of metadata.snapshots) {
-      if (snapshot.manifestList !== undefined && !isNew(snapshot.manifestList)) continue;
-      for (const manifest of (await readManifestList(other, snapshot).catch(unlessMissing)) ?? [])
-        if (isNew(manifest.manifestPath)) manifests.push(manifest);
-    }
-    for await (const entries of mapAhead(manifests, 16, (each) => readLiveEntries(other, each).catch(unlessMissing)))
-      for (const { file } of entries ?? []) isNew(file.filePath);
+    const snapshots = metadata.snapshots.filter(
+      ({ manifestList }) => manifestList === undefined || isNew(manifestList),
+    );
+    const listed = await distinctManifests(other, snapshots, unlessMissing);
+    const manifests = listed.filter(({ manifestPath }) => isNew(manifestPath));
+    for await (const entries of liveEntries(other, manifests, unlessMissing))
+      for (const { file } of entries) isNew(file.filePath);
   }
   return reached;
 }
