@@ -1,32 +1,13 @@
 // Times and durations as people type them. These are parsers for commander, so a bad one is wrong usage.
+
 import { InvalidArgumentError } from 'commander';
 import { MILLIS_PER_DAY, parseDate, parseTimestamp } from '../spec/temporal.js';
-
-const UNITS: readonly (readonly [RegExp, number])[] = [
-  [/^(ms|milliseconds?)$/, 1],
-  [/^(s|secs?|seconds?)$/, 1000],
-  [/^(m|mins?|minutes?)$/, 60_000],
-  [/^(h|hrs?|hours?)$/, 3_600_000],
-  [/^(d|days?)$/, MILLIS_PER_DAY],
-  [/^(w|weeks?)$/, 7 * MILLIS_PER_DAY],
-];
-const AMOUNT = /(\d+(?:\.\d+)?|an? )\s*([a-z]+)\s*/g;
-
-function durationOf(given: string): number | undefined {
-  const text = given.trim().toLowerCase();
-  if (text === '' || text.replace(AMOUNT, '') !== '') return undefined;
-  let millis = 0;
-  for (const [, amount, unit] of text.matchAll(AMOUNT)) {
-    millis +=
-      (amount.startsWith('a') ? 1 : Number(amount)) * (UNITS.find(([name]) => name.test(unit))?.[1] ?? Number.NaN);
-  }
-  return Number.isFinite(millis) ? Math.round(millis) : undefined;
-}
+import { durationMillis } from '../support/durations.js';
 
 function millisOf(given: string): number | undefined {
   const text = given.trim();
   if (/^now$/i.test(text)) return Date.now();
-  const ago = durationOf(/^yesterday$/i.test(text) ? '1d' : (/^(.*)\sago$/i.exec(text)?.[1] ?? ''));
+  const ago = durationMillis(/^yesterday$/i.test(text) ? '1d' : (/^(.*)\sago$/i.exec(text)?.[1] ?? ''));
   if (ago !== undefined) return Date.now() - ago;
   if (/^\d{12,}$/.test(text)) return Number(text);
   const days = parseDate(text);
@@ -37,7 +18,7 @@ function millisOf(given: string): number | undefined {
 
 /** Milliseconds, from `90s`, `7d`, `1h30m` or `2 weeks`. */
 export function parseDuration(text: string): number {
-  const millis = durationOf(text);
+  const millis = durationMillis(text);
   if (millis === undefined) throw new InvalidArgumentError('Write a duration such as 90s, 30m, 12h, 7d or 2w.');
   return millis;
 }
@@ -53,5 +34,5 @@ export function parseTime(text: string): Date {
 
 /** For `--older-than`: a time, or a duration back from now. */
 export function parseTimeOrAge(text: string): Date {
-  return parseTime(durationOf(text) === undefined ? text : `${text} ago`);
+  return parseTime(durationMillis(text) === undefined ? text : `${text} ago`);
 }

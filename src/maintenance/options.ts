@@ -2,6 +2,7 @@ import type { TableHandle } from '../commit/table-handle.js';
 import type { TableState } from '../manifests/model.js';
 import { parseTimestamp } from '../spec/temporal.js';
 import { toEpochMillis } from '../spec/values.js';
+import { durationMillis } from '../support/durations.js';
 import { ValidationError } from '../support/errors.js';
 import { checkChoice, checkOptions, describeValue } from '../support/options.js';
 
@@ -48,12 +49,10 @@ export function freshState(handle: TableHandle, { dryRun }: MaintenanceOptions):
   return dryRun ? handle.refresh() : handle.refreshForWrite();
 }
 
-const UNIT_MS = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
-
 /** The time that an `olderThan` names. A bare number is refused, as it could be an age or a time. */
 export function cutoffOf(olderThan: Date | string): number {
-  const age = typeof olderThan === 'string' ? /^(\d+(?:\.\d+)?) ?(ms|[smhdw])$/.exec(olderThan) : null;
-  if (age) return Date.now() - Number(age[1]) * UNIT_MS[age[2] as keyof typeof UNIT_MS];
+  const age = typeof olderThan === 'string' ? durationMillis(olderThan) : undefined;
+  if (age !== undefined) return Date.now() - age;
   if (olderThan instanceof Date || (typeof olderThan === 'string' && parseTimestamp(olderThan)))
     return toEpochMillis('olderThan', olderThan);
   throw new ValidationError(

@@ -33,16 +33,14 @@ export function withSpellings<T extends object>(copy: T, original: object | unde
 
 /** `JSON.parse` that keeps every digit of large integers, and the spelling of numbers such as `1.0`. */
 export function parseJson(text: string): Json {
-  let marked = false;
-  const safe = !MAY_LOSE_DIGITS.test(text)
-    ? text
-    : text.replace(STRING_OR_NUMBER, (token) => {
-        if (token[0] === '"' || !losesDigits(token)) return token;
-        marked = true;
-        return `"${MARK}${token}"`;
-      });
-  const parsed: Json = JSON.parse(safe);
-  return marked ? (unmark([parsed]) as Json[])[0] : parsed;
+  const marked = MAY_LOSE_DIGITS.test(text) ? withMarks(text, STRING_OR_NUMBER, losesDigits) : undefined;
+  return marked === undefined ? JSON.parse(text) : (unmark([JSON.parse(marked)]) as Json[])[0];
+}
+
+/** The text with the chosen numbers as marked strings, which `JSON.parse` leaves whole; `undefined` if it has none. */
+function withMarks(text: string, tokens: RegExp, isChosen: (number: string) => boolean): string | undefined {
+  const marked = text.replace(tokens, (token) => (token[0] === '"' || !isChosen(token) ? token : `"${MARK}${token}"`));
+  return marked.length === text.length ? undefined : marked;
 }
 
 function losesDigits(token: string): boolean {
@@ -86,4 +84,53 @@ export function withJson<T extends object>(value: T): T {
   const toJSON = () =>
     Object.fromEntries(Object.entries(value).map(([key, item]) => [key, typeof item === 'bigint' ? `${item}` : item]));
   return Object.defineProperty({ ...value }, 'toJSON', { value: toJSON });
+}
+
+/** A number whose value or spelling a JavaScript number would lose, such as 9007199254740993 or 1.0. */
+export class NumberText {
+  readonly text: string;
+
+  constructor(text: string) {
+    this.text = text;
+  }
+}
+
+export type ExactJson = null | boolean | number | string | NumberText | ExactJson[] | ExactObject;
+export type ExactObject = { [key: string]: ExactJson };
+
+const MAY_LOSE_SPELLING = /(?:^|[:,[])\s*-?(?:[\d.]{16}|[\d.]+[eE]|\d+\.\d*0(?:[\s,\]}]|$)|NaN|Infinity)/;
+// Python writes NaN and the infinities bare.
+const STRING_OR_ANY_NUMBER =
+  /"[^"\\]*(?:\\.[^"\\]*)*"|(?<![\d.])-?(?:(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?|Infinity|NaN)/g;
+
+/** For JSON that is not Iceberg's, where no field says what a number is: one that would change stays a `NumberText`. */
+export function parseExactJson(text: string): ExactJson {
+  const marked = mayLoseSpelling(text) ? withMarks(text, STRING_OR_ANY_NUMBER, mayLoseSpelling) : undefined;
+  return marked === undefined ? JSON.parse(text) : unmarkAsText(JSON.parse(marked));
+}
+
+function mayLoseSpelling(text: string): boolean {
+  return MAY_LOSE_SPELLING.test(text);
+}
+
+function unmarkAsText(value: ExactJson): ExactJson {
+  if (typeof value === 'string') return value.startsWith(MARK) ? new NumberText(value.slice(MARK.length)) : value;
+  if (typeof value !== 'object' || value === null) return value;
+  const container = value as ExactObject;
+  for (const key of Object.keys(container)) container[key] = unmarkAsText(container[key]);
+  return value;
+}
+
+export function isExactObject(value: ExactJson): value is ExactObject {
+  return typeof value === 'object' && value !== null && !Array.isArray(value) && !(value instanceof NumberText);
+}
+
+export function stringifyExact(value: ExactJson): string {
+  if (value instanceof NumberText) return value.text;
+  if (Array.isArray(value)) return `[${value.map(stringifyExact).join(',')}]`;
+  if (!isExactObject(value)) return JSON.stringify(value);
+  const members = Object.entries(value)
+    .filter(([, item]) => item !== undefined)
+    .map(([key, item]) => `${JSON.stringify(key)}:${stringifyExact(item)}`);
+  return `{${members.join(',')}}`;
 }

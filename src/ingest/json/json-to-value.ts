@@ -3,9 +3,6 @@ import { type IcebergType, isPrimitive, type MapType, type NestedField } from '.
 import { refuseValue } from '../../spec/values.js';
 import { Variant } from '../../spec/variant/variant.js';
 import { InvalidDataError } from '../../support/errors.js';
-import { describeValue, suggest } from '../../support/options.js';
-import { isFiniteText, survivesAsDouble } from '../text/numbers.js';
-import { advice, numberToValue, type Spelling, textToValue } from '../text/text-to-value.js';
 import {
   type ExactJson,
   type ExactObject,
@@ -13,7 +10,10 @@ import {
   NumberText,
   parseExactJson,
   stringifyExact,
-} from './exact-json.js';
+} from '../../support/json.js';
+import { describeValue, suggest } from '../../support/options.js';
+import { isFiniteText, survivesAsDouble } from '../text/numbers.js';
+import { advice, numberToValue, type Spelling, textToValue } from '../text/text-to-value.js';
 
 /** Turns JSON into a value that a write accepts. */
 export type Converter = (value: ExactJson) => unknown;

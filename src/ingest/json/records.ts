@@ -1,9 +1,9 @@
 // Finds where each object ends, and leaves the parsing of it to `JSON.parse`. So an array of any size is streamed.
 import { MAX_TYPE_DEPTH } from '../../spec/types.js';
 import { messageOf } from '../../support/errors.js';
+import { type ExactObject, parseExactJson } from '../../support/json.js';
 import { describeValue } from '../../support/options.js';
 import { badLine, type ReadContext } from '../file-reader.js';
-import { type ExactObject, parseExactJson } from './exact-json.js';
 
 export interface Records {
   readonly objects: ExactObject[];

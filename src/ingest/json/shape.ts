@@ -1,9 +1,9 @@
 import type { IcebergType, NestedField } from '../../spec/types.js';
+import { type ExactJson, NumberText, stringifyExact } from '../../support/json.js';
 import type { Conventions } from '../text/conventions.js';
 import { inferType, STRING, UNKNOWN } from '../text/infer-type.js';
 import { NumberRange } from '../text/numbers.js';
 import { Tally, TextProfile } from '../text/profile.js';
-import { type ExactJson, NumberText, stringifyExact } from './exact-json.js';
 
 /** Objects with more keys than this use them as data, not as names. */
 export const MAX_KEYS = 2000;

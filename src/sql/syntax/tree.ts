@@ -1,3 +1,5 @@
+import { type ExactObject, parseExactJson, stringifyExact } from '../../support/json.js';
+
 /** A node of DuckDB's parse tree, with the members that planning reads. Empty members are left out. */
 export interface SqlNode {
   readonly type?: string;
@@ -79,16 +81,16 @@ export function shapeOf(part: unknown): string {
   return JSON.stringify(part, (key, value) => (key.startsWith('query_location') ? undefined : value));
 }
 
-const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
-const KEPT_NUMBER = /\{"number_text":"([^"]+)"\}/g;
-
 /** DuckDB takes a tree back only with its numbers as it wrote them, so those that JavaScript would change stay text. */
 export function treeFromJson(json: string): { statements?: { node: SqlNode }[] } {
-  const keep = (token: string) =>
-    token[0] === '"' || String(Number(token)) === token ? token : `{"number_text":"${token}"}`;
-  return JSON.parse(json.replace(STRING_OR_NUMBER, keep));
+  return parseExactJson(json) as { statements?: { node: SqlNode }[] };
 }
 
 export function treeToJson(node: SqlNode): string {
-  return JSON.stringify({ error: false, statements: [{ node }] }).replace(KEPT_NUMBER, '$1');
+  return stringifyExact({ error: false, statements: [{ node: node as ExactObject }] });
+}
+
+/** Unlike `structuredClone`, this keeps the numbers that are text. */
+export function copyOfTree(node: SqlNode): SqlNode {
+  return parseExactJson(stringifyExact(node as ExactObject)) as SqlNode;
 }

@@ -1,7 +1,7 @@
 // Where a query turns names into values, marks must not show. They are removed, or else the query is refused.
 import type { Session } from '../duckdb/session.js';
 import { quoteName, quoteText } from '../syntax/tokens.js';
-import { nodesIn, type SqlNode } from '../syntax/tree.js';
+import { copyOfTree, nodesIn, type SqlNode } from '../syntax/tree.js';
 import { MARK_START, unmarkedInSql } from './marks.js';
 
 const WRITES_JSON = /^((row_|array_)?to_json|json_(quote|object|array|group_\w+|merge_patch))$/i;
@@ -54,7 +54,7 @@ function operandsReadByName(node: SqlNode): SqlNode[] {
 /** Puts the node in the place of each `hole` of the template, and that in the node's place. */
 function wrap(node: SqlNode, template: SqlNode): void {
   const { alias, ...inner } = node;
-  const outer = structuredClone(template);
+  const outer = copyOfTree(template);
   const holes = nodesIn(outer).filter((each) => (each.column_names?.[0] ?? each.table_name) === 'hole');
   for (const hole of holes) become(hole, inner);
   become(node, { ...outer, alias });
