@@ -1,13 +1,11 @@
 // What may follow on a command line. The shells' scripts only pass the words on, so they never go out of date.
 import type { Command } from 'commander';
-import type { Context } from './context.js';
-import { buildProgram } from './program.js';
+import type { Context, Program } from './context.js';
 import { printable } from './terminal.js';
 
 /** The last word is the one being typed, and may be empty. With no candidates, the shell offers files. */
-export async function candidatesFor(words: readonly string[]): Promise<string[]> {
+export async function candidatesFor({ program, context }: Program, words: readonly string[]): Promise<string[]> {
   const [before, typed] = [words.slice(0, -1), words.at(-1) ?? ''];
-  const { program, context } = await buildProgram([]);
   try {
     const all = await allCandidates(program, context, before, typed);
     return all.filter((word) => word.startsWith(typed) && printable(word) === word);

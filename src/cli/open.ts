@@ -1,7 +1,7 @@
 // From the command line's words to a catalog and a table.
 import { existsSync } from 'node:fs';
 import type { Catalog } from '../catalog/catalog.js';
-import type { GlobalOptions } from './context.js';
+import type { GlobalOptions } from './global-options.js';
 import { given } from './options.js';
 
 export async function openCatalog({ catalog: name, uri, warehouse, credential }: GlobalOptions): Promise<Catalog> {

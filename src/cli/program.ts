@@ -1,6 +1,8 @@
 import { createRequire } from 'node:module';
 import { Command, Option } from 'commander';
-import { Context, OUTPUT_FORMATS } from './context.js';
+import type { Program } from './context.js';
+import { Context } from './context.js';
+import { OUTPUT_FORMATS } from './global-options.js';
 import { examples } from './options.js';
 import { COMMANDS } from './registry.js';
 import { printableLines } from './terminal.js';
@@ -49,7 +51,7 @@ export function normalised(argv: readonly string[]): string[] {
 }
 
 /** With only the command that `argv` names, or with all if it names none. */
-export async function buildProgram(argv: readonly string[]): Promise<{ program: Command; context: Context }> {
+export async function buildProgram(argv: readonly string[]): Promise<Program> {
   const program = rootCommand();
   const context = new Context(() => program.opts());
   const takesValue = (word?: string) => program.options.some((o) => o.long === word && (o.required || o.optional));
@@ -60,7 +62,7 @@ export async function buildProgram(argv: readonly string[]): Promise<{ program: 
   const wanted = all.some(({ name }) => name === named) ? all.filter(({ name }) => name === named) : all;
   const modules = await Promise.all(wanted.map(({ load }) => load()));
   for (const [i, { heading, name }] of wanted.entries()) {
-    modules[i].define(program.command(name).helpGroup(heading), context);
+    modules[i].define(program.command(name).helpGroup(heading), context, () => buildProgram([]));
   }
   return { program, context };
 }

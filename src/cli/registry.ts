@@ -1,9 +1,10 @@
 import type { Command } from 'commander';
-import type { Context } from './context.js';
+import type { Context, Program } from './context.js';
 
 /** A file in `commands/`. Help loads them all, so each loads its own work with `await import`. */
 export interface CommandModule {
-  define(command: Command, context: Context): void;
+  /** `wholeProgram` builds another program, with every command. */
+  define(command: Command, context: Context, wholeProgram: () => Promise<Program>): void;
 }
 
 /** One line a command, under its heading in the help. */

@@ -13,7 +13,8 @@ import { EVER, type Events, effectiveMicros, NEVER, ORDER, toEvents } from './ev
 import { cancelled, DELETE, INSERT, paired, typed, typesOf, UPDATE_AFTER } from './net-changes.js';
 import type { SignedBatch } from './row-changes.js';
 import { readSaved, type SavedState, savedFields } from './saved-versions.js';
-import { eventsBetween, keyFilter, type VersionsPlan } from './versions.js';
+import { eventsBetween, keyFilter } from './versions.js';
+import type { VersionsPlan } from './versions-plan.js';
 
 export async function* extended(
   plan: VersionsPlan,

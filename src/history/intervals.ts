@@ -9,7 +9,7 @@ import { EVER, type Events, NEVER, ORDER } from './events.js';
 import { notUnique } from './key-groups.js';
 import { DELETE, INSERT, typesOf, withoutTypes } from './net-changes.js';
 import { type Change, Timeline } from './timeline.js';
-import type { VersionsPlan } from './versions.js';
+import type { VersionsPlan } from './versions-plan.js';
 
 export interface Intervals {
   readonly versions: Batch;

@@ -24,7 +24,8 @@ import {
   savedStateOf,
   VERSIONS_OF,
 } from './saved-versions.js';
-import { eventsBetween, replay, type VersionsPlan, type VersionsRequest, versionBatches } from './versions.js';
+import { eventsBetween, replay, type VersionsRequest, versionBatches } from './versions.js';
+import type { VersionsPlan } from './versions-plan.js';
 
 /** The table that versions are saved to. */
 export interface Destination {

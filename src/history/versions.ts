@@ -1,4 +1,5 @@
 // Each key's type-2 history. Commits' changes become events, which are sorted by key and replayed into intervals.
+
 import { encodeKeys, joinKeys } from '../columns/keys.js';
 import { filterBatch } from '../columns/select.js';
 import type { Batch } from '../columns/vector.js';
@@ -20,21 +21,12 @@ import { EVER, type Events, effectiveMicros, ORDER, toEvents } from './events.js
 import { intervals } from './intervals.js';
 import { keyGroups } from './key-groups.js';
 import { commitsBetween, type Ends, resolveEnds } from './range.js';
-import type { Reading } from './row-changes.js';
 import { type Backdated, undatedCommits } from './timeline.js';
+import type { VersionsPlan } from './versions-plan.js';
 
 export interface VersionsRequest extends ChangeRequest {
   readonly rowFilter?: RowFilter<unknown>;
   readonly backdated?: Backdated;
-}
-
-export interface VersionsPlan extends Reading {
-  readonly key: readonly NestedField[];
-  /** The table's columns, and the four that versions add. */
-  readonly fields: readonly NestedField[];
-  readonly filter: Expression;
-  readonly backdated: Backdated | undefined;
-  readonly undated: ReadonlySet<bigint | undefined>;
 }
 
 const LONG = { kind: 'long' } as const;

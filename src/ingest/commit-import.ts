@@ -6,8 +6,8 @@ import { ColumnType } from '../spec/schema-builder.js';
 import { defined } from '../spec/wire.js';
 import type { Table } from '../table/table.js';
 import type { Transaction } from '../table/transaction.js';
-import type { ImportResult } from './import-files.js';
 import type { ImportOptions } from './import-options.js';
+import type { ImportResult } from './import-result.js';
 import { type NewTable, withNamespace } from './new-table.js';
 import type { SchemaChange } from './plan-columns.js';
 

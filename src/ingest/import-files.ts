@@ -2,37 +2,21 @@ import type { Catalog } from '../catalog/catalog.js';
 import { dotted, type Identifier, toTableName } from '../catalog/identifiers.js';
 import type { NamedBatch } from '../columns/conform.js';
 import { snapshotWithKey } from '../commit/commit-loop.js';
-import type { Schema } from '../spec/schema.js';
-import type { Snapshot } from '../spec/snapshot.js';
 import { type NestedField, typeToString } from '../spec/types.js';
 import { InvalidDataError, NoSuchNamespaceError, NoSuchTableError, ValidationError } from '../support/errors.js';
 import { describeValue, suggest } from '../support/options.js';
 import { sourceOf } from '../table/row-reader.js';
 import type { Table } from '../table/table.js';
+import { checkImportOptions } from './check-options.js';
 import { commitToExisting, commitToNew } from './commit-import.js';
-import { checkImportOptions, type ImportOptions, typeOverrides } from './import-options.js';
+import { type ImportOptions, typeOverrides } from './import-options.js';
+import type { ImportResult } from './import-result.js';
 import { NameMatcher } from './match-names.js';
 import { describeNewTable, numbered } from './new-table.js';
 import { asProperty, type OptionWords } from './option-words.js';
 import { PartialRows } from './partial-rows.js';
 import { prepareImport } from './prepare-import.js';
 import { type ImportSource, TemporaryFiles } from './source.js';
-
-export interface ImportResult {
-  /** The rows that the files hold. */
-  readonly rows: number;
-  /** Whether the table is new, or in a dry run would be. */
-  readonly created: boolean;
-  /** The table's columns after the import. */
-  readonly schema: Schema;
-  /** Whatever was assumed or changed. */
-  readonly notices: readonly string[];
-  /** None in a dry run, or for an upsert that changed nothing. */
-  readonly snapshot?: Snapshot;
-  /** Of an upsert. */
-  readonly rowsInserted?: number;
-  readonly rowsUpdated?: number;
-}
 
 /**
  * Loads CSV, TSV, JSON, JSON Lines, Parquet, Arrow and xlsx files into a table, in one commit. A missing table is

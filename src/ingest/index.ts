@@ -1,5 +1,5 @@
-export { type ImportResult, importFiles } from './import-files.js';
-export type { ImportOptions } from './import-options.js';
+export { importFiles } from './import-files.js';
+export type { ImportOptions, ImportProgress } from './import-options.js';
+export type { ImportResult } from './import-result.js';
 export type { ImportFormat, ImportMode } from './options.js';
-export type { ImportProgress } from './prepare-import.js';
 export type { ImportSource } from './source.js';

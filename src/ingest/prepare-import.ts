@@ -1,10 +1,12 @@
 // All of an import that needs no catalog: look through the files, settle the columns, and read the rows into them.
+
 import { conformBatch, NamedBatch } from '../columns/conform.js';
 import type { IcebergType, NestedField } from '../spec/types.js';
 import { located } from '../support/errors.js';
 import { atRows, type FileReader } from './file-reader.js';
 import { withFolderColumns } from './folders/folder-columns.js';
 import { listInputs } from './folders/list-inputs.js';
+import type { ImportProgress } from './import-options.js';
 import { openFile } from './open-file.js';
 import type { OptionWords } from './option-words.js';
 import type { ReadOptions } from './options.js';
@@ -12,14 +14,6 @@ import type { PartialRows } from './partial-rows.js';
 import { type ColumnPlan, planColumns } from './plan-columns.js';
 import { type ImportSource, openSource, type Source, type TemporaryFiles } from './source.js';
 import { uniqueKeyCheck } from './unique-keys.js';
-
-export interface ImportProgress {
-  /** Files are read twice: to settle the types, and then for their rows. */
-  readonly phase: 'inspecting' | 'importing';
-  readonly bytes: number;
-  readonly totalBytes: number;
-  readonly rows: number;
-}
 
 export interface PrepareOptions {
   readonly read: ReadOptions;

@@ -1,5 +1,5 @@
 import { Argument, type Command } from 'commander';
-import type { Context } from '../context.js';
+import type { Context, Program } from '../context.js';
 import { examples } from '../options.js';
 
 // Candidates are table names, which anyone may have chosen: no script lets its shell expand one.
@@ -28,7 +28,7 @@ end
 complete -c icecore -f -n 'count (__icecore_candidates) >/dev/null' -a '(__icecore_candidates)'`,
 };
 
-export function define(command: Command, context: Context): void {
+export function define(command: Command, context: Context, wholeProgram: () => Promise<Program>): void {
   command
     .description('print the script that lets a shell complete commands, flags and table names')
     .addArgument(new Argument('<shell>').choices(Object.keys(SCRIPTS)))
@@ -43,7 +43,7 @@ export function define(command: Command, context: Context): void {
     )
     .action(async (shell: string, words: string[]) => {
       if (words.length === 0) return context.print(SCRIPTS[shell]);
-      const candidates = await (await import('../complete.js')).candidatesFor(words.slice(1));
+      const candidates = await (await import('../complete.js')).candidatesFor(await wholeProgram(), words.slice(1));
       if (candidates.length > 0) await context.print(candidates.join('\n'));
     });
 }

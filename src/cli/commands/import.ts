@@ -112,7 +112,8 @@ async function run(context: Context, name: string, files: readonly string[], fla
     onProgress: ({ phase, bytes, totalBytes, rows }) =>
       bars[phase]({ fraction: bytes / totalBytes, rows: rows || undefined }),
   });
-  const { checkImportOptions, typeOverrides } = await import('../../ingest/import-options.js');
+  const { checkImportOptions } = await import('../../ingest/check-options.js');
+  const { typeOverrides } = await import('../../ingest/import-options.js');
   try {
     checkImportOptions(options, asFlag);
     typeOverrides(options);

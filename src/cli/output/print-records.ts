@@ -2,8 +2,8 @@
 import { rowsPlace } from '../../columns/place.js';
 import { valueToJson } from '../../columns/row-json.js';
 import type { BatchSource } from '../../table/row-reader.js';
-import type { Context } from '../context.js';
 import { formatTime } from './readable.js';
+import type { Screen } from './screen.js';
 
 export type RecordRow = Readonly<Record<string, unknown>>;
 
@@ -17,22 +17,25 @@ function textOf(value: unknown): string | null {
 }
 
 export async function printRecords(
-  context: Context,
+  screen: Screen,
   records: readonly RecordRow[],
   names: readonly string[] = [...new Set(records.flatMap(Object.keys))],
 ): Promise<void> {
-  const { output } = context.options;
+  const { output } = screen.options;
   if (output === 'json' || output === 'jsonl') {
     const lines = records.map((record) => valueToJson(record));
-    if (output === 'json') return context.print(lines.length > 0 ? `[\n${lines.join(',\n')}\n]` : '[]');
-    return lines.length > 0 ? context.print(lines.join('\n')) : undefined;
+    if (output === 'json') return screen.print(lines.length > 0 ? `[\n${lines.join(',\n')}\n]` : '[]');
+    return lines.length > 0 ? screen.print(lines.join('\n')) : undefined;
   }
-  if (names.length === 0) return output === 'text' ? context.notice('There are none.') : undefined;
+  if (names.length === 0) return output === 'text' ? screen.notice('There are none.') : undefined;
   const present = names.map((name) => records.map((record) => record[name]).filter((value) => value != null));
-  if (output !== 'text') return context.printRows(await asSource(records, names, present));
+  if (output !== 'text') {
+    screen.clearProgress();
+    return (await import('./print-rows.js')).printRows(screen, await asSource(records, names, present));
+  }
   const columns = names.map((name, i) => ({ name, isNumber: present[i].length > 0 && present[i].every(isNumber) }));
   const rows = records.map((record) => names.map((name) => textOf(record[name])));
-  await (await import('./print-text.js')).printTable(context, columns, [rows]);
+  await (await import('./print-text.js')).printTable(screen, columns, [rows]);
 }
 
 /** A column whose values share no primitive type is JSON text. */

@@ -2,9 +2,9 @@ import { splitBatch } from '../../columns/select.js';
 import { toValues } from '../../columns/to-values.js';
 import { valueToText } from '../../ingest/value-text.js';
 import type { BatchSource } from '../../table/row-reader.js';
-import type { Context } from '../context.js';
 import { writeOut } from '../terminal.js';
 import { counted } from './readable.js';
+import type { Screen } from './screen.js';
 import { type TextColumn, type TextRow, TextTable } from './text-table.js';
 
 const SAMPLE_ROWS = 2000;
@@ -12,7 +12,7 @@ const NUMBER_KINDS = ['int', 'long', 'float', 'double', 'decimal'];
 
 /** Resolves to the number of rows. */
 export async function printTable(
-  context: Context,
+  screen: Screen,
   columns: readonly TextColumn[],
   pieces: AsyncIterable<readonly TextRow[]> | Iterable<readonly TextRow[]>,
 ): Promise<number> {
@@ -22,7 +22,7 @@ export async function printTable(
   const flush = async () => {
     const isFirst = table === undefined;
     table ??= new TextTable(columns, waiting);
-    context.clearProgress();
+    screen.clearProgress();
     await writeOut((isFirst ? table.header() : '') + table.lines(waiting));
     waiting = [];
     return table;
@@ -34,15 +34,15 @@ export async function printTable(
   }
   const { hidden } = await flush();
   if (hidden.length > 0) {
-    context.notice(`No room for ${counted(hidden.length, 'column')}: ${hidden.join(', ')}. --output jsonl shows all.`);
+    screen.notice(`No room for ${counted(hidden.length, 'column')}: ${hidden.join(', ')}. --output jsonl shows all.`);
   }
   return count;
 }
 
-export async function printBatchesAsText(context: Context, source: BatchSource): Promise<void> {
+export async function printBatchesAsText(screen: Screen, source: BatchSource): Promise<void> {
   const columns = source.fields.map(({ name, type }) => ({ name, isNumber: NUMBER_KINDS.includes(type.kind) }));
-  const count = await printTable(context, columns, textRows(source));
-  if (process.stdout.isTTY) context.notice(counted(count, 'row'));
+  const count = await printTable(screen, columns, textRows(source));
+  if (process.stdout.isTTY) screen.notice(counted(count, 'row'));
 }
 
 async function* textRows(source: BatchSource): AsyncGenerator<TextRow[]> {
