@@ -7,6 +7,7 @@ import {
   TableAlreadyExistsError,
   ViewAlreadyExistsError,
 } from '../support/errors.js';
+import { namingOptions } from '../support/option-words.js';
 import { suggest } from '../support/options.js';
 import { dotted, type Namespace, type TableName } from './identifiers.js';
 
@@ -30,8 +31,10 @@ export function viewExists(view: TableName, isTable = false): Error {
 
 export function tableExists(table: TableName, isView = false): Error {
   if (isView) return new TableAlreadyExistsError(`${dotted(table)} is the name of a view. Choose another.`);
-  return new TableAlreadyExistsError(
-    `The table ${dotted(table)} already exists. Load it, drop it, or create it with ifNotExists.`,
+  return namingOptions(
+    TableAlreadyExistsError,
+    (option) =>
+      `The table ${dotted(table)} already exists. Load it, drop it, or create it with ${option('ifNotExists', true)}.`,
   );
 }
 
@@ -40,8 +43,10 @@ export function noSuchNamespace(namespace: Namespace): Error {
 }
 
 export function namespaceExists(namespace: Namespace): Error {
-  return new NamespaceAlreadyExistsError(
-    `The namespace ${namespace.join('.')} already exists. Create it with ifNotExists to accept that.`,
+  return namingOptions(
+    NamespaceAlreadyExistsError,
+    (option) =>
+      `The namespace ${namespace.join('.')} already exists. Create it with ${option('ifNotExists', true)} to accept that.`,
   );
 }
 

@@ -1,9 +1,11 @@
 // What to try next, where the command line knows more than the library.
+
 import type { Catalog } from '../catalog/catalog.js';
 import { absoluteLocation, isLocal, localPath } from '../storage/locations.js';
 import { NoSuchFileError, NoSuchNamespaceError, NoSuchTableError } from '../support/errors.js';
 import { suggest } from '../support/options.js';
 import type { Table } from '../table/table.js';
+import { shellWord } from './flag-words.js';
 import { catalogsBeside } from './open.js';
 
 export interface Attempt {
@@ -39,9 +41,4 @@ export function relocationHint(table: Table): string | undefined {
   const folder = plain(absoluteLocation(table.metadataLocation)).replace(/([/\\]metadata)?[/\\][^/\\]*$/, '');
   if (plain(table.location()) === folder) return undefined;
   return `The table records its place as ${table.location()}. To read this copy, add: --relocate ${shellWord(`${table.location()}=${folder}`)}`;
-}
-
-/** As a POSIX shell must be given it. */
-export function shellWord(word: string): string {
-  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }

@@ -1,5 +1,7 @@
 import { CommanderError } from 'commander';
 import { AbortError, IcebergError, messageOf } from '../support/errors.js';
+import { messageWith } from '../support/option-words.js';
+import { asFlag } from './flag-words.js';
 import { UsageError } from './options.js';
 import { buildProgram, normalised } from './program.js';
 import { ClosedPipe, paint, printableLines } from './terminal.js';
@@ -37,9 +39,8 @@ export async function run(given: readonly string[]): Promise<number> {
 }
 
 function describe(error: unknown, isVerbose: boolean): string {
-  if (isVerbose && error instanceof Error) return error.stack ?? error.message;
+  const message = error instanceof IcebergError ? messageWith(error, asFlag) : messageOf(error);
+  if (isVerbose && error instanceof Error) return error.stack?.replace(error.message, () => message) ?? message;
   const isExpected = error instanceof IcebergError || (error instanceof Error && 'syscall' in error);
-  return isExpected
-    ? messageOf(error).replace('with ifNotExists', 'with --if-not-exists')
-    : `${messageOf(error)}\nAdd --verbose to see where this happened.`;
+  return isExpected ? message : `${message}\nAdd --verbose to see where this happened.`;
 }

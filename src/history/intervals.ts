@@ -1,10 +1,12 @@
 // Events, sorted by key and then by order, become versions.
+
 import { vectorOfDatums } from '../columns/datums.js';
 import { takeBatch } from '../columns/select.js';
 import { type Batch, type FixedVector, fixedVector, int64s, type Vector, validityOf } from '../columns/vector.js';
 import { describeKey } from '../operations/key-columns.js';
 import { floorDivide } from '../spec/temporal.js';
 import { ValidationError } from '../support/errors.js';
+import { namingOptions } from '../support/option-words.js';
 import { EVER, type Events, NEVER, ORDER } from './events.js';
 import { notUnique } from './key-groups.js';
 import { DELETE, INSERT, typesOf, withoutTypes } from './net-changes.js';
@@ -80,7 +82,9 @@ function timesOf(values: BigInt64Array, rows: readonly number[], open: bigint): 
 function unsettled(table: string, key: string, change: Change, later: Change): Error {
   const timeOf = ({ time }: Change) => new Date(Number(floorDivide(time, 1000n))).toISOString();
   const other = later.snapshotId === undefined ? 'a commit that has since expired' : `snapshot ${later.snapshotId}`;
-  return new ValidationError(
-    `In ${table}, snapshot ${change.snapshotId} changes ${key} from ${timeOf(change)}, but ${other} had already changed it from ${timeOf(later)}. If that is a correction, give backdated: 'supersede', which drops the later versions. If it is a late arrival, give backdated: 'insert', which keeps them. (In SQL, backdated => 'insert'; in a command, --backdated insert.)`,
+  return namingOptions(
+    ValidationError,
+    (option) =>
+      `In ${table}, snapshot ${change.snapshotId} changes ${key} from ${timeOf(change)}, but ${other} had already changed it from ${timeOf(later)}. If that is a correction, give ${option('backdated', 'supersede')}, which drops the later versions. If it is a late arrival, give ${option('backdated', 'insert')}, which keeps them. (In SQL, backdated => 'insert'.)`,
   );
 }

@@ -15,6 +15,7 @@ import type { Snapshot } from '../spec/snapshot.js';
 import { currentSchema, headOf, MAIN_BRANCH, requireSnapshot } from '../spec/table-metadata.js';
 import { isLocal } from '../storage/locations.js';
 import { StorageError, ValidationError } from '../support/errors.js';
+import { namingOptions } from '../support/option-words.js';
 import { dataFolder, ownFolders } from '../write/file-locations.js';
 import { announceRemoval } from './announce-removal.js';
 import { compactChosen } from './compact.js';
@@ -63,8 +64,10 @@ export async function erase(handle: TableHandle, rowFilter: unknown, options: Er
   const shared = sharedFilesReason(table.metadata);
   const refsInTheWay = shared ? [] : refsLeadingTo(table, holders).filter((name) => !dropRefs.includes(name));
   if (refsInTheWay.length > 0 && !dryRun) {
-    throw new ValidationError(
-      `Nothing was erased from ${table.name}: ${refsInTheWay.map((name) => `"${name}"`).join(', ')} would still lead to matching rows. List in dropRefs (--drop-refs) the branches and tags that may go.`,
+    throw namingOptions(
+      ValidationError,
+      (option) =>
+        `Nothing was erased from ${table.name}: ${refsInTheWay.map((name) => `"${name}"`).join(', ')} would still lead to matching rows. List in ${option('dropRefs')} the branches and tags that may go.`,
     );
   }
   const rowsDeleted = dryRun

@@ -21,7 +21,8 @@ export interface Survey {
   readonly versions: readonly MetadataVersion[];
 }
 
-export const TAKE_OVER = 'if no other does any more, run remove-orphans with --take-over (takeOver)';
+// A report holds plain text, which programs and the command line both show, so this has both spellings.
+const TAKE_OVER = 'if no other does any more, run remove-orphans with --take-over (takeOver)';
 export const OTHER_CATALOG = `another catalog has this table too, and may need it; ${TAKE_OVER}`;
 
 /** The metadata folder is always listed: others that share the table's files show themselves there. */

@@ -3,25 +3,33 @@ import type { TableState } from '../manifests/model.js';
 import { booleanProperty } from '../spec/table-properties.js';
 import { collect } from '../support/concurrency.js';
 import { ValidationError } from '../support/errors.js';
-import { claimReasons, pastVersions, survey, TAKE_OVER } from './folder-survey.js';
+import { namingOptions, type Wording } from '../support/option-words.js';
+import { claimReasons, pastVersions, survey } from './folder-survey.js';
 import { foreignReasons } from './ownership.js';
 import { metadataFiles, reachableFiles, statisticsFiles } from './reachable-files.js';
 import type { Reload } from './stored-state.js';
 
 /** The files that go when a table is purged: its own that nobody else needs, and no data if `gc.enabled` is false. */
 export async function filesToPurge(known: TableState, reload: Reload = async () => known): Promise<string[]> {
-  const refuse = (reason: string) =>
-    new ValidationError(`${known.name} was not purged: ${reason}. Drop it without purge to forget its name.`);
+  const refuse = (reason: Wording) =>
+    namingOptions(
+      ValidationError,
+      (option) => `${known.name} was not purged: ${reason(option)}. Drop it without purge to forget its name.`,
+    );
   const refusal = known.io.deleteRefusal?.(known.metadataLocation);
-  if (refusal) throw refuse(refusal.replace(/\.$/, ''));
+  if (refusal) throw refuse(() => refusal.replace(/\.$/, ''));
   const found = await survey(known, reload, [], {});
   const { table, claims, versions } = found;
   if (isInSeveralCatalogs(claims) || versions.some(({ standing }) => standing === 'forked'))
-    throw refuse(`another catalog has this table too; ${TAKE_OVER}`);
+    throw refuse(
+      (option) =>
+        `another catalog has this table too; if no other does any more, remove its orphans with ${option('takeOver', true)}`,
+    );
   const later = versions.find(({ standing }) => standing === 'later');
   if (later)
     throw refuse(
-      `${later.location} is a later version of it, which another catalog may point to; if none does, delete that file`,
+      () =>
+        `${later.location} is a later version of it, which another catalog may point to; if none does, delete that file`,
     );
 
   const { metadata } = table;

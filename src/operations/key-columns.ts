@@ -6,6 +6,7 @@ import { type AnySchema, isSingleValued, pathName, requirePath } from '../spec/s
 import { isOrdered, type NestedField } from '../spec/types.js';
 import { fromDatum } from '../spec/values.js';
 import { ValidationError } from '../support/errors.js';
+import { namingOptions } from '../support/option-words.js';
 
 /** The columns of a `key` option, or else the table's identifier fields. */
 export function keyColumns(
@@ -18,8 +19,10 @@ export function keyColumns(
       ? [key]
       : (key ?? schema.identifierFieldIds.map((id) => schema.findColumnName(id) as string));
   if (!Array.isArray(names) || names.length === 0 || names.some((name) => typeof name !== 'string')) {
-    throw new ValidationError(
-      `${call} needs a key: give a column name or a list of them (--key), or set the table's identifier fields.`,
+    throw namingOptions(
+      ValidationError,
+      (option) =>
+        `${call} needs a key: give a column name or a list of them in ${option('key')}, or set the table's identifier fields.`,
     );
   }
   return [...new Set(names)].map((name) => {

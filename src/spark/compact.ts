@@ -1,4 +1,5 @@
 // Compaction as Iceberg's `rewrite_data_files` procedure, with icecore's options and defaults.
+
 import type { Catalog } from '../catalog/catalog.js';
 import { toNamespace } from '../catalog/identifiers.js';
 import { bindFilter } from '../expressions/bind.js';
@@ -8,6 +9,7 @@ import { type AnySchema, requirePath } from '../spec/schema.js';
 import { parseSortField } from '../spec/sort-order.js';
 import { headOf } from '../spec/table-metadata.js';
 import { ValidationError } from '../support/errors.js';
+import { namingOptions } from '../support/option-words.js';
 import { RowReader } from '../table/row-reader.js';
 import { connectionOf } from './connection.js';
 import { javaCatalog } from './java-catalog.js';
@@ -21,7 +23,11 @@ export async function compactOnSpark(
   options: CompactOptions,
   spark: SparkOptions,
 ): Promise<RewriteReport> {
-  if (options.dryRun) throw new ValidationError('Spark has no dry run. Leave out --engine to see which files are due.');
+  if (options.dryRun)
+    throw namingOptions(
+      ValidationError,
+      (option) => `Spark has no dry run. Leave out ${option('engine')} to see which files are due.`,
+    );
   // Whatever can be refused is refused before Spark takes its time to start.
   const table = await catalog.loadTable(identifier);
   if (options.branch !== undefined) headOf(table.metadata, options.branch);

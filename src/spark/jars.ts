@@ -1,4 +1,5 @@
 import { NotInstalledError } from '../support/errors.js';
+import { namingOptions } from '../support/option-words.js';
 
 const ICEBERG_VERSION = '1.12.0';
 
@@ -21,7 +22,9 @@ export function packagesFor(classes: readonly JavaClass[], spark = '4.1', scala 
 
 export function missingJar(name: string, classes: readonly JavaClass[], spark: string, scala: string): Error {
   const jar = Object.hasOwn(ARTIFACTS, name) ? ARTIFACTS[name as JavaClass] : packagesFor([], spark, scala);
-  return new NotInstalledError(
-    `Spark ${spark} lacks the jar ${jar}. Put it in Spark's jars folder, name it with --jars, or let Spark fetch what this catalog needs with --spark-conf spark.jars.packages=${packagesFor(classes, spark, scala)}`,
+  return namingOptions(
+    NotInstalledError,
+    (option) =>
+      `Spark ${spark} lacks the jar ${jar}. Put it in Spark's jars folder, name it with ${option('jars')}, or let Spark fetch what this catalog needs with ${option('conf')} spark.jars.packages=${packagesFor(classes, spark, scala)}`,
   );
 }

@@ -3,10 +3,10 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { toRows } from '../../dist/columns/to-values.js';
-import { asProperty } from '../../dist/ingest/option-words.js';
 import { prepareImport } from '../../dist/ingest/prepare-import.js';
 import { TemporaryFiles } from '../../dist/ingest/source.js';
 import { typeToString } from '../../dist/spec/types.js';
+import { asProperty } from '../../dist/support/option-words.js';
 
 export function scratch() {
   const folder = mkdtempSync(join(tmpdir(), 'icecore-ingest-'));

@@ -29,7 +29,7 @@ export function define(command: Command, context: Context): void {
 
 /** How to start the command on the demo's warehouse, also where another catalog is configured as the default. */
 async function invocation(folder: string): Promise<string> {
-  const { shellWord } = await import('../hints.js');
+  const { shellWord } = await import('../flag-words.js');
   const { defaultCatalog, catalogs } = await (await import('../../catalog/config.js')).readConfiguration();
   const words = [process.env.npm_lifecycle_event ? 'npx icecore' : 'icecore', '--warehouse', shellWord(folder)];
   if (defaultCatalog || catalogs.size > 0)

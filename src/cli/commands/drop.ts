@@ -24,7 +24,7 @@ export function define(command: Command, context: Context): void {
       await catalog.dropTable(name, { purge: flags.purge });
       await context.printValue(`Dropped table: ${name}`);
       if (!kept) return;
-      const { shellWord } = await import('../hints.js');
+      const { shellWord } = await import('../flag-words.js');
       context.notice(`To bring it back: icecore register ${shellWord(name)} ${shellWord(kept.metadataLocation)}`);
     });
   command

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { Context } from '../context.js';
-import { shellWord } from '../hints.js';
+import { shellWord } from '../flag-words.js';
 import { examples, type ReadFlags, readsTable } from '../options.js';
 
 export function define(command: Command, context: Context): void {

@@ -1,11 +1,10 @@
 import { type Command, Option } from 'commander';
 import type { ImportOptions, ImportResult } from '../../ingest/index.js';
-import type { OptionWords } from '../../ingest/option-words.js';
 import { DATE_ORDERS, IMPORT_FORMATS, IMPORT_MODES } from '../../ingest/options.js';
 import { typeToString } from '../../spec/types.js';
 import { messageOf } from '../../support/errors.js';
 import type { Context } from '../context.js';
-import { shellWord } from '../hints.js';
+import { asFlag } from '../flag-words.js';
 import {
   changesTable,
   examples,
@@ -32,16 +31,6 @@ const parseTypes = (text: string, earlier?: Record<string, string>) =>
     (types, pair) => parsePairs(pair, types),
     earlier ?? {},
   );
-
-const OTHER_FLAGS: Partial<Record<keyof ImportOptions, string>> = { types: 'type', nullValues: 'null' };
-
-const asFlag: OptionWords = (name, value) => {
-  const flag = `--${OTHER_FLAGS[name] ?? name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
-  if (value === undefined || value === true) return flag;
-  const word = [value].flat().join(',');
-  // A lone mark would be lost in the sentence.
-  return `${flag} ${/^[.,]$/.test(word) ? `"${word}"` : shellWord(word)}`;
-};
 
 export function define(command: Command, context: Context): void {
   changesTable(command)

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { Context } from '../context.js';
-import { shellWord } from '../hints.js';
+import { shellWord } from '../flag-words.js';
 import { printRef } from '../history-flags.js';
 import { changesTable, examples } from '../options.js';
 
