@@ -129,8 +129,9 @@ export function stringifyExact(value: ExactJson): string {
   if (value instanceof NumberText) return value.text;
   if (Array.isArray(value)) return `[${value.map(stringifyExact).join(',')}]`;
   if (!isExactObject(value)) return JSON.stringify(value);
-  const members = Object.entries(value)
-    .filter(([, item]) => item !== undefined)
-    .map(([key, item]) => `${JSON.stringify(key)}:${stringifyExact(item)}`);
-  return `{${members.join(',')}}`;
+  let members = '';
+  for (const key of Object.keys(value)) {
+    if (value[key] !== undefined) members += `${members && ','}${JSON.stringify(key)}:${stringifyExact(value[key])}`;
+  }
+  return `{${members}}`;
 }
