@@ -29,6 +29,8 @@ export interface Pointers<State> {
 export interface PointerStore extends Namespaces {
   /** Set on new tables, where they are visible and can be changed. */
   readonly tableDefaults: Readonly<Record<string, string>>;
+  /** Ends the name of a namespace's default folder. */
+  readonly folderSuffix?: string;
   readonly tables: Pointers<TableState>;
   readonly views: Pointers<ViewState>;
   close(): Promise<void>;
@@ -44,9 +46,8 @@ export async function folderFor(
   const { location: home } = await store.loadNamespaceProperties(namespace);
   // Java spells a local URI with one slash, and expects it back that way.
   if (chosen && /^file:(\/[^/.][^/]*)+$/.test(chosen)) return chosen;
-  return absoluteLocation(
-    chosen ?? joinLocation(home ?? joinLocation(warehouse(), folderName(namespace.join('.'))), folderName(name)),
-  );
+  const namespaceFolder = () => joinLocation(warehouse(), folderName(namespace.join('.')) + (store.folderSuffix ?? ''));
+  return absoluteLocation(chosen ?? joinLocation(home ?? namespaceFolder(), folderName(name)));
 }
 
 /** Waits until the metadata files are durable, and points to them. They are removed again if it is certain that nothing does. */

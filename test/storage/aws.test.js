@@ -117,13 +117,20 @@ describe('Glue', () => {
   const open = (more) =>
     loadCatalog('test', at.properties({ type: 'glue', 'glue.region': region, warehouse: 'memory://w', ...more }));
 
-  async function created(properties) {
-    on('GetDatabase', { Database: { Name: 'db' } });
+  async function created(properties, LocationUri) {
+    on('GetDatabase', { Database: { Name: 'db', LocationUri } });
     on('GetTable', { __type: 'com.amazonaws.glue#EntityNotFoundException' }, 400);
     on('CreateTable', {});
     await (await open()).createTable('db.a', { schema: schema({ id: t.int() }), properties });
     return JSON.parse(at.server.requests.at(-1).body).TableInput;
   }
+
+  test.each([
+    [undefined, 'memory://w/db.db/a'],
+    ['memory://home/', 'memory://home/a'],
+  ])('puts a new table of a database at %s where Java does', async (home, location) => {
+    expect((await created({}, home)).StorageDescriptor.Location).toBe(location);
+  });
 
   test("learns of a table's other folders, and of none of its properties", async () => {
     const input = await created({ 'write.data.path': 'memory://data', 'icecore.idempotency-keys.0': 'long' });

@@ -14,6 +14,7 @@ const refuseViews = () => Promise.reject(new UnsupportedFeatureError('Views need
 /** AWS Glue's own API. A namespace is a database. */
 export class GlueStore implements PointerStore {
   readonly tableDefaults = { 'commit.manifest-merge.enabled': 'true' };
+  readonly folderSuffix = '.db';
   readonly tables: GlueTables;
   readonly views: Pointers<ViewState> = {
     list: (namespace) => this.#database(namespace).then(() => []),
