@@ -1,4 +1,5 @@
 // Compiles src/ and kernels/ to dist/.
+import { embedExplorer } from './embed-explorer.js';
 import { spawnSync } from 'node:child_process';
 import { chmodSync, existsSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
@@ -16,5 +17,6 @@ if (status !== 0) process.exit(status ?? 1);
 if (existsSync(join(root, 'dist/cli/main.js'))) chmodSync(join(root, 'dist/cli/main.js'), 0o755);
 
 await compileKernels(root);
+embedExplorer(root);
 await joinCore(join(root, 'dist'));
 writeFileSync(join(root, 'dist/.built'), '');

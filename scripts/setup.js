@@ -19,6 +19,6 @@ if (modified('node_modules/.package-lock.json') < modified('package-lock.json'))
 const built = modified('dist/.built');
 const isStale = (folder) =>
   readdirSync(join(root, folder), { recursive: true }).some((path) => modified(join(folder, path)) > built);
-if (isStale('src') || isStale('kernels')) {
+if (['src', 'kernels', 'assets'].some(isStale)) {
   run(process.execPath, ['scripts/build.js']);
 }

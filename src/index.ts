@@ -1,6 +1,6 @@
 export type { Catalog, CreateTableOptions } from './catalog/catalog.js';
 export type { Identifier } from './catalog/identifiers.js';
-export { loadCatalog } from './catalog/load-catalog.js';
+export { type CatalogProperties, loadCatalog } from './catalog/load-catalog.js';
 export type { RelocateOptions, RelocateReport } from './catalog/relocate-table.js';
 export type { View, ViewOptions } from './catalog/view.js';
 export { stringifyRow } from './columns/row-json.js';
@@ -85,8 +85,8 @@ export { type OpenTableOptions, openTable } from './table/open-table.js';
 export type { RowReader } from './table/row-reader.js';
 export type { FileScanTask, Scan } from './table/scan.js';
 export type { SnapshotManager } from './table/snapshot-manager.js';
-export type { Table } from './table/table.js';
+export type { Table, Versions } from './table/table.js';
 export type { Transaction, TransactionOptions } from './table/transaction.js';
-export type { Version, Versions, VersionsOptions } from './table/versions.js';
+export type { Version, VersionsOptions } from './table/versions.js';
 export type { WriteData } from './write/data-source.js';
 export type { WriteProgress } from './write/file-sink.js';

@@ -46,6 +46,8 @@ export interface NamedChange {
 export interface CatalogBackend {
   readonly namespaces: Namespaces;
   readonly views: Views;
+  /** Where a server adds to the user's own: all that are in force. */
+  readonly properties?: Properties;
   listTables(namespace: Namespace): Promise<string[]>;
   tableExists(table: TableName): Promise<boolean>;
   createTable(table: TableName, definition: TableDefinition, location: string | undefined): Promise<TableState>;

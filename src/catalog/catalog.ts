@@ -4,12 +4,13 @@ import { CommitQueues } from '../commit/commit-queues.js';
 import { TableHandle } from '../commit/table-handle.js';
 import type { TableState } from '../manifests/model.js';
 import { checkWriteOptions, type WriteOptions } from '../operations/write-options.js';
-import { defineTable, type TableLayout } from '../spec/new-table.js';
+import { defineTable, type TableDefinition, type TableLayout } from '../spec/new-table.js';
 import type { AnySchema, Schema } from '../spec/schema.js';
 import { isDeclared } from '../spec/schema-builder.js';
 import type { Snapshot } from '../spec/snapshot.js';
 import { currentSchema } from '../spec/table-metadata.js';
 import { type PropertyValues, toProperties } from '../spec/table-properties.js';
+import type { Properties } from '../storage/file-io.js';
 import {
   NamespaceAlreadyExistsError,
   NoSuchNamespaceError,
@@ -18,14 +19,16 @@ import {
   ViewAlreadyExistsError,
 } from '../support/errors.js';
 import { checkOptions } from '../support/options.js';
+import { INTERNALS, type TableInternals, type TableOrigin, tableInternals } from '../table/internals.js';
 import { misfit } from '../table/row-types.js';
-import { handleOf, retype, Table } from '../table/table.js';
+import { Table } from '../table/table.js';
 import type { Transaction, TransactionOptions } from '../table/transaction.js';
 import type { CatalogBackend } from './backend.js';
 import { dotted, type Identifier, type TableName, toNamespace, toTableName } from './identifiers.js';
 import type { RelocateOptions, RelocateReport } from './relocate-table.js';
 import { replaceView } from './replace-view.js';
 import { stagedStore } from './staged-table.js';
+import { withTableDefaults } from './table-defaults.js';
 import { defineView, VIEW_OPTIONS, View, type ViewOptions } from './view.js';
 
 export interface CreateTableOptions<Given extends SchemaInput = SchemaInput> extends TableLayout {
@@ -51,11 +54,18 @@ type TransactionsOn<Tables> = {
   -readonly [K in keyof Tables]: Tables[K] extends Table<infer Row, infer Input> ? Transaction<Row, Input> : never;
 };
 
-const backends = new WeakMap<Catalog, CatalogBackend>();
+interface CatalogInternals {
+  readonly backend: CatalogBackend;
+  /** What it was opened with, secrets included, to open it in another engine. */
+  readonly properties: Properties;
+}
 
-/** The engine's side of a catalog, for the parts of icecore that are built on it. */
 export function backendOf(catalog: Catalog): CatalogBackend {
-  return backends.get(catalog) as CatalogBackend;
+  return catalog[INTERNALS].backend;
+}
+
+export function propertiesOf(catalog: Catalog): Properties {
+  return catalog[INTERNALS].properties;
 }
 
 /** Namespaces and their tables. `loadCatalog` makes one. */
@@ -63,13 +73,17 @@ export class Catalog {
   readonly name: string;
   readonly #backend: CatalogBackend;
   readonly #queues = new CommitQueues();
-  /** The tables that this catalog made. */
-  readonly #names = new WeakMap<object, TableName>();
+  readonly #properties: Properties;
 
-  constructor(name: string, backend: CatalogBackend) {
+  constructor(name: string, backend: CatalogBackend, properties: Properties = {}) {
     this.name = name;
     this.#backend = backend;
-    backends.set(this, backend);
+    this.#properties = properties;
+  }
+
+  /** @internal */
+  get [INTERNALS](): CatalogInternals {
+    return { backend: this.#backend, properties: this.#properties };
   }
 
   async createNamespace(
@@ -154,7 +168,7 @@ export class Catalog {
   async createTable(identifier: Identifier, options: CreateTableOptions): Promise<Table> {
     checkOptions('createTable', options, CREATE_OPTIONS);
     const [name, schema] = [toTableName(identifier), toSchema(options.schema)];
-    const definition = defineTable(schema, options);
+    const definition = this.#define(schema, options);
     try {
       return this.#tableOf(name, await this.#backend.createTable(name, definition, options.location), schema);
     } catch (error) {
@@ -194,7 +208,7 @@ export class Catalog {
       CREATE_OPTIONS.filter((option) => option !== 'ifNotExists'),
     );
     const [name, schema] = [toTableName(identifier), toSchema(options.schema)];
-    const staged = await this.#backend.stageTable(name, defineTable(schema, options), options.location);
+    const staged = await this.#backend.stageTable(name, this.#define(schema, options), options.location);
     const handle = new TableHandle(staged, stagedStore(this.#backend, name, staged));
     await new Table(handle).transaction(changes, writeOptions);
     if (handle.state === staged) {
@@ -220,17 +234,20 @@ export class Catalog {
     options: TransactionOptions = {},
   ): Promise<(Snapshot | undefined)[]> {
     checkWriteOptions('transaction', options, ['retry']);
-    if (!Array.isArray(tables) || !tables.every((table) => this.#names.has(table)) || typeof changes !== 'function') {
+    const given = Array.isArray(tables) ? tables.map(tableInternals) : [undefined];
+    const members = given.filter(
+      (each): each is TableInternals & { origin: TableOrigin } => each?.origin?.catalog === this,
+    );
+    if (members.length < given.length || typeof changes !== 'function') {
       throw new ValidationError(
         'transaction takes an array of tables that this catalog loaded, and a function, such as async ([a, b]) => { await a.append(rows); }.',
       );
     }
-    const names = new Map(tables.map((table) => [table.name, this.#names.get(table) as TableName]));
+    const names = new Map(members.map(({ handle, origin }) => [handle.state.name, origin.name]));
     if (names.size < tables.length) throw new ValidationError('A transaction takes each table once.');
     const send: Send = (all) =>
       this.#backend.commitTables(all.map((change) => ({ table: names.get(change.base.name) as TableName, change })));
     const { runTransaction } = await import('../table/run-transaction.js');
-    const members = tables.map((table) => ({ handle: handleOf(table), schemaChanged: () => retype(table) }));
     return runTransaction(members, send, (all) => changes(all as TransactionsOn<Tables>), options);
   }
 
@@ -348,8 +365,10 @@ export class Catalog {
       async () => (await backend.refusal?.(handle.state)) && backend.refusal?.(await handle.refresh()),
       this.#queues,
     );
-    const table = new Table(handle, expected && isDeclared(expected) ? expected : undefined, this);
-    this.#names.set(table, name);
-    return table;
+    return new Table(handle, expected && isDeclared(expected) ? expected : undefined, { catalog: this, name });
+  }
+
+  #define(schema: AnySchema, layout: TableLayout): TableDefinition {
+    return withTableDefaults(defineTable(schema, layout), this.#backend.properties ?? this.#properties);
   }
 }

@@ -1,9 +1,20 @@
 import { type PropertyValues, toProperties } from '../spec/table-properties.js';
-import type { Properties } from '../storage/file-io.js';
+import type { Buckets } from '../storage/r2-binding.js';
 import { ValidationError } from '../support/errors.js';
+import { isPlainObject } from '../support/options.js';
 import { Catalog } from './catalog.js';
 import { configuredCatalog } from './config.js';
-import { openBackend } from './open-backend.js';
+import { type Bindings, openBackend } from './open-backend.js';
+import type { D1Binding } from './sql/d1.js';
+
+/** A catalog's properties, and in a Worker its bindings. */
+export interface CatalogProperties {
+  /** For the type `d1`. */
+  readonly database?: D1Binding | string;
+  /** R2 buckets, by their names in `s3://` locations. */
+  readonly buckets?: Buckets;
+  readonly [key: string]: PropertyValues[string] | D1Binding | Buckets | undefined;
+}
 
 /**
  * Opens a catalog, by PyIceberg's property keys. It creates nothing until something is written.
@@ -11,21 +22,30 @@ import { openBackend } from './open-backend.js';
  * @example
  * const catalog = await loadCatalog('kiosko', { uri: 'sqlite:///kiosko_catalog.db', warehouse: 'kiosko_warehouse' });
  */
-export async function loadCatalog(name?: string, properties: PropertyValues = {}): Promise<Catalog> {
+export async function loadCatalog(name?: string, properties: CatalogProperties = {}): Promise<Catalog> {
   if (name !== undefined && (typeof name !== 'string' || name === '')) {
     throw new ValidationError(
       "A catalog's name must be a string, as in loadCatalog('default', { warehouse: 'data' }).",
     );
   }
-  const configured = await configuredCatalog(name, toProperties("the catalog's properties", properties));
-  const catalog = new Catalog(configured.name, await openBackend(configured.name, configured.properties));
-  opened.set(catalog, configured.properties);
-  return catalog;
+  const { bindings, rest } = withoutBindings(properties);
+  const configured = await configuredCatalog(name, toProperties("the catalog's properties", rest));
+  const backend = await openBackend(configured.name, configured.properties, bindings);
+  return new Catalog(configured.name, backend, configured.properties);
 }
 
-const opened = new WeakMap<Catalog, Properties>();
-
-/** What the catalog was opened with, secrets included, to open it in another engine. */
-export function propertiesOf(catalog: Catalog): Properties {
-  return opened.get(catalog) ?? {};
+function withoutBindings(given: CatalogProperties): { bindings: Bindings; rest: PropertyValues } {
+  if (!isPlainObject(given)) return { bindings: {}, rest: given };
+  const { buckets, ...properties } = given as CatalogProperties;
+  const { database, ...others } = properties;
+  const unbound = Object.entries(buckets ?? {}).find(
+    ([, bucket]) => typeof bucket?.createMultipartUpload !== 'function',
+  );
+  if (unbound) {
+    throw new ValidationError(
+      `buckets.${unbound[0]} is no R2 binding. Write buckets: { lake: env.LAKE }, for s3://lake.`,
+    );
+  }
+  if (typeof database !== 'object') return { bindings: { buckets }, rest: properties as PropertyValues };
+  return { bindings: { buckets, database }, rest: others as PropertyValues };
 }

@@ -25,7 +25,13 @@ export interface Pointers<State> {
   remove(name: TableName): Promise<boolean>;
 }
 
-/** The one pointer store, under SQLite, PostgreSQL and Glue. */
+/** For the new tables of the catalogs that icecore keeps itself. */
+export const OWN_TABLE_DEFAULTS = {
+  'commit.manifest-merge.enabled': 'true',
+  'write.metadata.delete-after-commit.enabled': 'true',
+};
+
+/** The one pointer store, under SQLite, PostgreSQL, D1, Glue and memory. */
 export interface PointerStore extends Namespaces {
   /** Set on new tables, where they are visible and can be changed. */
   readonly tableDefaults: Readonly<Record<string, string>>;

@@ -1,9 +1,8 @@
 // The changes of `alter`, applied in the order typed, as one commit.
-import { requirePath, type UntypedRow } from '../spec/schema.js';
+import { requirePath } from '../spec/schema.js';
 import { ColumnType } from '../spec/schema-builder.js';
 import type { FormatVersion } from '../spec/table-metadata.js';
 import type { NestedField } from '../spec/types.js';
-import type { SchemaUpdate } from '../table/schema-update.js';
 import type { Transaction } from '../table/transaction.js';
 import { parseColumns, parseType, parseValue } from './column-syntax.js';
 import { parseList } from './options.js';
@@ -15,7 +14,7 @@ export interface Alteration {
   readonly value: string;
 }
 
-type Update = SchemaUpdate<UntypedRow, UntypedRow, 'transaction'>;
+type Update = ReturnType<Transaction['updateSchema']>;
 type SchemaChange = (update: Update, alteration: Alteration, transaction: Transaction) => unknown;
 
 const SCHEMA_CHANGES: Record<string, SchemaChange> = {

@@ -11,8 +11,8 @@ import {
   ValidationError,
 } from '../support/errors.js';
 import { type Idempotency, idempotencyOf, isRepeat, snapshotWithKey } from './idempotency.js';
+import { LostRaces } from './lost-races.js';
 import type { Committed, Participant, Replay } from './participant.js';
-import { retryPolicy } from './retry-policy.js';
 import type { TableChange } from './table-store.js';
 
 export { snapshotWithKey };
@@ -40,8 +40,6 @@ type Outcome =
   | { readonly kind: 'failed'; readonly error: unknown };
 
 const STATUS_CHECK_WAITS_MS = [0, 100, 400, 1500];
-/** A race that is lost this often in a row, with no other commit to show for it, is the catalog's refusal. */
-const LOSSES_TO_NOBODY = 2;
 
 export function commit<Result>(
   tables: readonly Participant<Result>[],
@@ -60,9 +58,8 @@ class CommitLoop<Result> {
   readonly #idempotency: Idempotency | undefined;
   readonly #startedMs = Date.now();
   #attempts = 0;
-  #lossesToNobody = 0;
   #takesOneSnapshot: boolean;
-  #nextWait: ReturnType<typeof retryPolicy> | undefined;
+  readonly #races = new LostRaces();
 
   constructor(tables: readonly Participant<Result>[], send: Send, habits: CatalogHabits, options: CommitOptions) {
     this.#tables = tables;
@@ -139,19 +136,13 @@ class CommitLoop<Result> {
     }
   }
 
-  /** Even when the budget is spent, the tables are loaded once more, to look for the attempts so far. */
   async #waitAndLook(cause: Error): Promise<number | undefined> {
-    this.#nextWait ??= retryPolicy(this.#metadata[0].properties);
-    const wait = this.#nextWait(this.#attempts);
-    if (wait !== undefined) await sleep(wait, this.#signal);
-    const before = this.#tables.map(({ state }) => state);
-    await loadAll(this.#tables).catch((error) => Promise.reject(this.#stateUnknown(error)));
+    const states = () => this.#tables.map(({ state }) => state);
+    const reload = () => loadAll(this.#tables).then(states, (error) => Promise.reject(this.#stateUnknown(error)));
+    const { verdict } = await this.#races.judge(states(), reload, this.#signal);
     for (let attempt = 0; attempt < this.#attempts; attempt++) if (await this.#isProven(attempt)) return attempt;
-
-    const isUnchanged = this.#tables.every(({ state }, i) => isSameVersion(state, before[i]));
-    this.#lossesToNobody = isUnchanged ? this.#lossesToNobody + 1 : 0;
-    if (this.#lossesToNobody >= LOSSES_TO_NOBODY) return this.#meetRefusal(cause);
-    if (wait !== undefined) return undefined;
+    if (verdict === 'again') return undefined;
+    if (verdict === 'refused') return this.#meetRefusal(cause);
     throw new CommitConflictError(
       `Other writers kept committing to ${this.#names} first, so nothing was committed after ${this.#attempts} ${this.#attempts === 1 ? 'attempt' : 'attempts'}. Try again, or raise the table's commit.retry.* properties.`,
       { cause },
@@ -218,11 +209,6 @@ class CommitLoop<Result> {
 
 async function loadAll(tables: readonly Participant<unknown>[]): Promise<void> {
   await settleAll(tables.map((table) => table.load()));
-}
-
-/** Not every catalog names its metadata files. */
-function isSameVersion(a: TableState, b: TableState): boolean {
-  return a.metadataLocation === b.metadataLocation && a.metadata.lastUpdatedMs === b.metadata.lastUpdatedMs;
 }
 
 /** So that `asOf: new Date()` sees the write. A log far ahead of this clock is another machine's, and is not waited for. */

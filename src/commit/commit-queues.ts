@@ -1,9 +1,17 @@
+import { clockMs } from '#platform';
 import type { TableState } from '../manifests/model.js';
-import { Queue } from '../support/concurrency.js';
+import { settlesWithin } from '../support/concurrency.js';
+
+/**
+ * Turns only save work, as the catalog decides every race. So nobody waits longer than this for one turn to end: it may
+ * be a long rewrite or, in a Worker, belong to a request that was cancelled.
+ */
+const PATIENCE_MS = 10_000;
 
 interface Line {
-  readonly queue: Queue;
-  waiting: number;
+  /** Settles when all that is in the line has ended. */
+  last: Promise<unknown>;
+  turnBeganMs: number;
   /** What the last commit left, so that the next need not read it again. */
   latest?: TableState;
 }
@@ -15,14 +23,19 @@ export class CommitQueues {
   /** By the table's name, for as long as commits are waiting. */
   readonly #lines = new Map<string, Line>();
 
-  async run<Result>(name: string, job: () => Promise<Result>): Promise<Result> {
-    const line = this.#lines.get(name) ?? { queue: new Queue(), waiting: 0 };
-    this.#lines.set(name, line);
-    line.waiting++;
+  /** Runs after all earlier work on any of the names. */
+  async run<Result>(names: readonly string[], job: () => Promise<Result>): Promise<Result> {
+    const ahead = names.flatMap((name) => this.#lines.get(name)?.last ?? []);
+    const lines = names.map((name) => this.#lines.get(name) ?? { last: Promise.resolve(), turnBeganMs: clockMs() });
+    const turn = awaitTurn(ahead, lines).then(job);
+    for (const [i, line] of lines.entries()) {
+      line.last = turn;
+      this.#lines.set(names[i], line);
+    }
     try {
-      return await line.queue.run(job);
+      return await turn;
     } finally {
-      if (--line.waiting === 0) this.#lines.delete(name);
+      for (const name of names) if (this.#lines.get(name)?.last === turn) this.#lines.delete(name);
     }
   }
 
@@ -34,4 +47,11 @@ export class CommitQueues {
     const line = this.#lines.get(state.name);
     if (line) line.latest = state;
   }
+}
+
+async function awaitTurn(ahead: readonly Promise<unknown>[], lines: readonly Line[]): Promise<void> {
+  const isStuck = () => lines.every((line) => clockMs() - line.turnBeganMs >= PATIENCE_MS);
+  const before = Promise.allSettled(ahead);
+  while (ahead.length > 0 && !(await settlesWithin(before, PATIENCE_MS)) && !isStuck());
+  for (const line of lines) line.turnBeganMs = clockMs();
 }

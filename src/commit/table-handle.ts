@@ -73,9 +73,10 @@ export class TableHandle {
       }
       return committed;
     };
-    // Turns are taken in one order, so that two transactions never wait for each other.
-    const inOrder = handles.toSorted((a, b) => (a.state.name < b.state.name ? -1 : 1));
-    return inOrder.reduce((inner, handle) => () => queues.run(handle.state.name, inner), work)();
+    return queues.run(
+      handles.map(({ state }) => state.name),
+      work,
+    );
   }
 
   async #checkWritable(): Promise<void> {

@@ -6,7 +6,7 @@ import { type NestedField, typeToString } from '../spec/types.js';
 import { InvalidDataError, NoSuchNamespaceError, NoSuchTableError, ValidationError } from '../support/errors.js';
 import { asProperty } from '../support/option-words.js';
 import { describeValue, suggest } from '../support/options.js';
-import { sourceOf } from '../table/row-reader.js';
+import { sourceOf } from '../table/internals.js';
 import type { Table } from '../table/table.js';
 import { checkImportOptions } from './check-options.js';
 import { commitToExisting, commitToNew } from './commit-import.js';

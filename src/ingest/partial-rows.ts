@@ -9,7 +9,7 @@ import { take } from '../columns/select.js';
 import { type Batch, isValid, type StructVector, type Vector } from '../columns/vector.js';
 import type { NestedField } from '../spec/types.js';
 import { InvalidDataError, located } from '../support/errors.js';
-import type { BatchSource } from '../table/row-reader.js';
+import type { BatchSource } from '../table/internals.js';
 import { atRows, describePosition, type PlacedBatch, type RowOrigin } from './file-reader.js';
 
 /** A row that could not be inserted, for want of this column. */

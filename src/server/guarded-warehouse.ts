@@ -1,4 +1,4 @@
-import { realpath } from 'node:fs/promises';
+import { followLinks } from '#platform/links';
 import { isLocal, localPath } from '../storage/locations.js';
 import { TOKEN_FILE_SUFFIX } from './tokens.js';
 import { Warehouse } from './warehouse.js';
@@ -9,7 +9,7 @@ export class GuardedWarehouse extends Warehouse {
     if (!(await super.contains(location))) return false;
     if (!isLocal(location)) return true;
     const path = localPath(location);
-    const target = await realpath(path).catch(() => path);
+    const target = (await followLinks(path)) ?? path;
     return !`${target}/`.toLowerCase().includes(`${TOKEN_FILE_SUFFIX}/`);
   }
 }

@@ -1,13 +1,22 @@
 // What every request passes before it reaches a route.
-import { createHash, timingSafeEqual } from 'node:crypto';
-import { isIP } from 'node:net';
+
 import type { Context, MiddlewareHandler } from 'hono';
+import { decodeUtf8, fromBase64 } from '#platform';
+import { concatBytes } from '../support/bytes.js';
 import { messageOf, ValidationError } from '../support/errors.js';
+import { digestOf, isSameDigest } from './digest.js';
 import { errorResponse, forbidden, HttpError } from './http-errors.js';
 import { needsToken, type Settings } from './options.js';
 
 export function isLoopback(host: string): boolean {
-  return host === 'localhost' || host === '::1' || (isIP(host) === 4 && host.startsWith('127.'));
+  return host === 'localhost' || host === '::1' || (isAddress(host) && host.startsWith('127.'));
+}
+
+/** An IP address, as against a name that anybody may point here. */
+function isAddress(host: string): boolean {
+  return /^\d{1,3}(\.\d{1,3}){3}$/.test(host)
+    ? URL.canParse(`http://${host}`)
+    : /^[\da-f:.]+$/i.test(host) && URL.canParse(`http://[${host}]`);
 }
 
 export function logRequests({ log }: Settings): MiddlewareHandler {
@@ -47,7 +56,8 @@ export function checkSite(settings: Settings): MiddlewareHandler {
   return (context, next) => {
     const host = (context.req.header('host') ?? new URL(context.req.url).host).toLowerCase();
     const name = host.replace(/:\d+$/, '').replace(/^\[(.*)\]$/, '$1');
-    const isKnown = isLoopback(name) || settings.allowedHosts.includes(name) || (needsToken(settings) && isIP(name));
+    const isKnown =
+      isLoopback(name) || settings.allowedHosts.includes(name) || (needsToken(settings) && isAddress(name));
     if (!isKnown) {
       throw forbidden('This server does not answer to that host name. Allow it with --allow-host, or allowedHosts.');
     }
@@ -64,8 +74,6 @@ export function checkSite(settings: Settings): MiddlewareHandler {
   };
 }
 
-const digestOf = (token: string) => createHash('sha256').update(token).digest();
-
 /** How a browser comes by a token. */
 export type SignIn = 'link' | 'password';
 
@@ -78,14 +86,8 @@ export function checkAccess(settings: Settings, signIn: SignIn): MiddlewareHandl
     if (!scheme) return undefined;
     // A browser asks for the token as a password, and then sends it unasked: so that form only ever reads.
     const isPassword = scheme.toLowerCase() === 'basic';
-    const given = digestOf(
-      isPassword
-        ? Buffer.from(value, 'base64')
-            .toString()
-            .replace(/^[^:]*:/, '')
-        : value,
-    );
-    const isAmong = (digests: Buffer[]) => digests.some((digest) => timingSafeEqual(digest, given));
+    const given = digestOf(isPassword ? decodeUtf8(fromBase64(value)).replace(/^[^:]*:/, '') : value);
+    const isAmong = (digests: Uint8Array[]) => digests.some((digest) => isSameDigest(digest, given));
     if (isAmong(writers)) return isPassword ? 'read' : 'write';
     return isAmong(readers) ? 'read' : undefined;
   }
@@ -134,7 +136,7 @@ export function limitBody({ maxBodyBytes }: Settings): MiddlewareHandler {
       if (size > maxBodyBytes) throw tooLarge();
       chunks.push(part.value);
     }
-    req.raw = new Request(url, { method, headers, body: Buffer.concat(chunks) });
+    req.raw = new Request(url, { method, headers, body: concatBytes(chunks) });
     return next();
   };
 }

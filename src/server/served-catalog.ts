@@ -1,13 +1,14 @@
 // The catalog as clients get it: confined to its warehouse, with the commits to one table taken in turn.
-import { existsSync } from 'node:fs';
-import { backendOf, type Catalog } from '../catalog/catalog.js';
+
+import { backendOf, type Catalog, propertiesOf } from '../catalog/catalog.js';
 import { tableExists } from '../catalog/catalog-errors.js';
 import { dotted, type TableName } from '../catalog/identifiers.js';
-import { propertiesOf } from '../catalog/load-catalog.js';
 import { sqliteFileOf } from '../catalog/open-backend.js';
 import { PointerCatalog } from '../catalog/pointer-catalog.js';
+import { CommitQueues } from '../commit/commit-queues.js';
 import type { TableState } from '../manifests/model.js';
-import { isLocal, localPath } from '../storage/locations.js';
+import { unlessMissing } from '../storage/file-io.js';
+import { isLocal } from '../storage/locations.js';
 import { NoSuchTableError, UnsupportedFeatureError } from '../support/errors.js';
 import { GuardedWarehouse } from './guarded-warehouse.js';
 import { foldersOf, type Warehouse } from './warehouse.js';
@@ -20,7 +21,7 @@ export class ServedCatalog {
   readonly warehouse: Warehouse;
   /** The least recently used comes first. The pointer is still read on every load. */
   readonly #recent = new Map<string, TableState>();
-  readonly #turns = new Map<string, Promise<unknown>>();
+  readonly #turns = new CommitQueues();
 
   constructor(catalog: Catalog) {
     const backend = backendOf(catalog);
@@ -35,7 +36,10 @@ export class ServedCatalog {
   async loadTable(table: TableName): Promise<TableState> {
     const known = this.#recent.get(dotted(table));
     // Memory must not hide that the file is gone. Only on a local disk is it cheap to ask.
-    const isGone = known && isLocal(known.metadataLocation) && !existsSync(localPath(known.metadataLocation));
+    const isGone =
+      known &&
+      isLocal(known.metadataLocation) &&
+      (await known.io.size(known.metadataLocation).catch(unlessMissing)) === undefined;
     return this.remember(await this.backend.loadTable(table, isGone ? undefined : known));
   }
 
@@ -61,11 +65,6 @@ export class ServedCatalog {
 
   /** Runs after all earlier work on any of the names, so that clients do not race each other for a pointer. */
   inTurn<T>(names: readonly TableName[], work: () => Promise<T>): Promise<T> {
-    const keys = names.map(dotted);
-    const turn = Promise.allSettled(keys.map((key) => this.#turns.get(key))).then(work);
-    for (const key of keys) this.#turns.set(key, turn);
-    return turn.finally(() => {
-      for (const key of keys) if (this.#turns.get(key) === turn) this.#turns.delete(key);
-    });
+    return this.#turns.run(names.map(dotted), work);
   }
 }

@@ -1,4 +1,4 @@
-import { randomBytes } from 'node:crypto';
+import { randomFill, toHex } from '#platform';
 
 /** What a header can carry as a token. */
 export const TOKEN_FORM = /^[!-~]+$/;
@@ -7,5 +7,5 @@ export const TOKEN_FORM = /^[!-~]+$/;
 export const TOKEN_FILE_SUFFIX = '.icecore-token';
 
 export function newToken(): string {
-  return randomBytes(32).toString('hex');
+  return toHex(randomFill(new Uint8Array(32)));
 }

@@ -1,6 +1,5 @@
 // The server reads, writes and deletes with its own rights, so a client may only name places inside the warehouse.
-import { lstat, realpath } from 'node:fs/promises';
-import { basename, dirname, isAbsolute, join } from 'node:path';
+import { followLinks, isAbsolutePath } from '#platform/links';
 import type { Snapshot } from '../spec/snapshot.js';
 import type { TableMetadata } from '../spec/table-metadata.js';
 import type { TableUpdate } from '../spec/updates.js';
@@ -27,7 +26,7 @@ export class Warehouse {
     if (/\p{Cc}/u.test(location) || location.split(/[/\\]/).some((part) => part === '..' || part === '.')) return false;
     const isBelow = (folder: string, path: string) => /[^/]/.test(pathBelow(folder, path) ?? '');
     if (!isLocal(location) || !isLocal(this.location)) return isBelow(this.location, location);
-    if (!isAbsolute(localPath(location))) return false;
+    if (!isAbsolutePath(localPath(location))) return false;
     const [root, path, database] = await Promise.all(
       [this.location, location, this.#database].map((each) => each && followLinks(localPath(each))),
     );
@@ -66,21 +65,6 @@ export class Warehouse {
         yield* io.list(folder);
       },
     };
-  }
-}
-
-/** Where a path really leads, though its end need not exist yet. `undefined` if that cannot be told. */
-async function followLinks(path: string): Promise<string | undefined> {
-  const missing: string[] = [];
-  for (let existing = path; ; existing = dirname(existing)) {
-    try {
-      return join(await realpath(existing), missing.reverse().join('/'));
-    } catch (error) {
-      const isAbsent = (error as NodeJS.ErrnoException).code === 'ENOENT' && existing !== dirname(existing);
-      // A link to nowhere is reported as absent too.
-      if (!isAbsent || (await lstat(existing).catch(() => undefined))?.isSymbolicLink()) return undefined;
-      missing.push(basename(existing));
-    }
   }
 }
 

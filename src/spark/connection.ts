@@ -1,6 +1,5 @@
 // Where a catalog is, in terms that hold from any folder and for any engine.
-import { backendOf, type Catalog } from '../catalog/catalog.js';
-import { propertiesOf } from '../catalog/load-catalog.js';
+import { backendOf, type Catalog, propertiesOf } from '../catalog/catalog.js';
 import { catalogType, sqliteFileOf } from '../catalog/open-backend.js';
 import { PointerCatalog } from '../catalog/pointer-catalog.js';
 import type { Properties } from '../storage/file-io.js';

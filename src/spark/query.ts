@@ -1,6 +1,6 @@
 import type { Catalog } from '../catalog/catalog.js';
 import { schemaFromJson } from '../spec/schema-json.js';
-import type { BatchSource } from '../table/row-reader.js';
+import type { BatchSource } from '../table/internals.js';
 import { connectionOf } from './connection.js';
 import { javaCatalog, sparkSettings } from './java-catalog.js';
 import { toBatch } from './result-rows.js';

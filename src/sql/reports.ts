@@ -4,7 +4,7 @@ import { fromRows } from '../columns/from-values.js';
 import { rowsPlace } from '../columns/place.js';
 import type { AnySchema } from '../spec/schema.js';
 import { schema, t } from '../spec/schema-builder.js';
-import type { BatchSource } from '../table/row-reader.js';
+import type { BatchSource } from '../table/internals.js';
 import type { Path } from './plan/names.js';
 import type { PlannedQuery } from './query.js';
 

@@ -7,7 +7,7 @@ import { Schema } from '../spec/schema.js';
 import { schema, t } from '../spec/schema-builder.js';
 import { childFields, type NestedField, needsFormatVersion3 } from '../spec/types.js';
 import { TableAlreadyExistsError, ValidationError } from '../support/errors.js';
-import type { BatchSource } from '../table/row-reader.js';
+import type { BatchSource } from '../table/internals.js';
 import { Table } from '../table/table.js';
 import { suitedTo, withRealNames } from './duckdb/result-types.js';
 import { identifiersOf, type Path } from './plan/names.js';

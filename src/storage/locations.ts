@@ -1,4 +1,4 @@
-import { resolve, sep } from 'node:path';
+import { HAS_DRIVE_LETTERS, resolvePath } from '#platform';
 import { ValidationError } from '../support/errors.js';
 
 /** The lower-case scheme of a location; `file` for a plain path. One letter is a Windows drive, not a scheme. */
@@ -14,13 +14,13 @@ export function isLocal(location: string): boolean {
 export function localPath(location: string): string {
   if (location.includes('\0')) throw new ValidationError('A location cannot hold a NUL character.');
   const path = location.replace(/^file:(\/\/(localhost(?=\/))?)?(?=.)/i, '');
-  return sep === '\\' ? path.replace(/^\/(?=[a-z]:)/i, '') : path;
+  return HAS_DRIVE_LETTERS ? path.replace(/^\/(?=[a-z]:)/i, '') : path;
 }
 
 /** The form that metadata records: a URI, absolute, with no slash at the end. */
 export function absoluteLocation(location: string): string {
   if (!isLocal(location)) return withoutTrailingSlash(location);
-  const path = resolve(localPath(location)).split(sep).join('/');
+  const path = resolvePath(localPath(location));
   return `file://${path.startsWith('/') ? '' : '/'}${path}`;
 }
 

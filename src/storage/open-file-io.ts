@@ -1,8 +1,8 @@
+import { LocalFileIO } from '#platform/local-file-io';
 import { settleAll } from '../support/concurrency.js';
 import { UnsupportedFeatureError } from '../support/errors.js';
 import { checkDeletable, deleteRefusal } from './delete-refusal.js';
 import type { ByteRange, FileInfo, FileIO, OutputFile, Properties } from './file-io.js';
-import { LocalFileIO } from './local-file-io.js';
 import { canonicalScheme } from './locations.js';
 import { MemoryFileIO } from './memory-file-io.js';
 import { isImmutableMetadata, MetadataCache } from './metadata-cache.js';

@@ -1,3 +1,5 @@
+import { settlesWithin } from '../support/concurrency.js';
+
 const PATIENCE_MS = 10_000;
 
 /**
@@ -10,7 +12,7 @@ export class SharedCall<T> {
   async run(call: () => Promise<T>): Promise<T> {
     let pending = this.#pending;
     if (!pending) return this.#share(call());
-    while (!(await settlesSoon(pending))) {
+    while (!(await settlesWithin(pending, PATIENCE_MS))) {
       pending = this.#pending === pending ? this.#share(Promise.race([pending, call()])) : (this.#pending ?? pending);
     }
     return pending;
@@ -23,15 +25,4 @@ export class SharedCall<T> {
     this.#pending = shared;
     return shared;
   }
-}
-
-function settlesSoon(promise: Promise<unknown>): Promise<boolean> {
-  return new Promise((resolve) => {
-    const timer = setTimeout(() => resolve(false), PATIENCE_MS);
-    const settle = () => {
-      clearTimeout(timer);
-      resolve(true);
-    };
-    promise.then(settle, settle);
-  });
 }

@@ -1,5 +1,6 @@
 import type { Properties } from './file-io.js';
 import type { MemoryFileIO } from './memory-file-io.js';
+import type { Buckets } from './r2-binding.js';
 
 /** The REST spec's `StorageCredential`: properties that hold for the locations that start with `prefix`. */
 export interface StorageCredential {
@@ -31,6 +32,8 @@ export type RequestSigner = (request: RemoteSignRequest) => Promise<RemoteSignRe
 export interface FileIOOptions {
   /** Holds the `memory://` files. Pass the same one to share them between stores. */
   readonly memory?: MemoryFileIO;
+  /** Reached through their bindings, with no credentials. */
+  readonly buckets?: Buckets;
   /** Vends properties that override the store's own. The longest prefix wins. */
   readonly credentials?: CredentialProvider;
   /** Signs every S3 request, in place of local credentials. */

@@ -86,6 +86,17 @@ export function sleep(ms: number, signal?: AbortSignal): Promise<void> {
   });
 }
 
+export function settlesWithin(promise: Promise<unknown>, ms: number): Promise<boolean> {
+  return new Promise((resolve) => {
+    const timer = realSetTimeout(() => resolve(false), ms);
+    const settle = () => {
+      realClearTimeout(timer);
+      resolve(true);
+    };
+    promise.then(settle, settle);
+  });
+}
+
 /** Lets timers and I/O run during long work. Awaiting the result is free until some milliseconds have passed. */
 export function pacer(): () => Promise<void> | undefined {
   let last = clockMs();

@@ -7,8 +7,8 @@ import type { UntypedRow } from '../spec/schema.js';
 import { currentSchema } from '../spec/table-metadata.js';
 import { ValidationError } from '../support/errors.js';
 import { checkChoice, checkOptions, describeValue } from '../support/options.js';
-import { handles } from './handles.js';
-import { RowReader, sourceOf } from './row-reader.js';
+import { sourceOf, tableInternals } from './internals.js';
+import { RowReader } from './row-reader.js';
 import { checkBackdated, Versions } from './versions.js';
 
 export interface JoinAsOfOptions<DimensionRow = UntypedRow> {
@@ -31,6 +31,12 @@ export interface Joined<Fact = UntypedRow, DimensionRow = UntypedRow> {
   dimension: DimensionRow | null;
 }
 
+/** A table whose rows are of this type, or its versions. */
+export type HasVersions<Row> = { readonly types?: { readonly own: Row } } & (
+  | { versions: unknown }
+  | { saveTo: unknown }
+);
+
 const ADDED = VERSION_FIELDS.length;
 
 function dimensionOf(given: object, { on, backdated }: JoinRequest, signal: AbortSignal | undefined): Dimension {
@@ -38,7 +44,7 @@ function dimensionOf(given: object, { on, backdated }: JoinRequest, signal: Abor
     const source = sourceOf(Versions.settled(given, backdated));
     return { name: 'the dimension', fields: source.fields.slice(0, -ADDED), versions: () => source.batches() };
   }
-  const table = handles.get(given)?.state;
+  const table = tableInternals(given)?.handle.state;
   if (!table) throw new ValidationError(`joinAsOf takes a table or its versions, not ${describeValue(given)}.`);
   const { fields } = currentSchema(table.metadata);
   if (holdsVersions(table.metadata)) {

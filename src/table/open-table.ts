@@ -1,3 +1,4 @@
+import { warn } from '#platform';
 import { TableHandle } from '../commit/table-handle.js';
 import { metadataVersion, readPinnedMetadataFile } from '../manifests/metadata-file.js';
 import type { TableState } from '../manifests/model.js';
@@ -31,7 +32,7 @@ const METADATA_FILE = /\.metadata\.json(\.gz)?$/;
  */
 export async function openTable(location: string, options: OpenTableOptions = {}): Promise<Table> {
   checkOptions('openTable', options, ['relocate', 'properties', 'onNotice']);
-  const { relocate, properties = {}, onNotice = (message) => process.emitWarning(message, 'IcebergWarning') } = options;
+  const { relocate, properties = {}, onNotice = warn } = options;
   if (typeof location !== 'string' || location === '')
     throw new ValidationError('openTable needs the location of a metadata file or a table folder.');
   if (relocate && (typeof relocate.from !== 'string' || typeof relocate.to !== 'string')) {

@@ -1,41 +1,26 @@
 import type { Table as ArrowTable, RecordBatch } from 'apache-arrow';
 import { toRowPieces } from '../columns/to-values.js';
-import type { Batch } from '../columns/vector.js';
 import { ANNOUNCE_READ } from '../scan/row-read.js';
-import type { NestedField } from '../spec/types.js';
-import type { TimestampStyle } from '../spec/values.js';
 import { collect, handledLater, pacer } from '../support/concurrency.js';
 import { throwIfAborted } from '../support/errors.js';
-
-/** Rows as columns, which can be read any number of times. */
-export interface BatchSource {
-  readonly fields: readonly NestedField[];
-  readonly timestamps?: TimestampStyle;
-  readonly signal?: AbortSignal;
-  /** `isForRows` is a hint that they will be made into objects. */
-  batches(isForRows?: boolean): AsyncIterable<Batch>;
-  /** The same rows as objects, where there is a quicker way to them than through `batches`. */
-  rows?(): AsyncIterable<unknown[]>;
-  /** Makes the reads of tables behind it known to the writes that may rest on them. Whoever reads the rows calls it. */
-  announce?(): void;
-}
-
-const sources = new WeakMap<object, BatchSource>();
-
-/** The columns behind a scan or any other result, for the parts of icecore that want no row objects. */
-export function sourceOf(reader: RowReader<unknown>): BatchSource {
-  return sources.get(reader) as BatchSource;
-}
+import { type BatchSource, INTERNALS } from './internals.js';
 
 /** A result that is not read until it is asked for: as rows, as Arrow, or as a stream of either. */
 export class RowReader<Row> implements AsyncIterable<Row> {
+  readonly #source: BatchSource;
+
   constructor(source: BatchSource) {
-    sources.set(this, source);
+    this.#source = source;
+  }
+
+  /** @internal */
+  get [INTERNALS](): BatchSource {
+    return this.#source;
   }
 
   async toArray(): Promise<Row[]> {
     // One array that grows would be copied, and searched by the garbage collector, again and again.
-    const pieces = await collect(rowPieces<Row>(sourceOf(this)));
+    const pieces = await collect(rowPieces<Row>(this.#source));
     const rows = new Array<Row>(pieces.reduce((sum, piece) => sum + piece.length, 0));
     let at = 0;
     for (const piece of pieces) for (let i = 0; i < piece.length; i++) rows[at++] = piece[i];
@@ -43,7 +28,7 @@ export class RowReader<Row> implements AsyncIterable<Row> {
   }
 
   async toArrow(): Promise<ArrowTable> {
-    const source = sourceOf(this);
+    const source = this.#source;
     const arrow = handledLater(import('../columns/arrow-out.js'));
     source.announce?.();
     const batches = await collect(source.batches());
@@ -54,7 +39,7 @@ export class RowReader<Row> implements AsyncIterable<Row> {
 
   /** Reads only a little ahead of the consumer. */
   async *batches(): AsyncGenerator<RecordBatch> {
-    const source = sourceOf(this);
+    const source = this.#source;
     const { toArrowBatch, toArrowSchema } = await import('../columns/arrow-out.js');
     const schema = toArrowSchema(source.fields);
     source.announce?.();
@@ -62,7 +47,7 @@ export class RowReader<Row> implements AsyncIterable<Row> {
   }
 
   [Symbol.asyncIterator](): AsyncIterableIterator<Row> {
-    return flattened(rowPieces<Row>(sourceOf(this)));
+    return flattened(rowPieces<Row>(this.#source));
   }
 }
 

@@ -1,4 +1,5 @@
 // Runs a transaction's callback on one table or several, and commits what it did.
+
 import type { Send } from '../commit/commit-loop.js';
 import { idempotencyOf, isRepeat, snapshotWithKey } from '../commit/idempotency.js';
 import type { Operation } from '../commit/operation.js';
@@ -12,19 +13,14 @@ import type { Snapshot } from '../spec/snapshot.js';
 import { settleAll, sleep } from '../support/concurrency.js';
 import { CommitConflictError, throwIfAborted } from '../support/errors.js';
 import { checkChoice } from '../support/options.js';
+import type { TableInternals } from './internals.js';
 import { Transaction, type TransactionOptions } from './transaction.js';
-
-export interface Member {
-  readonly handle: TableHandle;
-  /** Called after a commit that changed the table's schema. */
-  schemaChanged(): void;
-}
 
 type Callback = (transactions: Transaction[]) => unknown;
 
 /** Resolves to each table's last new snapshot. */
 export async function runTransaction(
-  members: readonly Member[],
+  members: readonly TableInternals[],
   send: Send,
   callback: Callback,
   { retry = false, ...options }: TransactionOptions,
@@ -38,7 +34,7 @@ export async function runTransaction(
     const metadata = states.map((state) => state.metadata);
     if (isRepeat(metadata, idempotencyOf(idempotencyKey, metadata)))
       return metadata.map((each) => snapshotWithKey(each, idempotencyKey));
-    const retyped = new Set<Member>();
+    const retyped = new Set<TableInternals>();
     const operations = await runCallback(members, states, callback, options, retyped);
     try {
       const committed = await TableHandle.commitTogether(handles, operations, send, options);
@@ -54,11 +50,11 @@ export async function runTransaction(
 }
 
 async function runCallback(
-  members: readonly Member[],
+  members: readonly TableInternals[],
   states: readonly TableState[],
   callback: Callback,
   options: WriteOptions,
-  retyped: Set<Member>,
+  retyped: Set<TableInternals>,
 ): Promise<Operation<unknown>[]> {
   const pending = states.map((state) => new PendingCommit(state, options.signal));
   const onRead = (read: RowRead) => {

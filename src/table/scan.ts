@@ -4,10 +4,9 @@ import { countRows } from '../scan/count.js';
 import type { ScanExplanation } from '../scan/explain.js';
 import { type ScanRequest, scanBatches } from '../scan/scan-request.js';
 import type { Snapshot } from '../spec/snapshot.js';
-import { type JoinAsOfOptions, type Joined, joinAsOf } from './join-as-of.js';
-import { RowReader, sourceOf } from './row-reader.js';
-import type { Table } from './table.js';
-import type { Versions } from './versions.js';
+import { sourceOf } from './internals.js';
+import { type HasVersions, type JoinAsOfOptions, type Joined, joinAsOf } from './join-as-of.js';
+import { RowReader } from './row-reader.js';
 
 /** A data file that a scan would read. */
 export interface FileScanTask {
@@ -15,12 +14,6 @@ export interface FileScanTask {
   readonly deleteFiles: readonly DataFile[];
   /** The part of the filter that the file's rows must still pass, as text. */
   readonly residual: string;
-}
-
-const requests = new WeakMap<object, ScanRequest>();
-
-function requestOf(scan: Scan<unknown>): ScanRequest {
-  return requests.get(scan) as ScanRequest;
 }
 
 /**
@@ -31,6 +24,8 @@ function requestOf(scan: Scan<unknown>): ScanRequest {
  * for await (const row of table.scan({ asOf: '2026-08-03T12:00:00Z' })) console.log(row);
  */
 export class Scan<Row> extends RowReader<Row> {
+  readonly #request: ScanRequest;
+
   constructor(request: ScanRequest) {
     super({
       fields: request.fields,
@@ -39,23 +34,23 @@ export class Scan<Row> extends RowReader<Row> {
       batches: (isForRows) => scanBatches(request, isForRows),
       announce: () => request.announce(),
     });
-    requests.set(this, request);
+    this.#request = request;
   }
 
   /** `undefined` for a table that has none yet. */
   snapshot(): Snapshot | undefined {
-    return requestOf(this).snapshot;
+    return this.#request.snapshot;
   }
 
   /** Reads no data where the manifests give the exact answer. */
   async count(): Promise<number> {
-    const { table, schema, signal, limit, plan, announce } = requestOf(this);
+    const { table, schema, signal, limit, plan, announce } = this.#request;
     announce({ fields: [] });
     return Math.min(limit, await countRows(table, await plan(), { schema, signal }));
   }
 
   async planFiles(): Promise<FileScanTask[]> {
-    const { schema, plan, announce } = requestOf(this);
+    const { schema, plan, announce } = this.#request;
     announce();
     const texts = new Map<object, string>();
     return (await plan()).map(({ file, deletes, residual }) => {
@@ -71,17 +66,17 @@ export class Scan<Row> extends RowReader<Row> {
    * @example
    * const sales = await orders.scan().joinAsOf(products, { on: 'product_id', at: 'order_ts' }).toArray();
    */
-  joinAsOf<Dimension, Input>(
-    dimension: Table<Dimension, Input> | Versions<unknown, Dimension>,
+  joinAsOf<Dimension>(
+    dimension: HasVersions<Dimension>,
     options: JoinAsOfOptions<NoInfer<Dimension>>,
   ): RowReader<Joined<Row, Dimension>> {
-    const request = requestOf(this);
+    const request = this.#request;
     return new RowReader({ ...sourceOf(joinAsOf(request, dimension, options)), announce: () => request.announce() });
   }
 
   /** The manifests, files, row groups and bytes that the scan keeps and skips. */
   async explain(): Promise<ScanExplanation> {
-    const request = requestOf(this);
+    const request = this.#request;
     return (await import('../scan/explain.js')).explainScan(request.table, request.snapshot, request.filter, request);
   }
 }

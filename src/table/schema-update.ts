@@ -3,16 +3,16 @@ import type { ColumnPath } from '../operations/schema-editor.js';
 import type { SchemaEdit } from '../operations/update-schema.js';
 import type { UntypedRow } from '../spec/schema.js';
 import { type ColumnsInput, type ColumnsRow, type ColumnType, fieldOf, type Simplify } from '../spec/schema-builder.js';
-import type { Table } from './table.js';
-import type { Transaction } from './transaction.js';
 
-/** What `commit` resolves to: the handle that the update came from, with its new row types. */
-export interface Retyped<Row, Input> {
-  table: Table<Row, Input>;
-  transaction: Transaction<Row, Input>;
+/** A table or a transaction, as a function of its row types: `handle` is written in terms of `this['row']` and `this['input']`. */
+export interface HandleKind {
+  readonly row: unknown;
+  readonly input: unknown;
+  readonly handle: unknown;
 }
 
-export type HandleKind = keyof Retyped<unknown, unknown>;
+/** What `commit` resolves to: the handle that the update came from, with its new row types. */
+type Retyped<Kind extends HandleKind, Row, Input> = (Kind & { readonly row: Row; readonly input: Input })['handle'];
 
 /** A change inside a column, or of a column that the compiler cannot name, makes the rows untyped. */
 type IsTopLevel<Row, Name> = string extends keyof Row | Name
@@ -36,7 +36,7 @@ type Retype<T, Name, Value> = { [Key in keyof T]: Key extends Name ? Value | Nul
  * @example
  * await table.updateSchema().addColumn('country', t.string().optional()).renameColumn('name', 'store_name').commit();
  */
-export class SchemaUpdate<Row, Input, Kind extends HandleKind = 'table'> {
+export class SchemaUpdate<Row, Input, Kind extends HandleKind> {
   readonly #edits: SchemaEdit[] = [];
   readonly #commit: (edits: readonly SchemaEdit[]) => Promise<unknown>;
 
@@ -138,7 +138,7 @@ export class SchemaUpdate<Row, Input, Kind extends HandleKind = 'table'> {
     return this.#then((editor) => editor.union(fields));
   }
 
-  commit(): Promise<Retyped<Row, Input>[Kind]> {
+  commit(): Promise<Retyped<Kind, Row, Input>> {
     return this.#commit([...this.#edits]) as never;
   }
 

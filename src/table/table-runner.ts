@@ -3,7 +3,7 @@ import { snapshotWithKey } from '../commit/idempotency.js';
 import type { Operation } from '../commit/operation.js';
 import type { TableHandle } from '../commit/table-handle.js';
 import type { RowRead } from '../scan/row-read.js';
-import type { Runner } from './table-writer.js';
+import type { Runner } from './runner.js';
 
 export function tableRunner(handle: TableHandle, schemaChanged: () => void): Runner {
   const write: Runner['write'] = async (prepare, options) => {

@@ -7,34 +7,14 @@ import type { RowChange } from '../operations/row-change/row-change.js';
 import type { SchemaEditOptions } from '../operations/schema-editor.js';
 import { checkWriteOptions, type WriteOptions } from '../operations/write-options.js';
 import type { WrittenFiles } from '../operations/written-files.js';
-import type { ReadListener } from '../scan/row-read.js';
 import type { Snapshot } from '../spec/snapshot.js';
 import type { FormatVersion } from '../spec/table-metadata.js';
 import type { PropertyValues } from '../spec/table-properties.js';
 import { checkOptions, type Strict } from '../support/options.js';
 import type { WriteData } from '../write/data-source.js';
 import { SortOrderUpdate, SpecUpdate } from './layout-updates.js';
+import type { Prepare, Runner } from './runner.js';
 import { type HandleKind, SchemaUpdate } from './schema-update.js';
-
-export type Prepare<Result> = (
-  state: TableState,
-  options: WriteOptions,
-  /** Takes the reads that the write is to be checked against. */
-  restOn: ReadListener,
-) => Promise<Operation<Result>> | Operation<Result>;
-
-/** Carries operations out: a table commits each, and a transaction collects them. */
-export interface Runner {
-  /** Prepares a write on fresh metadata. `result` is `undefined` if its idempotency key had been used. */
-  write<Result>(
-    prepare: Prepare<Result>,
-    options: WriteOptions,
-  ): Promise<{ result: Result | undefined; snapshot: Snapshot | undefined }>;
-  changeRows(prepare: Prepare<RowChangeResult>, options: WriteOptions): Promise<RowChangeResult>;
-  /** For an operation that writes no file. */
-  alter(operation: Operation): Promise<void>;
-  schemaChanged(): void;
-}
 
 export interface OverwriteOptions<Row> extends WriteOptions {
   /** The rows to replace. Without it, all of them. */

@@ -43,44 +43,55 @@ import {
   readAppends,
   readChanges,
 } from './changes.js';
-import { handleOf, handles } from './handles.js';
 import { Inspect } from './inspect.js';
+import { INTERNALS, type TableInternals, type TableOrigin } from './internals.js';
 import { Maintenance } from './maintenance.js';
 import type { RowReader } from './row-reader.js';
 import { type FieldName, misfit, type Selected, type Styled, type TypedScanOptions } from './row-types.js';
+import type { Runner } from './runner.js';
 import { Scan } from './scan.js';
+import type { HandleKind } from './schema-update.js';
 import { SnapshotManager } from './snapshot-manager.js';
 import { tableRunner } from './table-runner.js';
-import { asCalled, type Runner, TableWriter } from './table-writer.js';
+import { asCalled, TableWriter } from './table-writer.js';
 import type { Transaction, TransactionOptions } from './transaction.js';
-import { type Siblings, type Version, type VersionColumns, Versions, type VersionsOptions } from './versions.js';
+import {
+  type Siblings,
+  type Version,
+  type VersionColumns,
+  type VersionsOptions,
+  Versions as VersionsReader,
+} from './versions.js';
 
-export { handleOf };
-
-const runners = new WeakMap<object, Runner>();
-
-/** Tells a typed handle that its own commit has changed the schema. */
-export function retype(table: object): void {
-  runners.get(table)?.schemaChanged();
+interface TableKind extends HandleKind {
+  readonly handle: Table<this['row'], this['input']>;
 }
 
+/** Each key's history, in the order of the keys and then of time. `Own` is the table's row, without the added columns. */
+export type Versions<Row, Own = Row> = VersionsReader<Row, Own, Table>;
+
 /** An Iceberg table. The handle advances on its own commits and on `refresh()`. */
-export class Table<Row = UntypedRow, Input = Row> extends TableWriter<Row, Input, 'table'> {
+export class Table<Row = UntypedRow, Input = Row> extends TableWriter<Row, Input, TableKind> {
+  /** Only a type. */
+  declare readonly types?: { readonly own: Row };
   readonly #handle: TableHandle;
   readonly #runner: Runner;
-  readonly #siblings: Siblings | undefined;
+  readonly #origin: TableOrigin<Siblings<Table>> | undefined;
   /** The schema that `Row` stands for, on a typed handle. */
   #declared: AnySchema | undefined;
 
-  constructor(handle: TableHandle, declared?: AnySchema, siblings?: Siblings) {
+  constructor(handle: TableHandle, declared?: AnySchema, origin?: TableOrigin<Siblings<Table>>) {
     const runner = tableRunner(handle, () => this.#retype());
     super(runner);
     this.#handle = handle;
     this.#runner = runner;
-    this.#siblings = siblings;
+    this.#origin = origin;
     this.#declared = declared;
-    handles.set(this, handle);
-    runners.set(this, runner);
+  }
+
+  /** @internal */
+  get [INTERNALS](): TableInternals {
+    return { handle: this.#handle, origin: this.#origin, schemaChanged: () => this.#retype() };
   }
 
   /** The dotted identifier, or the location that the table was opened from. */
@@ -205,9 +216,8 @@ export class Table<Row = UntypedRow, Input = Row> extends TableWriter<Row, Input
     if (typeof changes !== 'function')
       throw new ValidationError('transaction takes a function, such as async (tx) => { await tx.append(rows); }.');
     const { runTransaction } = await import('./run-transaction.js');
-    const member = { handle: this.#handle, schemaChanged: () => this.#retype() };
     const callback = ([transaction]: unknown[]) => changes(transaction as Transaction<Row, Input>);
-    return (await runTransaction([member], this.#handle.send, callback, options))[0];
+    return (await runTransaction([this[INTERNALS]], this.#handle.send, callback, options))[0];
   }
 
   /** Writes data files without committing them, and describes them for `commitFiles`. */
@@ -348,7 +358,7 @@ export class Table<Row = UntypedRow, Input = Row> extends TableWriter<Row, Input
   >(
     options: Strict<VersionsOptions<Row, Names, Style>, Given> = {} as never,
   ): Versions<Styled<Version<Row, Names>, Style>, Row> {
-    return new Versions(this.#today(), options as VersionsOptions, this.#siblings);
+    return new VersionsReader(this.#today(), options as VersionsOptions, this.#origin?.catalog);
   }
 
   /** For reads in the current schema, which must still fit a typed handle. */

@@ -9,8 +9,10 @@ import { ValidationError } from '../support/errors.js';
 import type { Strict } from '../support/options.js';
 import type { RowReader } from './row-reader.js';
 import type { FieldName, Selected, Styled, TypedScanOptions } from './row-types.js';
+import type { Prepare, Runner } from './runner.js';
 import { Scan } from './scan.js';
-import { type Prepare, type Runner, TableWriter } from './table-writer.js';
+import type { HandleKind } from './schema-update.js';
+import { TableWriter } from './table-writer.js';
 
 export interface TransactionOptions extends WriteOptions {
   /** Runs the callback again when what it read has changed, in place of a `CommitConflictError`. */
@@ -48,8 +50,12 @@ function stepRunner(pending: PendingCommit, shared: WriteOptions, schemaChanged:
   };
 }
 
+interface TransactionKind extends HandleKind {
+  readonly handle: Transaction<this['row'], this['input']>;
+}
+
 /** Changes that are committed together or not at all, and only if what was read for them is still so. */
-export class Transaction<Row = UntypedRow, Input = Row> extends TableWriter<Row, Input, 'transaction'> {
+export class Transaction<Row = UntypedRow, Input = Row> extends TableWriter<Row, Input, TransactionKind> {
   readonly #pending: PendingCommit;
   readonly #branch: string | undefined;
 

@@ -10,9 +10,9 @@ import type { TimestampStyle } from '../spec/values.js';
 import { NoSuchTableError, ValidationError } from '../support/errors.js';
 import { checkChoice } from '../support/options.js';
 import { checkHistoryOptions, type HistoryReadOptions, type NamesFor, type WithColumns } from './changes.js';
-import { handleOf } from './handles.js';
-import { RowReader, sourceOf } from './row-reader.js';
-import type { Table } from './table.js';
+import type { Facade, TableInternals } from './internals.js';
+import { handleOf, sourceOf } from './internals.js';
+import { RowReader } from './row-reader.js';
 
 export interface VersionColumns {
   /** `null` for a row that was already there at `from`. */
@@ -44,7 +44,7 @@ export function checkBackdated(backdated: unknown): void {
 type Identifier = string | readonly string[];
 
 /** What a table needs of its catalog to save versions beside itself. */
-export interface Siblings {
+export interface Siblings<Table> {
   loadTable(identifier: Identifier): Promise<Table>;
   createTable(
     identifier: Identifier,
@@ -52,15 +52,15 @@ export interface Siblings {
   ): Promise<Table>;
 }
 
-/** Each key's history, in the order of the keys and then of time. `Own` is the table's row, without the added columns. */
-export class Versions<Row, Own = Row> extends RowReader<Row> {
+/** Each key's history, in the order of the keys and then of time. `Own` is the table's row, without the added columns, and `Table` what they are saved as. */
+export class Versions<Row, Own = Row, Table = unknown> extends RowReader<Row> {
   /** Only a type. */
   declare readonly types?: { readonly own: Own };
   readonly #table: TableState;
   readonly #request: VersionsRequest;
-  readonly #siblings: Siblings | undefined;
+  readonly #siblings: Siblings<Table & Facade<TableInternals>> | undefined;
 
-  constructor(table: TableState, options: VersionsOptions, siblings?: Siblings) {
+  constructor(table: TableState, options: VersionsOptions, siblings?: Siblings<Table & Facade<TableInternals>>) {
     checkHistoryOptions('versions', options, ['to', 'rowFilter', 'backdated']);
     checkBackdated(options.backdated);
     const request = { ...options } as VersionsRequest;

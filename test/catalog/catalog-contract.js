@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { schema, t } from 'icecore';
 import { beforeEach, expect, test } from 'vitest';
 import { marginOf, ORDERS, PRODUCTS, productsWith, readOrders, revenueOf } from '../../dist/cli/demo/kiosko.js';
-import { handleOf } from '../../dist/table/table.js';
+import { handleOf } from '../../dist/table/internals.js';
 import { column } from '../support/warehouse.js';
 
 export const IDS = schema({ id: t.int() });

@@ -4,7 +4,7 @@ import { loadCatalog } from 'icecore';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { metadataToText } from '../../dist/spec/metadata-json.js';
 import { defineTable, newTableMetadata } from '../../dist/spec/new-table.js';
-import { handleOf } from '../../dist/table/table.js';
+import { handleOf } from '../../dist/table/internals.js';
 import { startFaultProxy } from '../support/fault-proxy.js';
 import { fails, IDS } from './catalog-contract.js';
 

@@ -5,7 +5,7 @@ import { describe, expect, test } from 'vitest';
 import { reachableFiles } from '../../dist/maintenance/reachable-files.js';
 import { collect } from '../../dist/support/concurrency.js';
 import { CommitFailedError } from '../../dist/support/errors.js';
-import { handleOf } from '../../dist/table/table.js';
+import { handleOf } from '../../dist/table/internals.js';
 import { interceptCommits, raceOnce } from '../support/raw-files.js';
 import { column, filesIn, newTable } from '../support/warehouse.js';
 

@@ -6,7 +6,7 @@ import { avroSchemaOf, recordWriter } from '../../dist/formats/avro/encode.js';
 import { readManifestList } from '../../dist/manifests/read-manifest-list.js';
 import { manifestFileFields } from '../../dist/manifests/schemas.js';
 import { ByteWriter } from '../../dist/support/byte-writer.js';
-import { handleOf } from '../../dist/table/table.js';
+import { handleOf } from '../../dist/table/internals.js';
 import { commitRaw, rawFile } from '../support/raw-files.js';
 import { column, newTable } from '../support/warehouse.js';
 

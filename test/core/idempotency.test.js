@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { backendOf } from '../../dist/catalog/catalog.js';
 import { digestUpdates, snapshotWithKey } from '../../dist/commit/idempotency.js';
 import { applyUpdates } from '../../dist/spec/apply-updates.js';
-import { handleOf } from '../../dist/table/table.js';
+import { handleOf } from '../../dist/table/internals.js';
 import { column, newCatalog, newTable } from '../support/warehouse.js';
 
 const UPKEEP = {

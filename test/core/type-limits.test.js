@@ -3,7 +3,7 @@ import { eq, gt, gte, InvalidDataError, loadCatalog, lt, lte, ne, schema, t } fr
 import { expect, test } from 'vitest';
 import { METADATA_TABLE_NAMES, metadataTable } from '../../dist/inspect/metadata-tables.js';
 import { DELETE_FILE_PATH, DELETE_POS, DELETE_ROW_ID } from '../../dist/spec/metadata-columns.js';
-import { handleOf } from '../../dist/table/table.js';
+import { handleOf } from '../../dist/table/internals.js';
 import { valuesOf } from '../sql/support.js';
 import { seeded } from '../support/random.js';
 import { commitRaw, rawFile } from '../support/raw-files.js';

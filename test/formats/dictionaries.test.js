@@ -2,7 +2,7 @@ import { t } from 'icecore';
 import { expect, test } from 'vitest';
 import { toRowPieces } from '../../dist/columns/to-values.js';
 import { ParquetFile } from '../../dist/formats/parquet/reader.js';
-import { LocalFileIO } from '../../dist/storage/local-file-io.js';
+import { LocalFileIO } from '../../dist/platform/node/local-file-io.js';
 import { TYPES } from '../interop/support/table-kinds.js';
 import { seeded } from '../support/random.js';
 import { newTable } from '../support/warehouse.js';

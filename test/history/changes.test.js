@@ -2,7 +2,7 @@ import { AbortError, NoSuchSnapshotError, t } from 'icecore';
 import { expect, test } from 'vitest';
 import { readManifest } from '../../dist/manifests/read-manifest.js';
 import { readManifestList } from '../../dist/manifests/read-manifest-list.js';
-import { handleOf } from '../../dist/table/table.js';
+import { handleOf } from '../../dist/table/internals.js';
 import { commitEqualityDeletes } from '../support/equality-deletes.js';
 import { newTable } from '../support/warehouse.js';
 import { watchReads } from '../support/watch-reads.js';

@@ -2,7 +2,7 @@ import { t } from 'icecore';
 import { newSnapshotId, produceSnapshot } from '../../dist/commit/snapshot-producer.js';
 import { writeNewFiles } from '../../dist/operations/append.js';
 import { planFiles } from '../../dist/scan/plan-files.js';
-import { handleOf } from '../../dist/table/table.js';
+import { handleOf } from '../../dist/table/internals.js';
 import { newTable } from '../support/warehouse.js';
 
 export const MERGE_ON_READ = Object.fromEntries(

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { toRows } from '../../dist/columns/to-values.js';
 import { METADATA_TABLE_NAMES, metadataTable } from '../../dist/inspect/metadata-tables.js';
 import { collect } from '../../dist/support/concurrency.js';
-import { handleOf } from '../../dist/table/table.js';
+import { handleOf } from '../../dist/table/internals.js';
 import { newTable } from '../support/warehouse.js';
 
 const methodOf = (name) => name.replace(/_(.)/g, (_, letter) => letter.toUpperCase());

@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { digestOf, manifestFaults } from '../../dist/inspect/verify-manifests.js';
 import { readManifest } from '../../dist/manifests/read-manifest.js';
 import { readManifestList } from '../../dist/manifests/read-manifest-list.js';
-import { handleOf } from '../../dist/table/table.js';
+import { handleOf } from '../../dist/table/internals.js';
 import { newTable } from '../support/warehouse.js';
 
 const pathOf = (location) => location.replace('file://', '');

@@ -11,7 +11,7 @@ import { metadataFromJson, metadataToText } from '../../dist/spec/metadata-json.
 import { openFileIO } from '../../dist/storage/open-file-io.js';
 import { collect } from '../../dist/support/concurrency.js';
 import { parseJson } from '../../dist/support/json.js';
-import { handleOf } from '../../dist/table/table.js';
+import { handleOf } from '../../dist/table/internals.js';
 import { temporaryFolder } from '../support/warehouse.js';
 import { python } from './support/python.js';
 import { expectSameRows } from './support/rows.js';

@@ -5,7 +5,7 @@ import { toRows } from '../../dist/columns/to-values.js';
 import { metadataTable } from '../../dist/inspect/metadata-tables.js';
 import { toHex } from '../../dist/support/bytes.js';
 import { collect } from '../../dist/support/concurrency.js';
-import { handleOf } from '../../dist/table/table.js';
+import { handleOf } from '../../dist/table/internals.js';
 import { temporaryFolder } from '../support/warehouse.js';
 import { python } from './support/python.js';
 import { expectSameRows } from './support/rows.js';

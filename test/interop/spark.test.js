@@ -8,7 +8,7 @@ import { openAvro } from '../../dist/formats/avro/container.js';
 import { METADATA_TABLE_NAMES, metadataTable } from '../../dist/inspect/metadata-tables.js';
 import { toHex } from '../../dist/support/bytes.js';
 import { collect } from '../../dist/support/concurrency.js';
-import { handleOf } from '../../dist/table/table.js';
+import { handleOf } from '../../dist/table/internals.js';
 import { expectSameRows } from './support/rows.js';
 import { spark } from './support/spark.js';
 import { idsOf, KIND_NAMES, rowsOf, writeKind } from './support/table-kinds.js';

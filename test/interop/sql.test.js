@@ -11,7 +11,7 @@ import { sqlFields } from '../../dist/sql/duckdb/column-types.js';
 import { isReadDirectly, readByFieldId } from '../../dist/sql/plan/direct-files.js';
 import { pathBelow } from '../../dist/storage/locations.js';
 import { openFileIO } from '../../dist/storage/open-file-io.js';
-import { handleOf } from '../../dist/table/handles.js';
+import { handleOf } from '../../dist/table/internals.js';
 import { RowReader } from '../../dist/table/row-reader.js';
 import { temporaryFolder } from '../support/warehouse.js';
 import { startSeaweed } from './servers/seaweed.js';

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { InvalidFilterError, t } from 'icecore';
 import { describe, expect, test } from 'vitest';
 import { newFileId } from '../../dist/spec/file-id.js';
-import { handleOf } from '../../dist/table/table.js';
+import { handleOf } from '../../dist/table/internals.js';
 import { commitEqualityDeletes } from '../support/equality-deletes.js';
 import { column, filesIn, newTable } from '../support/warehouse.js';
 import {

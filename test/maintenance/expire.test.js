@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import { newSnapshotId, produceSnapshot } from '../../dist/commit/snapshot-producer.js';
 import { planFiles } from '../../dist/scan/plan-files.js';
 import { localPath } from '../../dist/storage/locations.js';
-import { handleOf } from '../../dist/table/table.js';
+import { handleOf } from '../../dist/table/internals.js';
 import { column, filesIn } from '../support/warehouse.js';
 import {
   attachStatistics,

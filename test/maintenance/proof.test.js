@@ -4,7 +4,7 @@ import { openTable, StorageError } from 'icecore';
 import { expect, test } from 'vitest';
 import { ORPHANS_REMOVED_BEFORE, writeStartOf } from '../../dist/spec/file-id.js';
 import { localPath } from '../../dist/storage/locations.js';
-import { handleOf } from '../../dist/table/table.js';
+import { handleOf } from '../../dist/table/internals.js';
 import { column, filesIn } from '../support/warehouse.js';
 import {
   attachStatistics,

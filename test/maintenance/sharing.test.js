@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { StorageError } from 'icecore';
 import { describe, expect, test } from 'vitest';
 import { backendOf } from '../../dist/catalog/catalog.js';
-import { handleOf } from '../../dist/table/table.js';
+import { handleOf } from '../../dist/table/internals.js';
 import { column, filesIn, newCatalog } from '../support/warehouse.js';
 import { dataFilesIn, EVERYTHING, folderOf, range, rowsOf, tableOf } from './support.js';
 

@@ -6,7 +6,7 @@ import { reachableFiles } from '../../dist/maintenance/reachable-files.js';
 import { statisticsFromJson } from '../../dist/spec/metadata-json.js';
 import { localPath } from '../../dist/storage/locations.js';
 import { collect } from '../../dist/support/concurrency.js';
-import { handleOf } from '../../dist/table/table.js';
+import { handleOf } from '../../dist/table/internals.js';
 import { filesIn, newTable } from '../support/warehouse.js';
 
 export const MERGE_ON_READ = { 'write.delete.mode': 'merge-on-read', 'write.update.mode': 'merge-on-read' };

@@ -2,7 +2,7 @@ import { t } from 'icecore';
 import { expect, test } from 'vitest';
 import { openAvro } from '../../dist/formats/avro/container.js';
 import { writtenSchema } from '../../dist/manifests/prefixed-fixed.js';
-import { handleOf } from '../../dist/table/table.js';
+import { handleOf } from '../../dist/table/internals.js';
 import { newTable } from '../support/warehouse.js';
 
 const PARTITION = [{ id: 1000, name: 'code', required: false, type: { kind: 'fixed', length: 3 } }];

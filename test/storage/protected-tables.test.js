@@ -82,10 +82,22 @@ describe("Java's catalog keys", () => {
     { 'rest.auth.type': 'com.example.Manager' },
     { 'rest.client.tls.configurer-impl': 'com.example.Pinning' },
     { 'catalog-impl': 'com.example.Catalog' },
-    { 'table-default.encryption.key-id': 'master' },
-    { 'table-override.gc.enabled': 'false' },
   ])('%j is refused', async (properties) => {
     await expect(headersWith(properties)).rejects.toMatchObject(UNSUPPORTED);
     expect(server.requests).toEqual([]);
   });
+});
+
+test("a catalog's table-default and table-override properties reach its new tables", async () => {
+  const catalog = await loadCatalog('c', {
+    type: 'in-memory',
+    'table-default.owner': 'nobody',
+    'table-default.encryption.key-id': 'master',
+    'table-override.gc.enabled': 'false',
+  });
+  await catalog.createNamespace('db');
+  const properties = { owner: 'me', 'gc.enabled': true };
+  const table = await catalog.createTable('db.t', { schema: schema({ id: t.int() }), properties });
+  expect(table.properties()).toMatchObject({ owner: 'me', 'gc.enabled': 'false' });
+  await expect(table.append([{ id: 1 }])).rejects.toMatchObject(UNSUPPORTED);
 });

@@ -1,9 +1,9 @@
 // One contract for both transports, and what is each one's own.
 import { afterEach, describe, expect, test, vi } from 'vitest';
+import { openTransport as openNode } from '../../dist/platform/node/transport.js';
+import { SilenceWatch } from '../../dist/platform/web/silence-watch.js';
+import { openTransport as openFetch } from '../../dist/platform/web/transport.js';
 import { readExactly } from '../../dist/storage/remote/exact-range.js';
-import { openTransport as openFetch } from '../../dist/storage/remote/fetch-transport.js';
-import { openTransport as openNode } from '../../dist/storage/remote/node-transport.js';
-import { SilenceWatch } from '../../dist/storage/remote/silence-watch.js';
 import { SharedCall } from '../../dist/storage/shared-call.js';
 import { startFaultProxy } from '../support/fault-proxy.js';
 import { scriptedStore } from './scripted-store.js';

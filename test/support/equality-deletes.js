@@ -6,7 +6,7 @@ import { ParquetEncoder, ParquetWriter } from '../../dist/formats/parquet/writer
 import { writeNewFiles } from '../../dist/operations/append.js';
 import { targetOf } from '../../dist/operations/write-options.js';
 import { Schema } from '../../dist/spec/schema.js';
-import { handleOf } from '../../dist/table/table.js';
+import { handleOf } from '../../dist/table/internals.js';
 import { fileNamer } from '../../dist/write/file-locations.js';
 import { metricsOf } from '../../dist/write/metrics.js';
 import { encodeOptionsOf } from '../../dist/write/settings.js';

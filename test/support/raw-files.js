@@ -6,7 +6,7 @@ import { rowsPlace } from '../../dist/columns/place.js';
 import { CommitQueues } from '../../dist/commit/commit-queues.js';
 import { newSnapshotId, produceSnapshot } from '../../dist/commit/snapshot-producer.js';
 import { ParquetEncoder, ParquetWriter } from '../../dist/formats/parquet/writer.js';
-import { handleOf } from '../../dist/table/table.js';
+import { handleOf } from '../../dist/table/internals.js';
 
 /**
  * Writes each array of rows as a row group, and returns an entry without metrics. `editGroup` may change an encoded

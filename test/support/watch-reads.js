@@ -1,4 +1,4 @@
-import { handleOf } from '../../dist/table/table.js';
+import { handleOf } from '../../dist/table/internals.js';
 
 /** The locations that the handle reads from now on, one for each read. */
 export function watchReads(table) {

@@ -1,9 +1,9 @@
+import { openTransport } from '#platform/transport';
 import type { Properties } from '../../storage/file-io.js';
 import { awsCredentials } from '../../storage/remote/aws-credentials.js';
 import { awsSettings, serviceEndpoint } from '../../storage/remote/aws-settings.js';
 import { awsSigner } from '../../storage/remote/aws-signature.js';
 import type { HttpResponse, Transport } from '../../storage/remote/http.js';
-import { HttpTransport } from '../../storage/remote/http-transport.js';
 import { unsupportedProperty } from '../../storage/remote/refused-properties.js';
 import { describeFailure, RequestFailure } from '../../storage/remote/request-failure.js';
 import { Retries } from '../../storage/remote/retries.js';
@@ -36,7 +36,7 @@ export class GlueClient {
     if (booleanProperty(properties, 'glue.lakeformation-enabled')) {
       throw unsupportedProperty('glue.lakeformation-enabled', "Use Glue's REST endpoint, which vends its credentials.");
     }
-    return new GlueClient(await HttpTransport.open(properties, 'glue'), properties);
+    return new GlueClient(await openTransport(properties, 'glue'), properties);
   }
 
   private constructor(transport: Transport, properties: Properties) {

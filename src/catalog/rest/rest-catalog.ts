@@ -1,4 +1,5 @@
 // The client of an Iceberg REST catalog. The server writes the metadata files and checks the requirements.
+
 import type { TableChange } from '../../commit/table-store.js';
 import type { TableState } from '../../manifests/model.js';
 import { metadataFromJson } from '../../spec/metadata-json.js';
@@ -9,6 +10,7 @@ import { WireObject } from '../../spec/wire.js';
 import type { FileIO, Properties } from '../../storage/file-io.js';
 import { joinLocation } from '../../storage/locations.js';
 import { openFileIO } from '../../storage/open-file-io.js';
+import type { Buckets } from '../../storage/r2-binding.js';
 import { settleAll } from '../../support/concurrency.js';
 import {
   CatalogError,
@@ -46,6 +48,8 @@ const MAX_ACCESSES = 32;
 export class RestCatalog implements CatalogBackend {
   readonly namespaces: RestNamespaces;
   readonly views: RestViews;
+  readonly properties: Properties;
+  readonly #buckets: Buckets | undefined;
   readonly #session: RestSession;
   /** For tables that the catalog says nothing of their own about. */
   readonly #io: FileIO;
@@ -54,15 +58,17 @@ export class RestCatalog implements CatalogBackend {
   readonly #tokens = new WeakMap<FileIO, string | undefined>();
   readonly #etags = new WeakMap<TableState, string | undefined>();
 
-  static async open(properties: Properties): Promise<RestCatalog> {
-    return new RestCatalog(await RestSession.open(properties));
+  static async open(properties: Properties, buckets?: Buckets): Promise<RestCatalog> {
+    return new RestCatalog(await RestSession.open(properties), buckets);
   }
 
-  private constructor(session: RestSession) {
+  private constructor(session: RestSession, buckets: Buckets | undefined) {
+    this.properties = session.properties;
+    this.#buckets = buckets;
     this.namespaces = new RestNamespaces(session);
     this.views = new RestViews(session);
     this.#session = session;
-    this.#io = openFileIO(session.properties);
+    this.#io = openFileIO(session.properties, { buckets });
   }
 
   async listTables(namespace: Namespace): Promise<string[]> {
@@ -265,7 +271,7 @@ export class RestCatalog implements CatalogBackend {
     const known = this.#accesses.get(key);
     const delegation = answerTo === 'commit' && known ? known.delegation : delegationFromJson(wire);
     if (!known && !needsOwnAccess(this.#session, delegation)) return { ...stored, io: this.#io };
-    const access = known ?? new TableAccess(this.#session, table, delegation);
+    const access = known ?? new TableAccess(this.#session, table, delegation, this.#buckets);
     if (!isEmpty(delegation)) access.delegation = delegation;
     this.#tokens.set(access.io, access.delegation.config.token);
     this.#accesses.delete(key);

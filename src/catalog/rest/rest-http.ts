@@ -1,7 +1,8 @@
 // Requests to a REST catalog: who sends them, which may be repeated, and how their failures read.
-import { readFile } from 'node:fs/promises';
+
+import { openTransport } from '#platform/transport';
 import type { Properties } from '../../storage/file-io.js';
-import { type HttpRequest, type HttpResponse, HttpTransport, splitUrl } from '../../storage/remote/http-transport.js';
+import { type HttpRequest, type HttpResponse, splitUrl, type Transport } from '../../storage/remote/http.js';
 import { describeFailure, failureOf, RequestFailure } from '../../storage/remote/request-failure.js';
 import { Retries } from '../../storage/remote/retries.js';
 import { booleanProperty } from '../../storage/store-properties.js';
@@ -52,25 +53,18 @@ const TLS_FILES = { ca: 'ssl.cabundle', cert: 'ssl.client.cert', key: 'ssl.clien
 export class RestHttp {
   readonly #uri: string;
   readonly #properties: Properties;
-  readonly #transport: HttpTransport;
+  readonly #transport: Transport;
   readonly #retries: Retries;
   readonly #authorizer: Authorizer;
   readonly #sign: Signer | undefined;
   #headers: Headers = {};
 
   static async open(uri: string, properties: Properties): Promise<RestHttp> {
-    const tls: Record<string, Buffer> = {};
-    for (const [option, key] of Object.entries(TLS_FILES)) {
-      if (!properties[key]) continue;
-      tls[option] = await readFile(properties[key]).catch(({ code }) => {
-        throw new ValidationError(`The file that ${key} names cannot be read: ${code}.`);
-      });
-    }
     const sign = booleanProperty(properties, 'rest.sigv4-enabled') ? await openSigner(properties) : undefined;
-    return new RestHttp(uri, properties, await HttpTransport.open(properties, 'rest', tls), sign);
+    return new RestHttp(uri, properties, await openTransport(properties, 'rest', TLS_FILES), sign);
   }
 
-  private constructor(uri: string, properties: Properties, transport: HttpTransport, sign: Signer | undefined) {
+  private constructor(uri: string, properties: Properties, transport: Transport, sign: Signer | undefined) {
     this.#uri = uri;
     this.#properties = properties;
     this.#transport = transport;

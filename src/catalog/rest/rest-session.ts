@@ -1,7 +1,7 @@
 // A REST catalog after its /v1/config: its properties, its prefix and the endpoints that it has.
 import { WireObject } from '../../spec/wire.js';
 import type { Properties } from '../../storage/file-io.js';
-import { splitUrl } from '../../storage/remote/http-transport.js';
+import { splitUrl } from '../../storage/remote/http.js';
 import { booleanProperty, endpointProperty } from '../../storage/store-properties.js';
 import {
   CatalogError,

@@ -1,7 +1,9 @@
 // How one table's files are found and reached. Only the catalog's answers decide that.
+
 import type { ScanPlanner } from '../../manifests/model.js';
 import { type FileIO, type Properties, withRead } from '../../storage/file-io.js';
 import { openFileIO } from '../../storage/open-file-io.js';
+import type { Buckets } from '../../storage/r2-binding.js';
 import type { RemoteSignRequest, RemoteSignResult, StorageCredential } from '../../storage/store-options.js';
 import { booleanProperty } from '../../storage/store-properties.js';
 import { CatalogError, UnsupportedFeatureError } from '../../support/errors.js';
@@ -39,13 +41,16 @@ export class TableAccess {
   readonly #session: RestSession;
   readonly #table: TableName;
   readonly #stores: PlannedStores;
+  readonly #buckets: Buckets | undefined;
   #reloading: Promise<void> | undefined;
 
-  constructor(session: RestSession, table: TableName, delegation: Delegation) {
+  constructor(session: RestSession, table: TableName, delegation: Delegation, buckets: Buckets | undefined) {
+    this.#buckets = buckets;
     this.#session = session;
     this.#table = table;
     this.delegation = delegation;
     const own = openFileIO(this.#properties, {
+      buckets: this.#buckets,
       credentials: ({ refresh }) => this.#credentials(refresh),
       signRequest: isSigned(this.#properties, delegation) ? (request) => this.#sign(request) : undefined,
     });
@@ -74,6 +79,7 @@ export class TableAccess {
 
   #storeOf(plan: ServerPlan): FileIO {
     return openFileIO(this.#properties, {
+      buckets: this.#buckets,
       credentials: async ({ refresh }) => [
         // Of two with one prefix, the first is used.
         ...(refresh ? await plan.renewCredentials() : plan.credentials),

@@ -1,10 +1,11 @@
+import { openSqlite } from '#platform/sqlite';
 import type { Properties } from '../../storage/file-io.js';
 import { UnsupportedFeatureError } from '../../support/errors.js';
 import type { SqlDatabase } from './database.js';
-import { SqliteDatabase, sqlitePath } from './sqlite.js';
+import { sqlitePath } from './sqlite-uri.js';
 
 export async function openDatabase(uri: string, properties: Properties): Promise<SqlDatabase> {
-  if (/^(jdbc:)?sqlite/.test(uri)) return new SqliteDatabase(sqlitePath(uri));
+  if (/^(jdbc:)?sqlite/.test(uri)) return openSqlite(sqlitePath(uri));
   if (/^(jdbc:)?postgres/.test(uri)) {
     const { PostgresDatabase, postgresUrl } = await import('./postgres.js');
     return new PostgresDatabase(postgresUrl(uri, properties));

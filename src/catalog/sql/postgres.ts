@@ -1,7 +1,7 @@
 import type { Pool, PoolClient } from 'pg';
+import { importOptional } from '#platform/packages';
 import type { Properties } from '../../storage/file-io.js';
 import { CatalogError, CommitStateUnknownError, IcebergError, ValidationError } from '../../support/errors.js';
-import { importOptional } from '../../support/optional-package.js';
 import type { SqlDatabase, SqlStatement, SqlValue } from './database.js';
 
 /** A broken key, a serialisation failure and a deadlock: in each, another writer came first. */
@@ -77,7 +77,7 @@ export class PostgresDatabase implements SqlDatabase {
   }
 
   async #open(): Promise<Pool> {
-    const { default: pg } = await importOptional('pg', 'A PostgreSQL catalog', () => import('pg'));
+    const { default: pg } = await importOptional<typeof import('pg')>('pg', 'A PostgreSQL catalog');
     const pool = new pg.Pool({
       connectionString: this.#url.href,
       fallback_application_name: 'icecore',

@@ -1,19 +1,17 @@
 import type { Properties } from '../../storage/file-io.js';
-import { namespaceExists, namespaceNotEmpty, noSuchNamespace } from '../catalog-errors.js';
+import { namespaceExists, namespaceNotEmpty } from '../catalog-errors.js';
+import { childNamespaces, joined } from '../dotted-namespaces.js';
 import type { Namespace } from '../identifiers.js';
-import type { PointerStore } from '../pointer-store.js';
+import { OWN_TABLE_DEFAULTS, type PointerStore } from '../pointer-store.js';
 import type { SqlDatabase, SqlStatement } from './database.js';
 import { SqlPointers } from './sql-pointers.js';
-import { joined, type SqlOptions, SqlTables } from './sql-tables.js';
+import { type SqlOptions, SqlTables } from './sql-tables.js';
 
 /** The row that makes a namespace exist while it has no other property. */
 const MARKER = 'exists';
 
 export class SqlPointerStore implements PointerStore {
-  readonly tableDefaults = {
-    'commit.manifest-merge.enabled': 'true',
-    'write.metadata.delete-after-commit.enabled': 'true',
-  };
+  readonly tableDefaults = OWN_TABLE_DEFAULTS;
   readonly tables: SqlPointers;
   readonly views: SqlPointers;
   readonly #sql: SqlTables;
@@ -43,14 +41,7 @@ export class SqlPointerStore implements PointerStore {
   }
 
   async listNamespaces(parent: Namespace): Promise<Namespace[]> {
-    const below = (await this.#allNamespaces())
-      .map((name) => name.split('.'))
-      .filter((parts) => parent.every((part, i) => parts[i] === part));
-    if (below.length === 0 && parent.length > 0) throw noSuchNamespace(parent);
-    const children = below
-      .filter((parts) => parts.length > parent.length)
-      .map((parts) => parts.slice(0, parent.length + 1).join('.'));
-    return [...new Set(children)].sort().map((name) => name.split('.'));
+    return childNamespaces(await this.#allNamespaces(), parent);
   }
 
   async loadNamespaceProperties(namespace: Namespace): Promise<Record<string, string>> {

@@ -1,6 +1,5 @@
 // The two tables that PyIceberg's SqlCatalog and Java's JdbcCatalog use, with or without the iceberg_type column.
 import { ValidationError } from '../../support/errors.js';
-import type { Namespace } from '../identifiers.js';
 import type { SqlDatabase, SqlStatement, SqlValue } from './database.js';
 
 const CREATE_TABLES: readonly SqlStatement[] = [
@@ -91,11 +90,4 @@ export class SqlTables {
       if ((await this.layout()) === before) throw error;
     }
   }
-}
-
-export function joined(namespace: Namespace): string {
-  const odd = namespace.find((level) => level.includes('.'));
-  if (odd)
-    throw new ValidationError(`A SQL catalog joins the levels of a namespace with dots, so "${odd}" cannot be one.`);
-  return namespace.join('.');
 }

@@ -22,7 +22,7 @@ export function define(command: Command, context: Context): void {
       ),
     )
     .action(async (name: string, flags: Flags) => {
-      const { sourceOf } = await import('../../table/row-reader.js');
+      const { sourceOf } = await import('../../table/internals.js');
       if (!flags.follow) {
         const table = await context.readTable(name, flags);
         return context.printRows(sourceOf(table.changes(rangeOptions(table, flags))));

@@ -19,7 +19,7 @@ export function define(command: Command, context: Context): void {
       const options = rangeOptions(table, flags);
       const { stateBefore } = await import('../../history/range.js');
       const from = options.from ?? stateBefore(table.metadata, options.to)?.snapshotId;
-      const { sourceOf } = await import('../../table/row-reader.js');
+      const { sourceOf } = await import('../../table/internals.js');
       const source = sourceOf(table.diff(given<typeof options>({ ...options, from })));
       if (context.options.output !== 'text') return context.printRows(source);
       const { pairingKey } = await import('../../history/changes.js');

@@ -36,7 +36,7 @@ export function define(command: Command, context: Context): void {
       const format = flags.format ?? formatOf(file);
       const scan = await openScan(context, name, flags);
       if (statSync(file, { throwIfNoEntry: false })?.isFile()) await context.confirm(`replace ${file}`, flags);
-      const { sourceOf } = await import('../../table/row-reader.js');
+      const { sourceOf } = await import('../../table/internals.js');
       const { exportBatches } = await import('../../ingest/export/export-batches.js');
       const { writeFile } = await import('../export-file.js');
       const [source, report, { signal }] = [sourceOf(scan), context.progress('Exporting'), context];

@@ -11,7 +11,7 @@ export function define(command: Command, context: Context): void {
     .addHelpText('after', examples('files shop.orders', 'files shop.orders --history --output csv'))
     .action(async (name: string, flags: ReadFlags & { history?: boolean }) => {
       const table = await context.readTable(name, flags);
-      const { state } = (await import('../../table/table.js')).handleOf(table);
+      const { state } = (await import('../../table/internals.js')).handleOf(table);
       const snapshots = table
         .snapshots()
         .filter((each) => flags.history || each.snapshotId === table.currentSnapshot()?.snapshotId);

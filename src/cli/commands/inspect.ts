@@ -37,7 +37,7 @@ export function define(command: Command, context: Context): void {
         throw new UsageError(
           `There is no metadata table "${which}". ${suggest(which, METADATA_TABLE_NAMES, 'They are')}`,
         );
-      const { handleOf } = await import('../../table/table.js');
+      const { handleOf } = await import('../../table/internals.js');
       const { state } = handleOf(await context.readTable(name, flags));
       await context.printRows(metadataTable(state, wanted, snapshotChoice(flags), flags.select));
     });

@@ -33,7 +33,7 @@ export function define(command: Command, context: Context): void {
         const explanation = await scan.explain();
         return context.printResult(explanation, describeExplanation(explanation));
       }
-      const { sourceOf } = await import('../../table/row-reader.js');
+      const { sourceOf } = await import('../../table/internals.js');
       await context.printRows(sourceOf(scan));
     });
 }

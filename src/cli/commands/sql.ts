@@ -64,7 +64,7 @@ async function duckdbRunner(context: Context, flags: Flags): Promise<RunStatemen
   if (flags.relocate && !flags.table) throw new UsageError('--relocate applies to the tables of --table. Name one.');
   const { sql } = await import('../../sql/sql.js');
   const { tokenize } = await import('../../sql/syntax/tokens.js');
-  const { sourceOf } = await import('../../table/row-reader.js');
+  const { sourceOf } = await import('../../table/internals.js');
   const opened: [string, Table][] = [];
   for (const [name, place] of Object.entries(flags.table ?? {}))
     opened.push([name, await context.readTable(place, flags)]);

@@ -33,7 +33,7 @@ export function define(command: Command, context: Context): void {
       const table = await context.readTable(name, flags);
       const options = { ...rangeOptions(table, flags), rowFilter: flags.filter, backdated: flags.backdated };
       if (flags.saveTo === undefined) {
-        const { sourceOf } = await import('../../table/row-reader.js');
+        const { sourceOf } = await import('../../table/internals.js');
         return context.printRows(sourceOf(table.versions(options)));
       }
       const saved = await table.versions({ ...options, signal: context.signal }).saveTo(flags.saveTo);

@@ -5,7 +5,7 @@ import { type Batch, bytesAt } from '../../columns/vector.js';
 import { valueToText } from '../../ingest/value-text.js';
 import { childFields, type NestedField } from '../../spec/types.js';
 import { compareBytes } from '../../support/bytes.js';
-import type { BatchSource } from '../../table/row-reader.js';
+import type { BatchSource } from '../../table/internals.js';
 import type { Context } from '../context.js';
 import { type Colour, paint, printable, writeOut } from '../terminal.js';
 import { formatCount } from './readable.js';

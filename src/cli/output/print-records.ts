@@ -1,7 +1,7 @@
 // Plain objects that have no schema, such as reports and listings, in every output format.
 import { rowsPlace } from '../../columns/place.js';
 import { valueToJson } from '../../columns/row-json.js';
-import type { BatchSource } from '../../table/row-reader.js';
+import type { BatchSource } from '../../table/internals.js';
 import { formatTime } from './readable.js';
 import type { Screen } from './screen.js';
 

@@ -1,6 +1,6 @@
 import { exportBatches } from '../../ingest/export/export-batches.js';
 import { decodeUtf8 } from '../../support/bytes.js';
-import type { BatchSource } from '../../table/row-reader.js';
+import type { BatchSource } from '../../table/internals.js';
 import { UsageError } from '../options.js';
 import { printableLines, writeOut } from '../terminal.js';
 import type { Screen } from './screen.js';

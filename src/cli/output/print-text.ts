@@ -1,7 +1,7 @@
 import { splitBatch } from '../../columns/select.js';
 import { toValues } from '../../columns/to-values.js';
 import { valueToText } from '../../ingest/value-text.js';
-import type { BatchSource } from '../../table/row-reader.js';
+import type { BatchSource } from '../../table/internals.js';
 import { writeOut } from '../terminal.js';
 import { counted } from './readable.js';
 import type { Screen } from './screen.js';

@@ -1,4 +1,4 @@
-import type { BatchSource } from '../../table/row-reader.js';
+import type { BatchSource } from '../../table/internals.js';
 import type { RecordRow } from './print-records.js';
 import { Screen } from './screen.js';
 

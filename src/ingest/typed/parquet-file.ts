@@ -1,9 +1,9 @@
 import { resolve } from 'node:path';
+import { LocalFileIO } from '#platform/local-file-io';
 import type { Batch } from '../../columns/vector.js';
 import type { ParquetField } from '../../formats/parquet/file-schema.js';
 import { ParquetFile } from '../../formats/parquet/reader.js';
 import { isPrimitive, type NestedField, withChildFields } from '../../spec/types.js';
-import { LocalFileIO } from '../../storage/local-file-io.js';
 import { inFile, throwIfAborted } from '../../support/errors.js';
 import type { ReadContext } from '../file-reader.js';
 import type { Source } from '../source.js';

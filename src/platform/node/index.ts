@@ -4,5 +4,6 @@ export * from './bytes.js';
 export { CallScope } from './call-scope.js';
 export { MEMORY } from './memory.js';
 export { reportAtExit, warn } from './notices.js';
+export { HAS_DRIVE_LETTERS, resolvePath } from './paths.js';
 export { randomFill, randomUUID } from './random.js';
 export { afterPendingEvents, clockMs } from './time.js';

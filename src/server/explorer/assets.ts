@@ -1,8 +1,5 @@
-import { readdir, readFile } from 'node:fs/promises';
-import { extname } from 'node:path';
+import { ownValue } from '../../support/options.js';
 import { HttpError } from '../http-errors.js';
-
-const FOLDER = new URL('../../../assets/explorer/', import.meta.url);
 
 const MEDIA_TYPES: Record<string, string> = {
   '.html': 'text/html',
@@ -19,13 +16,14 @@ const POLICY = [
   "require-trusted-types-for 'script'",
 ].join('; ');
 
-/** Only a name that the folder lists is read. */
+/** The build embeds the files, so that they are there in a bundle and in a Worker too. */
 export async function assetResponse(name: string): Promise<Response> {
-  const type = MEDIA_TYPES[extname(name)];
-  if (!type || !(await readdir(FOLDER)).includes(name)) {
+  const type = ownValue(MEDIA_TYPES, name.slice(name.lastIndexOf('.')));
+  const text = ownValue((await import('#explorer')).default, name);
+  if (!type || text === undefined) {
     throw new HttpError(404, 'NotFoundException', 'The explorer has no such file. Its page is at /.');
   }
-  return new Response(await readFile(new URL(name, FOLDER), 'utf8'), {
+  return new Response(text, {
     headers: { 'content-type': `${type}; charset=utf-8`, 'content-security-policy': POLICY },
   });
 }

@@ -1,9 +1,9 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { dotted, type TableName } from '../../catalog/identifiers.js';
+import { commitOnLatest } from '../../commit/lost-races.js';
 import type { TableState } from '../../manifests/model.js';
 import { checkRequirements, type TableRequirement } from '../../spec/requirements.js';
 import type { TableUpdate } from '../../spec/updates.js';
-import { CommitFailedError, ValidationError } from '../../support/errors.js';
+import { ValidationError } from '../../support/errors.js';
 import type { ServedCatalog } from '../served-catalog.js';
 import { foldersOf, locationsInUpdate } from '../warehouse.js';
 import { about } from './wording.js';
@@ -12,30 +12,6 @@ export interface TableCommit {
   readonly table: TableName;
   readonly requirements: readonly TableRequirement[];
   readonly updates: readonly TableUpdate[];
-}
-
-const ATTEMPTS = 10;
-
-/**
- * Commits on what `load` gives. A writer outside this server may swap a pointer in between: only then is the commit
- * tried again, on the newer state, against which it checks its requirements anew.
- */
-export async function commitOnLatest<State extends { readonly metadataLocation: string }>(
-  load: () => Promise<State[]>,
-  commit: (bases: State[]) => Promise<State[]>,
-): Promise<State[]> {
-  let bases = await load();
-  for (let attempt = 1; ; attempt++) {
-    try {
-      return await commit(bases);
-    } catch (error) {
-      if (!(error instanceof CommitFailedError) || attempt === ATTEMPTS) throw error;
-      if (attempt > 1) await sleep(Math.random() * 5 * attempt);
-      const latest = await load();
-      if (latest.every((state, i) => state.metadataLocation === bases[i].metadataLocation)) throw error;
-      bases = latest;
-    }
-  }
 }
 
 const isCreation = ({ requirements }: TableCommit) => requirements.some(({ type }) => type === 'assert-create');
@@ -54,7 +30,11 @@ export async function commitTables(served: ServedCatalog, commits: readonly Tabl
   const states = await served.inTurn(tables, async () =>
     commits.some(isCreation)
       ? [await create(served, commits[0])]
-      : commitOnLatest(load, (bases) => change(served, commits, bases)),
+      : // A writer outside this server may swap a pointer first. The requirements are then checked anew.
+        commitOnLatest(load, (bases) => {
+          for (const [i, { requirements }] of commits.entries()) checkRequirements(bases[i].metadata, requirements);
+          return () => change(served, commits, bases);
+        }),
   );
   return states.map((state) => served.remember(state));
 }
@@ -62,9 +42,8 @@ export async function commitTables(served: ServedCatalog, commits: readonly Tabl
 async function change(
   served: ServedCatalog,
   commits: readonly TableCommit[],
-  bases: TableState[],
-): Promise<TableState[]> {
-  for (const [i, { requirements }] of commits.entries()) checkRequirements(bases[i].metadata, requirements);
+  bases: readonly TableState[],
+): Promise<readonly TableState[]> {
   if (commits.every(({ updates }) => updates.length === 0)) return bases;
   await served.warehouse.check(bases.flatMap(({ metadata }) => foldersOf(metadata)));
   const filesWritten = Promise.resolve();

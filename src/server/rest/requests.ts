@@ -1,5 +1,7 @@
 // Names, pages and bodies, from a request.
+
 import type { Context } from 'hono';
+import { decodeUtf8, encodeUtf8, fromHex, toHex } from '#platform';
 import { dotted, type Namespace, type TableName, toNamespace, toTableName } from '../../catalog/identifiers.js';
 import { NAMESPACE_SEPARATOR } from '../../catalog/rest/wire-names.js';
 import { WireObject } from '../../spec/wire.js';
@@ -82,8 +84,8 @@ export function pageOf({ req }: Context, names: readonly string[]): { names: str
   if (!/^[1-9]\d*$/.test(size)) throw new ValidationError('pageSize must be a whole number of at least 1.');
   // A client that sends no token may not know of pages, and gets everything.
   if (token === undefined) return { names: sorted, next: null };
-  const last = Buffer.from(token, 'base64url').toString();
-  const tokenOf = (name: string) => Buffer.from(name).toString('base64url');
+  const last = decodeUtf8(fromHex(token));
+  const tokenOf = (name: string) => toHex(encodeUtf8(name));
   if (tokenOf(last) !== token) throw new ValidationError('The pageToken is not one that this server gave out.');
   const rest = sorted.filter((name) => name > last);
   const page = rest.slice(0, Number(size));

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { toHex } from '#platform';
 import { identifierFromJson } from '../../catalog/rest/wire-names.js';
 import { commitTableFromJson, createTableFromJson } from '../../catalog/rest/wire-requests.js';
 import { readMetadataFile } from '../../manifests/metadata-file.js';
@@ -6,6 +6,7 @@ import type { TableState } from '../../manifests/model.js';
 import { metadataToText } from '../../spec/metadata-json.js';
 import type { TableMetadata } from '../../spec/table-metadata.js';
 import { NoSuchFileError, ValidationError } from '../../support/errors.js';
+import { digestOf } from '../digest.js';
 import { HttpError } from '../http-errors.js';
 import { locationsInMetadata, locationsInProperties } from '../warehouse.js';
 import { commitTables } from './commits.js';
@@ -99,7 +100,7 @@ export const TABLE_ENDPOINTS: Endpoints = {
 };
 
 function etagOf({ metadataLocation }: TableState, snapshots: string): string {
-  return `"${createHash('sha256').update(`${snapshots} ${metadataLocation}`).digest('base64url')}"`;
+  return `"${toHex(digestOf(`${snapshots} ${metadataLocation}`))}"`;
 }
 
 const texts = new WeakMap<TableMetadata, string>();

@@ -1,12 +1,12 @@
 import type { ViewState } from '../../catalog/backend.js';
 import { identifierFromJson } from '../../catalog/rest/wire-names.js';
 import { commitViewFromJson, createViewFromJson } from '../../catalog/rest/wire-requests.js';
+import { commitOnLatest } from '../../commit/lost-races.js';
 import { readJsonFile } from '../../manifests/metadata-file.js';
 import { viewMetadataFromJson, viewMetadataToJson } from '../../spec/view-metadata.js';
 import { checkViewRequirements } from '../../spec/view-updates.js';
 import { stringifyJson } from '../../support/json.js';
 import { foldersOf, locationsInProperties, locationsInUpdate } from '../warehouse.js';
-import { commitOnLatest } from './commits.js';
 import { type Endpoints, jsonText } from './endpoints.js';
 import { bodyOf, checkIdentifier, nameOf, namespaceOf, pageOf, readNamedFile, wireOf } from './requests.js';
 import { about, aboutNamespace, missing } from './wording.js';
@@ -55,11 +55,13 @@ export const VIEW_ENDPOINTS: Endpoints = {
     checkIdentifier(identifier, name);
     await warehouse.check(updates.flatMap(locationsInUpdate));
     const load = async () => [await backend.views.loadView(name)];
-    const commit = async ([base]: ViewState[]) => {
+    const commit = ([base]: readonly ViewState[]) => {
       checkViewRequirements(base.metadata, requirements);
-      if (updates.length === 0) return [base];
-      await warehouse.check(foldersOf(base.metadata));
-      return [await backend.views.commitView(name, base, updates)];
+      return async () => {
+        if (updates.length === 0) return [base];
+        await warehouse.check(foldersOf(base.metadata));
+        return [await backend.views.commitView(name, base, updates)];
+      };
     };
     const [state] = await about(
       served,

@@ -1,10 +1,10 @@
 import type * as Api from '@duckdb/node-api';
 import type * as Native from '@duckdb/node-bindings';
+import { importOptional } from '#platform/packages';
 import { concatBatches } from '../../columns/select.js';
 import { type Batch, byteSize } from '../../columns/vector.js';
 import type { NestedField } from '../../spec/types.js';
 import { IcebergError, messageOf, SqlError, throwIfAborted } from '../../support/errors.js';
-import { importOptional } from '../../support/optional-package.js';
 import type { Bindings } from '../syntax/parameters.js';
 import { type SqlNode, treeFromJson, treeToJson } from '../syntax/tree.js';
 import { MARK_START, unmarked } from '../twins/marks.js';
@@ -23,8 +23,8 @@ let database: Promise<Database> | undefined;
 
 /** One for the process, so that all queries share its threads and its memory limit. It holds no data between them. */
 async function openDatabase(): Promise<Database> {
-  const api = await importOptional('@duckdb/node-api', 'SQL', () => import('@duckdb/node-api'));
-  const native = (await import('@duckdb/node-bindings')).default as typeof Native;
+  const api = await importOptional<Database['api']>('@duckdb/node-api', 'SQL');
+  const native = (await importOptional<{ default: typeof Native }>('@duckdb/node-bindings', 'SQL')).default;
   const instance = await api.DuckDBInstance.create(':memory:', {
     autoinstall_known_extensions: 'false',
     autoload_known_extensions: 'false',

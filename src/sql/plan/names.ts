@@ -13,8 +13,8 @@ import {
 } from '../../support/errors.js';
 import { checkOptions, describeValue, suggest } from '../../support/options.js';
 import { readChanges } from '../../table/changes.js';
-import { handleOf } from '../../table/handles.js';
-import { RowReader, sourceOf } from '../../table/row-reader.js';
+import { handleOf, sourceOf } from '../../table/internals.js';
+import { RowReader } from '../../table/row-reader.js';
 import { Table } from '../../table/table.js';
 import { Versions } from '../../table/versions.js';
 import { HISTORY_FUNCTIONS, type HistoryFunction } from '../syntax/history-clauses.js';

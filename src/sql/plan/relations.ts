@@ -12,7 +12,7 @@ import type { AnySchema } from '../../spec/schema.js';
 import type { NestedField } from '../../spec/types.js';
 import { mapConcurrently } from '../../support/concurrency.js';
 import { IcebergError, messageOf, StorageError, throwIfAborted } from '../../support/errors.js';
-import type { BatchSource } from '../../table/row-reader.js';
+import type { BatchSource } from '../../table/internals.js';
 import { isAlwaysNull, selectList } from '../duckdb/column-types.js';
 import type { Scratch } from '../duckdb/scratch.js';
 import { quoteName } from '../syntax/tokens.js';

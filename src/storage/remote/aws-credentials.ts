@@ -1,6 +1,7 @@
 // Who S3, Glue and a SigV4 catalog are called as.
+
+import { importOptional } from '#platform/packages';
 import { ValidationError } from '../../support/errors.js';
-import { importOptional } from '../../support/optional-package.js';
 import type { Properties } from '../file-io.js';
 import { assumedRole, roleOf } from './aws-role.js';
 import { awsSetting, awsSettings } from './aws-settings.js';
@@ -30,10 +31,9 @@ export function givenAwsKeys(properties: Properties, family: string): AwsKeys | 
 }
 
 async function credentialChain(profile: string | undefined): Promise<AwsCredentials> {
-  const { fromNodeProviderChain } = await importOptional(
+  const { fromNodeProviderChain } = await importOptional<typeof import('@aws-sdk/credential-providers')>(
     '@aws-sdk/credential-providers',
     "With no access keys given, finding AWS's credentials",
-    () => import('@aws-sdk/credential-providers'),
   );
   return fromNodeProviderChain({ profile });
 }

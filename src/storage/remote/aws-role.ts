@@ -1,4 +1,6 @@
 // Assuming a role through STS, by PyIceberg's keys or Java's.
+
+import { openTransport } from '#platform/transport';
 import { messageOf, ValidationError } from '../../support/errors.js';
 import type { Properties } from '../file-io.js';
 import { SharedCall } from '../shared-call.js';
@@ -6,7 +8,6 @@ import { numberProperty, propertiesUnder } from '../store-properties.js';
 import { awsSetting, awsSettings, serviceEndpoint } from './aws-settings.js';
 import { type AwsCredentials, type AwsKeys, awsSigner } from './aws-signature.js';
 import { presentOnly } from './http.js';
-import { HttpTransport } from './http-transport.js';
 import { checkStatus } from './request-failure.js';
 import { Retries } from './retries.js';
 import { childOf, requiredText, xmlAnswer } from './xml.js';
@@ -61,7 +62,7 @@ async function assume(role: Role, own: AwsCredentials, { properties, family, reg
     body: new URLSearchParams({ Action: 'AssumeRole', Version: '2011-06-15', ...role }).toString(),
   };
   const sign = awsSigner('sts', own);
-  const transport = await HttpTransport.open(properties, family);
+  const transport = await openTransport(properties, family);
   try {
     return await new Retries(properties, family).run(async () => {
       const answer = xmlAnswer(checkStatus(await transport.send(await sign(request, region))), /^AssumeRoleResponse$/);

@@ -1,6 +1,7 @@
 // Where an AWS service is. A service's own keys (`s3.region`) win over the common ones (`client.region`), and those
 // over AWS's variables and configuration file.
-import { type AwsEnvironment, awsEnvironment } from '../../support/aws-environment.js';
+import { awsEnvironment } from '#platform/aws-environment';
+import type { AwsEnvironment } from '../../platform/shared/aws-environment.js';
 import { ValidationError } from '../../support/errors.js';
 import type { Properties } from '../file-io.js';
 import { endpointProperty } from '../store-properties.js';

@@ -1,7 +1,8 @@
 // Requests to one Azure container, under a SAS token, an account key or an access token.
+
+import { importOptional } from '#platform/packages';
 import { encodeUtf8 } from '../../support/bytes.js';
 import { ValidationError } from '../../support/errors.js';
-import { importOptional } from '../../support/optional-package.js';
 import type { Properties } from '../file-io.js';
 import { SharedCall } from '../shared-call.js';
 import { booleanProperty } from '../store-properties.js';
@@ -107,7 +108,7 @@ async function identityOf(properties: Properties) {
   const advice = 'Give adls.sas-token, adls.account-key, adls.token or a service principal in its place.';
   if (properties['adls.credential']) throw unsupportedProperty('adls.credential', advice);
   refuseClass(properties, 'adls.token-credential-provider', /^org\.apache\.iceberg\..*DefaultToken/, advice);
-  const identity = await importOptional('@azure/identity', 'Signing in to Azure', () => import('@azure/identity'));
+  const identity = await importOptional<typeof import('@azure/identity')>('@azure/identity', 'Signing in to Azure');
   const { 'adls.tenant-id': tenant, 'adls.client-id': client, 'adls.client-secret': secret } = properties;
   if (!secret) return new identity.DefaultAzureCredential({ tenantId: tenant, managedIdentityClientId: client });
   if (!tenant || !client) throw new ValidationError('adls.client-secret needs adls.tenant-id and adls.client-id.');

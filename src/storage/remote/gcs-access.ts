@@ -1,6 +1,7 @@
 // What the properties add to requests to Google Cloud Storage: who asks, who pays, and under which key.
+
+import { importOptional } from '#platform/packages';
 import { StorageError, ValidationError } from '../../support/errors.js';
-import { importOptional } from '../../support/optional-package.js';
 import type { Properties } from '../file-io.js';
 import { booleanProperty, numberProperty } from '../store-properties.js';
 import { decodeKey, sha256, toBase64 } from './digests.js';
@@ -14,10 +15,9 @@ export async function gcsAuthoriser(properties: Properties, endpoint: string): P
   if (token) return async () => ({ authorization: `Bearer ${token}` });
   // The machine's own credentials are never sent in the clear; such an endpoint is an emulator.
   if (booleanProperty(properties, 'gcs.no-auth') || endpoint.startsWith('http:')) return async () => ({});
-  const { GoogleAuth, Impersonated } = await importOptional(
+  const { GoogleAuth, Impersonated } = await importOptional<typeof import('google-auth-library')>(
     'google-auth-library',
     'A GCS location',
-    () => import('google-auth-library'),
   );
   const impersonation = impersonationOf(properties);
   const scope = impersonation ? 'cloud-platform' : `devstorage.${isReadOnly(properties) ? 'read_only' : 'read_write'}`;

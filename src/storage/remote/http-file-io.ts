@@ -1,9 +1,9 @@
+import { openTransport } from '#platform/transport';
 import { StorageError, UnsupportedFeatureError, ValidationError } from '../../support/errors.js';
 import type { FileIO, Properties } from '../file-io.js';
 import { rangeHeaders } from './bucket-client.js';
 import { readExactly } from './exact-range.js';
 import type { HttpHeaders, HttpResponse } from './http.js';
-import { HttpTransport } from './http-transport.js';
 import { checkStatus } from './request-failure.js';
 import { Retries, storageError } from './retries.js';
 
@@ -11,7 +11,7 @@ const MAX_REDIRECTS = 5;
 
 /** Files on a web server: read-only, and with no credentials. */
 export async function openHttpStore(properties: Properties): Promise<FileIO> {
-  const transport = await HttpTransport.open(properties, 'http');
+  const transport = await openTransport(properties, 'http');
   const retries = new Retries(properties, 'http');
 
   async function get(location: string, headers?: HttpHeaders, method = 'GET'): Promise<HttpResponse> {

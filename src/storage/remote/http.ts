@@ -34,11 +34,11 @@ export interface Transport {
   close(): void;
 }
 
-/** The contents of PEM files. */
+/** The properties that name PEM files. */
 export interface TlsOptions {
-  readonly ca?: Uint8Array;
-  readonly cert?: Uint8Array;
-  readonly key?: Uint8Array;
+  readonly ca?: string;
+  readonly cert?: string;
+  readonly key?: string;
 }
 
 /** `family` is the first part of the property keys that apply: `s3`, `rest`. */

@@ -1,3 +1,4 @@
+import { openTransport } from '#platform/transport';
 import { mapConcurrently } from '../../support/concurrency.js';
 import { NoSuchFileError, ValidationError } from '../../support/errors.js';
 import type { ByteRange, FileInfo, FileIO, OutputFile, Properties } from '../file-io.js';
@@ -7,7 +8,6 @@ import { numberProperty } from '../store-properties.js';
 import type { ListPage, StoreDriver } from './bucket-client.js';
 import { Connections, parseObjectLocation } from './connections.js';
 import { readExactly } from './exact-range.js';
-import { HttpTransport } from './http-transport.js';
 import { MultipartUpload } from './multipart-upload.js';
 import { refuseCustomFileIO } from './refused-properties.js';
 
@@ -21,7 +21,7 @@ export async function openObjectStore(
   credentials: CredentialProvider | undefined,
 ): Promise<FileIO> {
   const partSize = numberProperty(properties, `${driver.family}.multipart.part-size-bytes`, 8 * MIB, 5 * MIB);
-  const transport = await HttpTransport.open(properties, driver.family);
+  const transport = await openTransport(properties, driver.family);
   const connections = new Connections(driver, properties, transport, credentials);
   return new ObjectFileIO(driver, properties, connections, Math.ceil(partSize / PART_UNIT) * PART_UNIT);
 }

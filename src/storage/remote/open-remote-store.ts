@@ -7,11 +7,14 @@ import { openObjectStore } from './object-file-io.js';
 export async function openRemoteStore(
   scheme: string,
   properties: Properties,
-  { credentials, signRequest }: FileIOOptions,
+  { credentials, signRequest, buckets }: FileIOOptions,
 ): Promise<FileIO | undefined> {
   switch (scheme) {
-    case 's3':
-      return openObjectStore((await import('./s3-driver.js')).s3Driver(signRequest), properties, credentials);
+    case 's3': {
+      const s3 = (await import('./s3-driver.js')).s3Driver(signRequest);
+      const driver = buckets ? (await import('./r2-driver.js')).withBindings(s3, buckets) : s3;
+      return openObjectStore(driver, properties, credentials);
+    }
     case 'gs':
       return openObjectStore((await import('./gcs-driver.js')).gcsDriver, properties, credentials);
     case 'abfss':

@@ -1,4 +1,4 @@
-import type { AwsEnvironment } from '../../support/aws-environment.js';
+import type { AwsEnvironment } from '../../platform/shared/aws-environment.js';
 import type { Properties } from '../file-io.js';
 import { booleanProperty } from '../store-properties.js';
 import { regionalDomain } from './aws-settings.js';

@@ -1,16 +1,9 @@
-// What AWS's variables and configuration file say, as every AWS tool reads them. Only a runtime with a process has any.
+// What AWS's variables and configuration file say, as every AWS tool reads them.
+
 import { readFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-
-export interface AwsEnvironment {
-  /** Those of the variables, unless a profile is chosen. */
-  readonly keys?: { readonly accessKeyId: string; readonly secretAccessKey: string; readonly sessionToken?: string };
-  readonly region?: string;
-  readonly endpoint?: string;
-  readonly usesFips?: boolean;
-  readonly usesDualStack?: boolean;
-}
+import type { AwsEnvironment } from '../shared/aws-environment.js';
 
 export async function awsEnvironment(service: string, profileName: string | undefined): Promise<AwsEnvironment> {
   const { env } = process;

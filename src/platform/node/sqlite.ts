@@ -1,16 +1,14 @@
 // SQLite with real file locks, so that PyIceberg and Java can share the file: Node's own where it has one, else libsql.
-import { existsSync, mkdirSync } from 'node:fs';
-import { dirname, resolve } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
+
 import { clockMs } from '#platform';
-import {
-  CatalogError,
-  CommitStateUnknownError,
-  IcebergError,
-  messageOf,
-  ValidationError,
-} from '../../support/errors.js';
-import type { SqlDatabase, SqlStatement, SqlValue } from './database.js';
+import type { SqlDatabase, SqlStatement, SqlValue } from '../../catalog/sql/database.js';
+import { IN_MEMORY } from '../../catalog/sql/sqlite-uri.js';
+import { sleep } from '../../support/concurrency.js';
+import { CatalogError, CommitStateUnknownError, IcebergError, messageOf } from '../../support/errors.js';
+import { importOptional } from './packages.js';
+
+const { existsSync, mkdirSync } = process.getBuiltinModule('node:fs');
+const { dirname } = process.getBuiltinModule('node:path');
 
 interface Statement {
   all(...parameters: unknown[]): unknown[];
@@ -23,19 +21,8 @@ interface Connection {
   close(): void;
 }
 
-const MEMORY = ':memory:';
 /** SQLite's own waiting blocks the event loop, so it is brief, and the rest of the waiting is done here. */
 const [BLOCKING_WAIT_MS, TOTAL_WAIT_MS] = [15, 60_000];
-
-/** The file of a URI as SQLAlchemy or JDBC spell it: `sqlite:///relative.db`, `sqlite:////absolute.db`. */
-export function sqlitePath(uri: string): string {
-  const match = /^(?:sqlite(?:\+\w+)?:\/\/(?:\/|$)|jdbc:sqlite:(?:file:)?)([^?]*)/.exec(uri);
-  if (!match)
-    throw new ValidationError(
-      `"${uri}" is no SQLite URI. Write sqlite:///relative/path.db or sqlite:////absolute/path.db.`,
-    );
-  return match[1] === '' || match[1] === MEMORY ? MEMORY : resolve(match[1]);
-}
 
 async function connect(path: string): Promise<Connection> {
   // Node 22 and 24 announce that their SQLite is experimental, which is nothing that a user can act on.
@@ -47,10 +34,19 @@ async function connect(path: string): Promise<Connection> {
   } finally {
     process.emitWarning = emitWarning;
   }
-  return builtIn ? (new builtIn.DatabaseSync(path) as Connection) : new (await import('libsql')).default(path);
+  if (builtIn) return new builtIn.DatabaseSync(path) as Connection;
+  const libsql = await importOptional<{ default: new (path: string) => Connection }>(
+    'libsql',
+    'A SQLite catalog on this runtime',
+  );
+  return new libsql.default(path);
 }
 
-export class SqliteDatabase implements SqlDatabase {
+export function openSqlite(path: string): SqlDatabase {
+  return new SqliteDatabase(path);
+}
+
+class SqliteDatabase implements SqlDatabase {
   readonly #path: string;
   readonly #statements = new Map<string, Statement>();
   #connection: Promise<Connection> | undefined;
@@ -114,7 +110,7 @@ export class SqliteDatabase implements SqlDatabase {
   }
 
   async #open(): Promise<Connection> {
-    if (this.#path !== MEMORY) mkdirSync(dirname(this.#path), { recursive: true });
+    if (this.#path !== IN_MEMORY) mkdirSync(dirname(this.#path), { recursive: true });
     const connection = await connect(this.#path);
     connection.exec(`PRAGMA busy_timeout = ${BLOCKING_WAIT_MS}`);
     return connection;

@@ -1,12 +1,10 @@
 // HTTP over Node's own client, which has what `fetch` lacks: proxies, certificates, and paths that stay as they are.
+import { readFile } from 'node:fs/promises';
 import { Agent, type ClientRequest, type IncomingMessage, request as requestHttp } from 'node:http';
 import { request as requestHttps, Agent as TlsAgent } from 'node:https';
 import type { Socket } from 'node:net';
 import { type SecureContextOptions, TLSSocket } from 'node:tls';
-import { allocate, concatBytes } from '../../support/bytes.js';
-import { ValidationError } from '../../support/errors.js';
-import { importOptional } from '../../support/optional-package.js';
-import type { Properties } from '../file-io.js';
+import type { Properties } from '../../storage/file-io.js';
 import {
   type HttpRequest,
   type HttpResponse,
@@ -15,8 +13,11 @@ import {
   splitUrl,
   type TlsOptions,
   timeoutsOf,
-} from './http.js';
-import { RequestFailure } from './request-failure.js';
+} from '../../storage/remote/http.js';
+import { RequestFailure } from '../../storage/remote/request-failure.js';
+import { allocate, concatBytes } from '../../support/bytes.js';
+import { ValidationError } from '../../support/errors.js';
+import { importOptional } from './packages.js';
 
 // Node unreferences pooled sockets, so they never keep the process alive.
 const POOL = { keepAlive: true, maxSockets: 64, timeout: 15_000 };
@@ -26,7 +27,7 @@ export const openTransport: OpenTransport = async (properties, family, tls = {})
   const tunnel = await tunnelOf(properties, family);
   const plain = tunnel ?? new Agent(POOL);
   const secure = tunnel ?? new TlsAgent(POOL);
-  const context = secureContextOf(tls);
+  const context = await secureContextOf(properties, tls);
 
   function send({ method, url, headers, body }: HttpRequest): Promise<HttpResponse> {
     const { origin, path } = splitUrl(url);
@@ -67,14 +68,20 @@ async function tunnelOf(properties: Properties, family: string): Promise<Agent |
   const key = proxyKeyOf(properties, family);
   if (!key) return undefined;
   if (!URL.canParse(properties[key])) throw new ValidationError(`The property ${key} must be a URL.`);
-  const { HttpsProxyAgent } = await importOptional('https-proxy-agent', key, () => import('https-proxy-agent'));
+  const { HttpsProxyAgent } = await importOptional<typeof import('https-proxy-agent')>('https-proxy-agent', key);
   return new HttpsProxyAgent(properties[key], POOL);
 }
 
 /** As in PyIceberg, a client's certificate file may hold its key too. */
-function secureContextOf({ ca, cert, key = cert }: TlsOptions): SecureContextOptions {
-  if (key && !cert) throw new ValidationError('ssl.client.key needs ssl.client.cert.');
-  return { ca: ca && Buffer.from(ca), cert: cert && Buffer.from(cert), key: key && Buffer.from(key) };
+async function secureContextOf(properties: Properties, keys: TlsOptions): Promise<SecureContextOptions> {
+  const read = async (key: string | undefined) => {
+    if (!key || !properties[key]) return undefined;
+    return readFile(properties[key]).catch(({ code }) => {
+      throw new ValidationError(`The file that ${key} names cannot be read: ${code}.`);
+    });
+  };
+  const cert = await read(keys.cert);
+  return { ca: await read(keys.ca), cert, key: (await read(keys.key)) ?? cert };
 }
 
 /** No byte of a request leaves before its socket is connected and, under TLS, the server is verified. */

@@ -1,11 +1,12 @@
-import fs from 'node:fs';
-import { dirname } from 'node:path';
 import { clockMs } from '#platform';
-import { allocate } from '../support/bytes.js';
-import { mapConcurrently, pacer, settleAll } from '../support/concurrency.js';
-import { CorruptFileError, IcebergError, messageOf, NoSuchFileError, StorageError } from '../support/errors.js';
-import type { ByteRange, FileInfo, FileIO, OutputFile } from './file-io.js';
-import { joinLocation, localPath } from './locations.js';
+import type { ByteRange, FileInfo, FileIO, OutputFile } from '../../storage/file-io.js';
+import { joinLocation, localPath } from '../../storage/locations.js';
+import { allocate } from '../../support/bytes.js';
+import { mapConcurrently, pacer, settleAll } from '../../support/concurrency.js';
+import { CorruptFileError, IcebergError, messageOf, NoSuchFileError, StorageError } from '../../support/errors.js';
+
+const fs = process.getBuiltinModule('node:fs');
+const { dirname } = process.getBuiltinModule('node:path');
 
 /** A system call on Node's thread pool. Plain descriptors cost a third of what a `FileHandle` does. */
 function call<T = void>(start: (done: (error: Error | null, result?: T) => void) => void): Promise<T> {

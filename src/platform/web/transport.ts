@@ -1,6 +1,5 @@
 // HTTP over `fetch`, for Workers and browsers. It holds no socket, stream or promise from one request to the next.
-import { concatBytes, NO_BYTES } from '../../support/bytes.js';
-import { messageOf, UnsupportedFeatureError, ValidationError } from '../../support/errors.js';
+
 import {
   type HttpHeaders,
   type HttpRequest,
@@ -9,8 +8,10 @@ import {
   proxyKeyOf,
   splitUrl,
   timeoutsOf,
-} from './http.js';
-import { RequestFailure } from './request-failure.js';
+} from '../../storage/remote/http.js';
+import { RequestFailure } from '../../storage/remote/request-failure.js';
+import { concatBytes, NO_BYTES } from '../../support/bytes.js';
+import { messageOf, UnsupportedFeatureError, ValidationError } from '../../support/errors.js';
 import { SilenceWatch } from './silence-watch.js';
 
 /** The runtime sets these itself. A page may not, or would need the server's leave. */
@@ -22,7 +23,7 @@ const MIB = 2 ** 20;
 export const openTransport: OpenTransport = async (properties, family, tls = {}) => {
   const proxyKey = proxyKeyOf(properties, family);
   if (proxyKey) throw new UnsupportedFeatureError(`${proxyKey} needs Node: this runtime cannot choose a proxy.`);
-  if (tls.ca || tls.cert || tls.key) {
+  if (Object.values(tls).some((key) => properties[key])) {
     throw new UnsupportedFeatureError('The ssl.* properties need Node: this runtime cannot choose certificates.');
   }
   const watch = new SilenceWatch(timeoutsOf(properties, family).silenceMs);

@@ -1,0 +1,9 @@
+// Importing one of Node's modules evaluates its lazy getters, which load many more.
+const { resolve, sep } = process.getBuiltinModule('node:path');
+
+export const HAS_DRIVE_LETTERS: boolean = sep === '\\';
+
+/** Absolute, with forward slashes and no dot segments. */
+export function resolvePath(path: string): string {
+  return resolve(path).split(sep).join('/');
+}

@@ -1,0 +1,2 @@
+/** A path of keys, and its value. */
+export type Setting = readonly [path: readonly string[], value: string];
