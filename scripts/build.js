@@ -1,11 +1,12 @@
 // Compiles src/ and kernels/ to dist/.
-import { embedExplorer } from './embed-explorer.js';
+
 import { spawnSync } from 'node:child_process';
 import { chmodSync, existsSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { compileKernels } from './compile-kernels.js';
+import { embedExplorer } from './embed-explorer.js';
 import { joinCore } from './join-core.js';
 
 const root = fileURLToPath(new URL('..', import.meta.url));

@@ -24,6 +24,7 @@ import {
 } from '../spec/metadata-columns.js';
 import { specById, type TableMetadata } from '../spec/table-metadata.js';
 import { childFields, type NestedField } from '../spec/types.js';
+import { UnsupportedFeatureError } from '../support/errors.js';
 import type { Piece } from './open-file.js';
 
 /** Rows `start` to `end` of a piece, as `wanted` describes them. */
@@ -87,6 +88,11 @@ function withLineage(
 ): Vector {
   const isLineage = id === ROW_ID.id || id === LAST_UPDATED_SEQUENCE_NUMBER.id;
   if (!isLineage || file.firstRowId === undefined || column.validity === null) return column;
+  if (id !== ROW_ID.id && Number.isNaN(sequenceNumber)) {
+    throw new UnsupportedFeatureError(
+      "the catalog's scan plan has no sequence numbers. Leave out _last_updated_sequence_number",
+    );
+  }
   const first = file.firstRowId + BigInt(position);
   const inherited = (i: number) => (id === ROW_ID.id ? first + BigInt(i) : BigInt(sequenceNumber));
   return fixedVector(

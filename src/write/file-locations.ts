@@ -24,6 +24,13 @@ export function pathInTable(metadata: TableMetadata, location: string): string |
   return paths.sort((a, b) => a.length - b.length)[0];
 }
 
+/** In a folder that tables share, Java puts the table's last two folders after the hash. Nessie signs no other path. */
+function contextOf(metadata: TableMetadata): string | undefined {
+  if (pathBelow(metadata.location, dataFolder(metadata)) !== undefined) return undefined;
+  const path = metadata.location.replace(/^[\w+.-]+:(\/\/[^/]*)?/, '');
+  return path.split('/').filter(Boolean).slice(-2).join('/');
+}
+
 /** Names the files of one write: `<data>/<partition>/00000-<n>-<uuid><suffix>`. */
 export function fileNamer(
   metadata: TableMetadata,
@@ -32,6 +39,7 @@ export function fileNamer(
   const writeId = newFileId(metadata.tableUuid);
   const isSpread = booleanProperty(metadata.properties, 'write.object-storage.enabled');
   const hasPartitionPaths = !isSpread || booleanProperty(metadata.properties, 'write.object-storage.partitioned-paths');
+  const context = contextOf(metadata);
   let count = 0;
   return (spec, partition, suffix) => {
     const name = `00000-${count++}-${writeId}${suffix}`;
@@ -42,6 +50,7 @@ export function fileNamer(
     // Object stores spread load by prefix, so 20 bits of a hash come first.
     const bits = ((murmur3(encodeUtf8(relative)) & 0xfffff) | 0x100000).toString(2).slice(1);
     const entropy = `${bits.slice(0, 4)}/${bits.slice(4, 8)}/${bits.slice(8, 12)}/${bits.slice(12)}`;
+    if (context) return joinLocation(dataFolder(metadata), entropy, context, relative);
     return joinLocation(dataFolder(metadata), `${entropy}${hasPartitionPaths ? '/' : '-'}${relative}`);
   };
 }

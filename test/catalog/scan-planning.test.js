@@ -217,7 +217,9 @@ test('work that needs manifests is refused, and changes nothing', async () => {
 test('row ids come from the plan, and a sequence number that it lacks is not made up', async () => {
   const { table } = await start({ formatVersion: 3 });
   expect(await column(table, '_row_id', { selectedFields: ['_row_id'] })).toEqual([0n, 2n, 3n, 4n]);
-  await expect(table.scan({ selectedFields: ['_last_updated_sequence_number'] }).toArray()).rejects.toThrow('no sequence numbers');
+  await expect(table.scan({ selectedFields: ['_last_updated_sequence_number'] }).toArray()).rejects.toThrow(
+    'no sequence numbers',
+  );
 });
 
 test('a catalog that demands planning and does not offer it is not gone around', async () => {
