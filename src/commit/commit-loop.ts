@@ -113,12 +113,11 @@ class CommitLoop<Result> {
   async #replay(): Promise<Replay<Result>[]> {
     if (isRepeat(this.#metadata, this.#idempotency)) return [];
     const replays = await settleAll(this.#tables.map((table) => table.replay(this.#takesOneSnapshot)));
-    const written = replays.map(({ draft }) => draft).filter((draft) => draft.newSnapshots.length > 0);
-    const knowing = written.filter(({ base }) => snapshotWithKey(base.metadata, this.#idempotency?.key));
-    if (knowing.length === 0) return replays;
-    if (knowing.length === written.length) return [];
+    const key = this.#idempotency?.key;
+    const knowing = replays.find(({ draft }) => !draft.isEmpty && snapshotWithKey(draft.base.metadata, key));
+    if (!knowing) return replays;
     throw new ValidationError(
-      `Another write to ${knowing[0].name} has used the idempotencyKey of this transaction on ${this.#names}, so nothing was committed. Give the transaction a key of its own.`,
+      `Another write to ${knowing.draft.name} has used the idempotencyKey of this transaction on ${this.#names}, so nothing was committed. Give the transaction a key of its own.`,
     );
   }
 

@@ -24,15 +24,18 @@ export function idempotencyOf(key: string | undefined, tables: readonly TableMet
   return tables.length > 1 ? { key, joint: JSON.stringify([key, ...uuids]) } : { key };
 }
 
-/** Eleven characters of base64. */
-function digestOf(text: string): string {
-  const bytes = encodeUtf8(JSON.stringify(text));
+/** Eleven characters of base64. They differ by table, as one table's properties may be copied to another. */
+function digestOf(tableUuid: string, text: string): string {
+  const bytes = encodeUtf8(JSON.stringify([tableUuid.toLowerCase(), text]));
   const { high, low } = xxHash64(viewOf(bytes), 0, bytes.length);
   const hash = [high, low].flatMap((word) => [24, 16, 8, 0].map((shift) => (word >>> shift) & 255));
   return btoa(String.fromCharCode(...hash)).slice(0, -1);
 }
 
-/** Oldest first. Entries are parted by spaces; each is a key's digest, perhaps with a comma and its joint digest. */
+/**
+ * Oldest first. Entries are parted by spaces. Each is a key's digest, followed by a comma and its joint digest if it has
+ * one, or by a star if it was taken from a snapshot, which does not tell.
+ */
 function chunksOf({ properties }: TableMetadata): { number: number; text: string }[] {
   return Object.keys(properties)
     .filter((name) => name.startsWith(CHUNK_PREFIX))
@@ -41,24 +44,30 @@ function chunksOf({ properties }: TableMetadata): { number: number; text: string
     .sort((a, b) => a.number - b.number);
 }
 
-function hasDigest(metadata: TableMetadata, text: string): boolean {
-  const digest = digestOf(text);
-  return chunksOf(metadata).some((chunk) => chunk.text.includes(digest));
+function entryOf(metadata: TableMetadata, text: string): string | undefined {
+  // A v1 table may have got its UUID since.
+  for (const digest of [digestOf(metadata.tableUuid, text), digestOf('', text)]) {
+    const chunk = chunksOf(metadata).find((each) => each.text.includes(digest));
+    if (chunk) return chunk.text.split(' ').find((entry) => entry.includes(digest));
+  }
+  return undefined;
 }
 
 /** The snapshot that first used a key or, if that has expired, the current one. `undefined` if the key is new. */
 export function snapshotWithKey(metadata: TableMetadata, key: string | undefined): Snapshot | undefined {
   if (key === undefined) return undefined;
   const own = metadata.snapshots.findLast((snapshot) => snapshot.summary[IDEMPOTENCY_KEY] === key);
-  return own ?? (hasDigest(metadata, key) ? (headOf(metadata) ?? metadata.snapshots.at(-1)) : undefined);
+  return own ?? (entryOf(metadata, key) ? (headOf(metadata) ?? metadata.snapshots.at(-1)) : undefined);
 }
 
 /** Whether this very commit has been made before. That one of several tables knows its key does not show that. */
 export function isRepeat(tables: readonly TableMetadata[], idempotency: Idempotency | undefined): boolean {
   if (!idempotency) return false;
   const { key, joint } = idempotency;
-  if (tables.every((metadata) => snapshotWithKey(metadata, key))) return true;
-  return joint !== undefined && tables.some((metadata) => hasDigest(metadata, joint));
+  if (joint === undefined) return tables.every((metadata) => snapshotWithKey(metadata, key));
+  const mayBeJoint = (metadata: TableMetadata) =>
+    snapshotWithKey(metadata, key) && (entryOf(metadata, key) ?? '*').endsWith('*');
+  return tables.some((metadata) => entryOf(metadata, joint)) || tables.every(mayBeJoint);
 }
 
 /** Records a commit's key, and any that the `leaving` snapshots hold without a digest. */
@@ -72,9 +81,10 @@ export function digestUpdates(
   const chunks = chunksOf(metadata);
   const retained = keysOf(metadata.snapshots);
   const doubtful = chunks.length === 0 ? [...keysOf(leaving), ...retained] : keysOf(leaving);
-  const known = new Set(doubtful.length > 0 ? chunks.flatMap(({ text }) => text.split(/[ ,]/)) : []);
-  const entries = doubtful.map(digestOf).filter((digest) => !known.has(digest));
-  if (idempotency) entries.push([idempotency.key, idempotency.joint ?? []].flat().map(digestOf).join());
+  const known = new Set(doubtful.length > 0 ? chunks.flatMap(({ text }) => text.split(/[ ,*]/)) : []);
+  const digest = (text: string) => digestOf(metadata.tableUuid, text);
+  const entries = doubtful.map(digest).flatMap((each) => (known.has(each) ? [] : `${each}*`));
+  if (idempotency) entries.push([idempotency.key, idempotency.joint ?? []].flat().map(digest).join());
   if (entries.length === 0) return [];
 
   const last = chunks.pop();

@@ -104,6 +104,7 @@ export class BufferedWriter<Input> {
     if (this.#isClosed) throw new ValidationError('The writer is closed.');
     const batch = fromRows(Array.isArray(rows) ? rows : [rows], this.#fields, rowsPlace(this.#table));
     if (batch.length === 0) throw new ValidationError('write needs at least one row.');
+    this.#setAtRisk(this.#atRisk + batch.length);
     const admitted = this.#admission.then(() => this.#admit(batch));
     this.#admission = admitted.catch(() => {});
     return admitted;
@@ -133,7 +134,6 @@ export class BufferedWriter<Input> {
     if (batches.length >= JOINED && batches[batches.length - JOINED].length < JOINED)
       batches.push(concatBatches(batches.splice(-JOINED)));
     group.rows += batch.length;
-    this.#setAtRisk(this.#atRisk + batch.length);
     group.bytes += byteSize(batch);
     if (this.#isFull(group)) this.#becomeDue(group);
     return { durable: group.durable };

@@ -12,7 +12,7 @@ import { ValidationError } from '../support/errors.js';
 import { describeValue } from '../support/options.js';
 import { keyColumns } from './key-columns.js';
 import { MergeSource } from './merge-source.js';
-import { batchOfChanged, checkChanges, rowsAt, updatesOf } from './row-change/changed-rows.js';
+import { batchOfChanged, checkChanges, rowsAt, updatesOf, withChanges } from './row-change/changed-rows.js';
 import type { RowChange, RowMatcher, Verdict } from './row-change/row-change.js';
 import type { WriteOptions } from './write-options.js';
 
@@ -119,7 +119,7 @@ function hashJoin(table: string, source: MergeSource, rules: Record<Clause, Rule
         const action = typeof rule === 'function' ? rule({ ...targets[i] }, sources[i]) : rule;
         if (typeof action !== 'string') {
           edited.push(row);
-          edits.push({ ...targets[i], ...checkChanges(action) });
+          edits.push(withChanges(targets[i], checkChanges(action), fields));
         } else if (checkAction(clause, action) !== 'ignore') (action === 'delete' ? deleted : replaced).push(row);
       });
     }

@@ -58,6 +58,7 @@ export class ReadCheck {
   async #holdsIn(now: TableState): Promise<boolean> {
     const { table, branch, snapshot, filter } = this.#read;
     if (branch !== MAIN_BRANCH && !now.metadata.refs.has(branch)) return false;
+    if (!this.#hasSameNames(now)) return false;
     const head = headOf(now.metadata, branch);
     if (head?.snapshotId === snapshot?.snapshotId && head?.manifestList === snapshot?.manifestList) return true;
     const schema = currentSchema(now.metadata);
@@ -77,6 +78,19 @@ export class ReadCheck {
     const old = await this.#digest(table, gone);
     const fresh = await this.#digest(now, come, old.count);
     return old.count === fresh.count && old.high === fresh.high && old.low === fresh.low;
+  }
+
+  /** What was read goes back by name, and must not land in another column. A new column's default is a change too. */
+  #hasSameNames(now: TableState): boolean {
+    const then = currentSchema(this.#read.table.metadata);
+    const schema = currentSchema(now.metadata);
+    if (then === schema) return true;
+    const isNamedAlike = (field: NestedField): boolean =>
+      !then.findField(field.id) ||
+      (schema.findField(field.id)?.name === field.name && childFields(field.type).every(isNamedAlike));
+    const isNewValue = (field: NestedField): boolean =>
+      then.findField(field.id) ? childFields(field.type).some(isNewValue) : field.initialDefault !== undefined;
+    return this.#fields.every(isNamedAlike) && (this.#read.fields !== undefined || !schema.fields.some(isNewValue));
   }
 
   get #fields(): readonly NestedField[] {

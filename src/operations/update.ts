@@ -4,7 +4,7 @@ import type { Batch } from '../columns/vector.js';
 import { bindFilter } from '../expressions/bind.js';
 import { requirePath, type Schema, type UntypedRow } from '../spec/schema.js';
 import { ValidationError } from '../support/errors.js';
-import { batchOfChanged, checkChanges, updatesOf } from './row-change/changed-rows.js';
+import { batchOfChanged, checkChanges, updatesOf, withChanges } from './row-change/changed-rows.js';
 import type { RowChange } from './row-change/row-change.js';
 
 export function updateChange(table: string, filter: unknown, changes: unknown): RowChange {
@@ -34,7 +34,7 @@ function byFunction(table: string, { fields }: Schema, change: (row: UntypedRow)
   // The function gets a copy, so that only what it returns counts.
   return (rows) =>
     batchOfChanged(
-      toRows(rows, fields).map((row) => ({ ...row, ...checkChanges(change({ ...row })) })),
+      toRows(rows, fields).map((row) => withChanges(row, checkChanges(change({ ...row })), fields)),
       fields,
       table,
     );
@@ -43,6 +43,9 @@ function byFunction(table: string, { fields }: Schema, change: (row: UntypedRow)
 function byValues(table: string, schema: Schema, changes: UntypedRow): (rows: Batch) => Batch {
   const fields = Object.keys(changes).map((name) => requirePath(schema, [name])[0]);
   if (fields.length === 0) throw new ValidationError('The changes of update name no column.');
+  // What a struct becomes depends on what it was.
+  if (fields.some(({ name, type }) => type.kind === 'struct' && changes[name] !== null))
+    return byFunction(table, schema, () => changes);
   const { columns: values } = batchOfChanged([changes], fields, table);
   return ({ length, columns }) => ({
     length,

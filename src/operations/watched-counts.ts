@@ -2,7 +2,7 @@ import type { Operation } from '../commit/operation.js';
 import { CommitConflictError } from '../support/errors.js';
 import type { RowChangeResult } from './row-change/operation.js';
 
-const COUNTS: readonly unknown[] = ['rowsInserted', 'rowsUpdated', 'rowsDeleted'];
+const FIELDS = ['snapshot', 'rowsInserted', 'rowsUpdated', 'rowsDeleted'] as const;
 
 /** The result of a row change in a transaction. Whatever of it the callback looks at must come out the same in a replay. */
 export class WatchedCounts {
@@ -35,14 +35,18 @@ export class WatchedCounts {
 
   /** Once the transaction has ended, it shows the counts that were committed. */
   view(first: RowChangeResult): RowChangeResult {
-    return new Proxy(first, {
-      get: (_, key) => {
-        const latest = this.#latest ?? first;
-        const name = key as keyof RowChangeResult;
-        if (COUNTS.includes(name) || name === 'snapshot') this.#seen.set(name, factOf(latest, name));
-        return latest[name];
-      },
+    const latest = () => this.#latest ?? first;
+    const view = Object.create(Object.getPrototypeOf(first), {
+      [Symbol.for('nodejs.util.inspect.custom')]: { value: latest },
     });
+    for (const name of FIELDS) {
+      const get = () => {
+        this.#seen.set(name, factOf(latest(), name));
+        return latest()[name];
+      };
+      Object.defineProperty(view, name, { get, enumerable: true });
+    }
+    return view;
   }
 }
 

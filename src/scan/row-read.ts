@@ -16,7 +16,7 @@ export interface RowRead {
   readonly filter: Expression;
   /** `undefined` stands for whole rows, whatever columns they come to have. */
   readonly fields: readonly NestedField[] | undefined;
-  /** The handle that was scanned. SQL loads tables by itself, and names none. */
+  /** The handle that was scanned. SQL and the reads of history name none. */
   readonly handle?: object;
 }
 
@@ -38,9 +38,34 @@ export function isReadOf({ metadata }: TableState, { table }: RowRead): boolean 
   return metadata.tableUuid === table.metadata.tableUuid && metadata.location === table.metadata.location;
 }
 
-/** On Arrow batches that a read gave: a function that announces that read again, wherever they are written. */
-export const ANNOUNCE_READ: unique symbol = Symbol('announceRead');
+/** Announces a read again, to whoever is listening by then. */
+export type Announce = () => void;
 
-export function announcerOf(item: unknown): (() => void) | undefined {
-  return (item as { [ANNOUNCE_READ]?: () => void } | null | undefined)?.[ANNOUNCE_READ];
+const ANNOUNCE: unique symbol = Symbol('announce');
+
+/** For what a read gives out, so that it can be traced wherever it is written. */
+export function withAnnouncer<Given extends object>(given: Given, announce: Announce): Given {
+  return Object.defineProperty(given, ANNOUNCE, { value: announce, configurable: true });
+}
+
+export function announcerOf(given: unknown): Announce | undefined {
+  return (given as { [ANNOUNCE]?: Announce } | null | undefined)?.[ANNOUNCE];
+}
+
+let justOpened: Announce[] = [];
+
+/** For a stream of rows, which may be piped into something that is then written. */
+export function asOpened<Stream extends object>(stream: Stream, announce: Announce | undefined): Stream {
+  if (!announce) return stream;
+  if (justOpened.push(announce) === 1) {
+    queueMicrotask(() => {
+      justOpened = [];
+    });
+  }
+  return withAnnouncer(stream, announce);
+}
+
+/** The streams that the running code has opened since its last `await`. */
+export function streamsJustOpened(): readonly Announce[] {
+  return [...justOpened];
 }

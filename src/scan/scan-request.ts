@@ -128,3 +128,9 @@ export async function* scanBatches(request: ScanRequest, isForRows = false): Asy
     if (left <= 0) return;
   }
 }
+
+/** For a read of history up to `to`. Unless that is pinned, it rests on all the rows of a branch. */
+export function announceHead(table: TableState, to: unknown): void {
+  const isBranch = typeof to === 'string' && table.metadata.refs.has(to);
+  if (to === undefined || isBranch) resolveScan(table, isBranch ? { ref: to } : {}).announce();
+}

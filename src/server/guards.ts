@@ -2,7 +2,7 @@
 
 import type { Context, MiddlewareHandler } from 'hono';
 import { decodeUtf8, fromBase64 } from '#platform';
-import { concatBytes } from '../support/bytes.js';
+import { concatBytes, unshared } from '../support/bytes.js';
 import { messageOf, ValidationError } from '../support/errors.js';
 import { digestOf, isSameDigest } from './digest.js';
 import { errorResponse, forbidden, HttpError } from './http-errors.js';
@@ -136,7 +136,7 @@ export function limitBody({ maxBodyBytes }: Settings): MiddlewareHandler {
       if (size > maxBodyBytes) throw tooLarge();
       chunks.push(part.value);
     }
-    req.raw = new Request(url, { method, headers, body: concatBytes(chunks) });
+    req.raw = new Request(url, { method, headers, body: unshared(concatBytes(chunks)) });
     return next();
   };
 }

@@ -81,3 +81,8 @@ export function copyRange(from: DataView, start: number, length: number, to: Dat
 function copyLong(from: DataView, start: number, length: number, to: DataView, at: number): void {
   bytesOf(to).set(new Uint8Array(from.buffer, from.byteOffset + start, length), at);
 }
+
+/** For the web's APIs, whose types rule out shared memory. */
+export function unshared(bytes: Uint8Array): Uint8Array<ArrayBuffer> {
+  return bytes as Uint8Array<ArrayBuffer>;
+}

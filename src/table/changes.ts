@@ -6,7 +6,7 @@ import type { FollowRequest } from '../history/follow.js';
 import type { HistoryRange } from '../history/range.js';
 import type { TableState } from '../manifests/model.js';
 import type { KeyOption } from '../operations/merge.js';
-import { resolveScan, type ScanOptions, scanBatches } from '../scan/scan-request.js';
+import { announceHead, resolveScan, type ScanOptions, scanBatches } from '../scan/scan-request.js';
 import type { UntypedRow } from '../spec/schema.js';
 import type { Snapshot } from '../spec/snapshot.js';
 import { currentSchema } from '../spec/table-metadata.js';
@@ -65,8 +65,10 @@ function changeReader<Row>(
   table: TableState,
   { columnNames, timestamps, signal }: ChangesOptions,
   read: (engine: typeof import('../history/changes.js')) => AsyncIterable<Batch>,
+  announce?: () => void,
 ): RowReader<Row> {
   return new RowReader({
+    announce,
     fields: withAddedColumns(currentSchema(table.metadata).fields, CHANGE_FIELDS, columnNames),
     timestamps,
     signal,
@@ -79,8 +81,11 @@ function changeReader<Row>(
 export function readChanges<Row>(call: 'changes' | 'diff', table: TableState, given: ChangesOptions): RowReader<Row> {
   checkHistoryOptions(call, given, ['to']);
   const options = { ...given };
-  return changeReader(table, options, (engine) =>
-    call === 'diff' ? engine.diffBatches(table, options) : engine.changeBatches(table, options),
+  return changeReader(
+    table,
+    options,
+    (engine) => (call === 'diff' ? engine.diffBatches(table, options) : engine.changeBatches(table, options)),
+    () => announceHead(table, options.to),
   );
 }
 
@@ -106,5 +111,11 @@ export function readAppends<Row>(table: TableState, options: IncrementalScanOpti
   const request = resolveScan(table, rest);
   const plan = async () => (await import('../history/incremental-scan.js')).planAppends(request, { from, to });
   const { fields, timestamps, signal } = request;
-  return new RowReader({ fields, timestamps, signal, batches: () => scanBatches({ ...request, plan }) });
+  return new RowReader({
+    fields,
+    timestamps,
+    signal,
+    batches: () => scanBatches({ ...request, plan }),
+    announce: () => announceHead(table, to),
+  });
 }

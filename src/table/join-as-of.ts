@@ -2,7 +2,7 @@ import { VERSION_FIELDS } from '../history/added-columns.js';
 import type { Dimension, JoinRequest } from '../history/join-as-of.js';
 import { holdsVersions, readSaved, savedStateOf } from '../history/saved-versions.js';
 import type { KeyOption } from '../operations/merge.js';
-import type { ScanRequest } from '../scan/scan-request.js';
+import { announceHead, type ScanRequest } from '../scan/scan-request.js';
 import type { UntypedRow } from '../spec/schema.js';
 import { currentSchema } from '../spec/table-metadata.js';
 import { ValidationError } from '../support/errors.js';
@@ -73,6 +73,7 @@ export function joinAsOf<Row>(scan: ScanRequest, given: object, options: JoinReq
   checkChoice('beforeFirst', options.beforeFirst ?? undefined, ['null', 'earliest']);
   const request = { ...options };
   const dimension = dimensionOf(given, request, scan.signal);
+  const table = tableInternals(given)?.handle.state;
   const engine = () => import('../history/join-as-of.js');
   return new RowReader({
     fields: [
@@ -81,6 +82,11 @@ export function joinAsOf<Row>(scan: ScanRequest, given: object, options: JoinReq
     ],
     timestamps: scan.timestamps,
     signal: scan.signal,
+    announce() {
+      scan.announce();
+      if (table) announceHead(table, undefined);
+      else sourceOf(given as Versions<unknown>).announce?.();
+    },
     async *batches() {
       yield* (await engine()).joinedBatches(scan, dimension, request);
     },

@@ -1,8 +1,9 @@
 import type { Table as ArrowTable, RecordBatch } from 'apache-arrow';
 import { toRowPieces } from '../columns/to-values.js';
-import { ANNOUNCE_READ } from '../scan/row-read.js';
+import { asOpened } from '../scan/row-read.js';
 import { collect, handledLater, pacer } from '../support/concurrency.js';
 import { throwIfAborted } from '../support/errors.js';
+import { withOrigin } from './arrow-origin.js';
 import { type BatchSource, INTERNALS } from './internals.js';
 
 /** A result that is not read until it is asked for: as rows, as Arrow, or as a stream of either. */
@@ -32,27 +33,24 @@ export class RowReader<Row> implements AsyncIterable<Row> {
     const arrow = handledLater(import('../columns/arrow-out.js'));
     source.announce?.();
     const batches = await collect(source.batches());
-    const table = (await arrow).toArrowTable(batches, source.fields);
-    for (const batch of table.batches) withOrigin(batch, source);
-    return table;
+    return withOrigin((await arrow).toArrowTable(batches, source.fields), source);
   }
 
   /** Reads only a little ahead of the consumer. */
-  async *batches(): AsyncGenerator<RecordBatch> {
-    const source = this.#source;
-    const { toArrowBatch, toArrowSchema } = await import('../columns/arrow-out.js');
-    const schema = toArrowSchema(source.fields);
-    source.announce?.();
-    for await (const batch of source.batches()) yield withOrigin(toArrowBatch(batch, schema), source);
+  batches(): AsyncGenerator<RecordBatch> {
+    return asOpened(recordBatches(this.#source), this.#source.announce);
   }
 
   [Symbol.asyncIterator](): AsyncIterableIterator<Row> {
-    return flattened(rowPieces<Row>(this.#source));
+    return asOpened(flattened(rowPieces<Row>(this.#source)), this.#source.announce);
   }
 }
 
-function withOrigin(batch: RecordBatch, { announce }: BatchSource): RecordBatch {
-  return announce ? Object.defineProperty(batch, ANNOUNCE_READ, { value: announce }) : batch;
+async function* recordBatches(source: BatchSource): AsyncGenerator<RecordBatch> {
+  source.announce?.();
+  const { toArrowBatch, toArrowSchema } = await import('../columns/arrow-out.js');
+  const schema = toArrowSchema(source.fields);
+  for await (const batch of source.batches()) yield withOrigin(toArrowBatch(batch, schema), source);
 }
 
 async function* rowPieces<Row>(source: BatchSource): AsyncGenerator<Row[]> {

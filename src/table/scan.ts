@@ -4,7 +4,6 @@ import { countRows } from '../scan/count.js';
 import type { ScanExplanation } from '../scan/explain.js';
 import { type ScanRequest, scanBatches } from '../scan/scan-request.js';
 import type { Snapshot } from '../spec/snapshot.js';
-import { sourceOf } from './internals.js';
 import { type HasVersions, type JoinAsOfOptions, type Joined, joinAsOf } from './join-as-of.js';
 import { RowReader } from './row-reader.js';
 
@@ -70,8 +69,7 @@ export class Scan<Row> extends RowReader<Row> {
     dimension: HasVersions<Dimension>,
     options: JoinAsOfOptions<NoInfer<Dimension>>,
   ): RowReader<Joined<Row, Dimension>> {
-    const request = this.#request;
-    return new RowReader({ ...sourceOf(joinAsOf(request, dimension, options)), announce: () => request.announce() });
+    return joinAsOf(this.#request, dimension, options);
   }
 
   /** The manifests, files, row groups and bytes that the scan keeps and skips. */

@@ -7,6 +7,7 @@ import type { RowChange } from '../operations/row-change/row-change.js';
 import type { SchemaEditOptions } from '../operations/schema-editor.js';
 import { checkWriteOptions, type WriteOptions } from '../operations/write-options.js';
 import type { WrittenFiles } from '../operations/written-files.js';
+import { streamsJustOpened } from '../scan/row-read.js';
 import type { Snapshot } from '../spec/snapshot.js';
 import type { FormatVersion } from '../spec/table-metadata.js';
 import type { PropertyValues } from '../spec/table-properties.js';
@@ -28,9 +29,10 @@ export function asCalled<Data>(data: Data): Data {
 
 /** For a write that replaces rows: it rests on whatever its data reads of the table. */
 function replacing<Result>(data: unknown, prepare: Prepare<Result>): Prepare<Result> {
+  const source = { data, justOpened: streamsJustOpened() };
   return async (state, options, restOn) => {
     const { watchSource } = await import('../write/source-reads.js');
-    return watchSource(state, data, restOn, async () => prepare(state, options, restOn));
+    return watchSource(state, source, restOn, async () => prepare(state, options, restOn));
   };
 }
 

@@ -4,6 +4,7 @@ import type { HistoryRange } from '../history/range.js';
 import type { Destination } from '../history/save-versions.js';
 import type { VersionsRequest } from '../history/versions.js';
 import type { TableState } from '../manifests/model.js';
+import { announceHead } from '../scan/scan-request.js';
 import type { UntypedRow } from '../spec/schema.js';
 import { currentSchema } from '../spec/table-metadata.js';
 import type { TimestampStyle } from '../spec/values.js';
@@ -69,6 +70,7 @@ export class Versions<Row, Own = Row, Table = unknown> extends RowReader<Row> {
       fields,
       timestamps: options.timestamps,
       signal: options.signal,
+      announce: () => announceHead(table, request.to),
       async *batches() {
         const { planVersions, versionBatches } = await import('../history/versions.js');
         yield* versionBatches(planVersions(table, fields, request), request);

@@ -1,4 +1,5 @@
 // Whatever users write, as batches of a table's columns.
+
 import { MEMORY } from '#platform';
 import {
   type ArrowBatchLike,
@@ -19,6 +20,7 @@ import type { NestedField } from '../spec/types.js';
 import { pacer } from '../support/concurrency.js';
 import { throwIfAborted, ValidationError } from '../support/errors.js';
 import { describeValue } from '../support/options.js';
+import { announcersOfArrow } from './source-reads.js';
 
 type Chunk = ArrowBatchLike | ArrowTableLike;
 
@@ -112,11 +114,10 @@ function isColumnar(item: unknown): boolean {
 
 function* columnarPieces(chunk: unknown, isStreamed: boolean): Generator<NamedBatch> {
   if (chunk instanceof NamedBatch) return yield* split(chunk);
+  for (const announce of isStreamed ? announcersOfArrow(chunk) : []) announce();
   for (const arrow of isArrowTable(chunk) ? chunk.batches : [chunk as ArrowBatchLike]) {
-    const announce = announcerOf(arrow);
     // A stream may refill its buffers for the next batch. Our own reads do not.
-    const isBorrowed = isStreamed && !announce;
-    if (isStreamed) announce?.();
+    const isBorrowed = isStreamed && !announcerOf(arrow);
     for (const piece of split(fromArrow(arrow))) yield isBorrowed ? copyOf(piece) : piece;
   }
 }

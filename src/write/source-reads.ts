@@ -1,14 +1,22 @@
+// Which reads a write's data rests on.
+import { buffersOfBatch } from '../columns/arrow-buffers.js';
 import { isArrowBatch, isArrowTable } from '../columns/arrow-in.js';
 import type { TableState } from '../manifests/model.js';
-import { announcerOf, isReadOf, type ReadListener, watchReads } from '../scan/row-read.js';
+import { type Announce, announcerOf, isReadOf, type ReadListener, watchReads } from '../scan/row-read.js';
+
+export interface Source {
+  readonly data: unknown;
+  /** The streams of rows that were opened as the write was called. A pipe may have drained them before it begins. */
+  readonly justOpened: readonly Announce[];
+}
 
 /**
- * Runs `write`, which consumes `data`, and tells `restOn` what that data read of the table. Such a read counts for its
+ * Runs `write`, which consumes the data, and tells `restOn` what that data read of the table. Such a read counts for its
  * whole rows, as the write replaces whole rows.
  */
 export async function watchSource<Result>(
   table: TableState,
-  data: unknown,
+  { data, justOpened }: Source,
   restOn: ReadListener,
   write: () => Promise<Result>,
 ): Promise<Result> {
@@ -16,17 +24,22 @@ export async function watchSource<Result>(
     if (isReadOf(table, read)) restOn({ ...read, fields: undefined });
   };
   const items = Array.isArray(data) ? data : isArrowTable(data) || isArrowBatch(data) ? [data] : undefined;
-  if (!items) return watchReads(listener, write);
-  // Data that is all there reads nothing more, but Arrow batches remember where they came from.
-  const announcers = new Set<() => void>();
-  for (const item of items) for (const announce of announcersOf(item)) announcers.add(announce);
-  if (announcers.size > 0) await watchReads(listener, async () => announcers.forEach((announce) => void announce()));
+  const announcers = new Set(items ? [] : [...justOpened, announcerOf(data)]);
+  for (const item of items ?? []) for (const announce of announcersOfArrow(item)) announcers.add(announce);
+  const announceAll = async () => {
+    for (const announce of announcers) announce?.();
+  };
+  if (!items) return watchReads(listener, () => announceAll().then(write));
+  // Data that is all there reads nothing more.
+  if (announcers.size > 0) await watchReads(listener, announceAll);
   return write();
 }
 
 const NONE: readonly never[] = [];
 
-function announcersOf(item: unknown): readonly (() => void)[] {
+export function announcersOfArrow(item: unknown): readonly Announce[] {
   if ((item as { schema?: unknown } | null)?.schema === undefined) return NONE;
-  return (isArrowTable(item) ? item.batches : [item]).flatMap((batch) => announcerOf(batch) ?? []);
+  const batches = isArrowTable(item) ? item.batches : isArrowBatch(item) ? [item] : [];
+  const buffers = batches.flatMap(buffersOfBatch).map(({ buffer }) => buffer);
+  return [...new Set([item, ...batches, ...buffers].flatMap((part) => announcerOf(part) ?? []))];
 }

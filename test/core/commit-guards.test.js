@@ -86,16 +86,17 @@ describe('a buffered writer', () => {
     return { status, stderr: String(stderr), rows: await (await table.refresh()).scan().toArray() };
   }
 
-  test.each(['await breakIt();', 'process.exit(0);'])(
-    'that loses rows unseen fails the process: %s',
-    async (ending) => {
-      expect(await run(ending)).toEqual({
-        status: 1,
-        stderr: expect.stringContaining('1 buffered row was not written to db.t'),
-        rows: [],
-      });
-    },
-  );
+  test.each([
+    'await breakIt();',
+    'process.exit(0);',
+    'await durable; await table.delete("TRUE"); writer.write({ id: 2 }); process.exit(0);',
+  ])('that loses rows unseen fails the process: %s', async (ending) => {
+    expect(await run(ending)).toEqual({
+      status: 1,
+      stderr: expect.stringContaining('1 buffered row was not written to db.t'),
+      rows: [],
+    });
+  });
 
   test.each(['writer.close()', 'durable'])('whose failure %s was caught leaves the status alone', async (awaited) => {
     expect(await run(`await breakIt(); try { await ${awaited}; } catch {}`)).toEqual({

@@ -80,3 +80,19 @@ test('a transaction that changed one of its tables does not run again', async ()
   await transact(([, y]) => y.append([{ id: 1 }]));
   expect(await counts()).toEqual([1, 0]);
 });
+
+test('a transaction is refused where separate writes gave each of its tables the key', async () => {
+  const { tables, transact, counts } = await twoTables();
+  for (const table of tables) await table.append([{ id: 1 }], { idempotencyKey: 'monday' });
+  await expect(transact(([x]) => x.append([{ id: 2 }]))).rejects.toThrow(ValidationError);
+  expect(await counts()).toEqual([1, 1]);
+});
+
+test("a table that copies another's properties does not know its keys", async () => {
+  const { tables, counts } = await twoTables();
+  await tables[0].append([{ id: 1 }], { idempotencyKey: 'monday' });
+  await tables[1].setProperties(tables[0].properties());
+  await tables[1].append([{ id: 1 }]);
+  await tables[1].append([{ id: 2 }], { idempotencyKey: 'monday' });
+  expect(await counts()).toEqual([1, 2]);
+});

@@ -83,3 +83,11 @@ test.each([1, 2])(
     expect(await column(table, 'id')).toEqual([1, 2]);
   },
 );
+
+test("update, and merge's function, keep the fields of a struct that they leave out", async () => {
+  const { table, rows } = await products();
+  await table.update({ id: 1 }, { shop: { city: 'Cusco' } });
+  expect((await rows())[0].shop).toEqual({ city: 'Cusco', zip: '15001' });
+  await table.merge([{ id: 1, shop: { zip: null } }], { whenMatched: (_, source) => source });
+  expect((await rows())[0].shop).toEqual({ city: 'Cusco', zip: null });
+});

@@ -1,3 +1,4 @@
+import { PassThrough, Readable } from 'node:stream';
 import { CommitConflictError, loadCatalog, schema, t } from 'icecore';
 import { serve } from 'icecore/server';
 import { sql } from 'icecore/sql';
@@ -19,6 +20,15 @@ const SOURCES = {
     (async function* (scan) {
       for await (const row of scan) yield { ...row, n: row.n + 1 };
     })(table.scan()),
+  'a slice of it': async (table) => (await table.scan().toArrow()).slice(1),
+  'an empty Arrow table': (table) => table.scan({ rowFilter: { n: 7 } }).toArrow(),
+  'an iterator that has begun': async (table) => {
+    const rows = table.scan()[Symbol.asyncIterator]();
+    await rows.next();
+    return rows;
+  },
+  'its appends': (table) => table.incrementalScan(),
+  'its versions': (table) => sql("SELECT id, n FROM versions('t') WHERE is_current", { tables: { t: table } }),
   'a query': (table) => sql('SELECT DISTINCT * FROM t', { tables: { t: table } }),
   "a query's batches": async (table) => (await sql('FROM s', { tables: { s: table.scan() } })).batches(),
   "a query's Arrow table": async (table) => (await sql('FROM t', { tables: { t: table } })).toArrow(),
@@ -33,6 +43,19 @@ describe('a write whose source reads its own table', () => {
       await expect(table[call](data)).rejects.toThrow(CommitConflictError);
       expect(await column(await rival.refresh(), 'n')).toEqual([0, 7]);
     });
+  });
+
+  test('conflicts through a pipe that has begun to flow', async () => {
+    const { table, rival } = await counters();
+    await rival.append([{ id: 3, n: 0 }]);
+    const writing = table.overwrite(Readable.from(table.scan()).pipe(new PassThrough({ objectMode: true })));
+    await expect(writing).rejects.toThrow(CommitConflictError);
+  });
+
+  test('conflicts with columns that have swapped their names', async () => {
+    const { table, rival } = await counters();
+    await rival.updateSchema().renameColumn('n', 'old').addColumn('n', t.int().optional()).commit();
+    await expect(table.upsert(table.scan())).rejects.toThrow(CommitConflictError);
   });
 
   test('conflicts with a commit that wins the race', async () => {
@@ -95,6 +118,7 @@ describe('a transaction', () => {
     'its scan': (tx) => tx.scan().toArray(),
     'its count': (tx) => tx.scan({ rowFilter: { n: 0 } }).count(),
     "its handle's scan": (_, table) => table.scan({ selectedFields: ['n'] }).toArray(),
+    'its versions': (_, table) => table.versions().toArray(),
     'a query': async (_, __, catalog) => (await sql('SELECT sum(n) FROM db.t', { catalog })).toArray(),
     "a step's count": async (tx) => (await tx.delete({ n: 0 })).rowsDeleted,
     "a step's snapshot": async (tx) => (await tx.delete({ n: 7 })).snapshot,
@@ -119,7 +143,7 @@ describe('a transaction', () => {
       result = await tx.delete({ n: 0 });
       await rival.update({ id: 2 }, { n: 7 });
     });
-    expect(result.rowsDeleted).toBe(1);
+    expect(structuredClone(result).rowsDeleted).toBe(1);
     expect(await column(table, 'id')).toEqual([2]);
   });
 

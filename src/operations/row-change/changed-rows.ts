@@ -81,6 +81,19 @@ export function checkChanges(changes: unknown): UntypedRow {
   return changes;
 }
 
+/** The row with the changes made. A struct keeps the fields that its change leaves out. */
+export function withChanges(row: UntypedRow, changes: UntypedRow, fields: readonly NestedField[]): UntypedRow {
+  const changed = { ...row, ...changes };
+  for (const { name, type } of fields) {
+    const old = row[name];
+    const given = changed[name];
+    if (type.kind !== 'struct' || old === given || !isPlainObject(old) || !isPlainObject(given)) continue;
+    const mentioned = Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined));
+    changed[name] = withChanges(old, mentioned, type.fields);
+  }
+  return changed;
+}
+
 export function batchOfChanged(rows: readonly UntypedRow[], fields: readonly NestedField[], table: string): Batch {
   return fromRows(rows, fields, rowsPlace(`${table} (among the changed rows)`));
 }

@@ -44,7 +44,13 @@ async function send(request: HttpRequest, watch: SilenceWatch): Promise<HttpResp
   // An upload shows no progress, so each of its megabytes gets the time that silence does.
   const exchange = watch.begin(1 + (body?.length ?? 0) / MIB);
   // A cache would serve an old table, or change a signed request.
-  const init = { method, headers, body, signal: exchange.signal, cache: 'no-store' } as const;
+  const init = {
+    method,
+    headers,
+    body: body as BodyInit | undefined,
+    signal: exchange.signal,
+    cache: 'no-store',
+  } as const;
   let response: Response | undefined;
   try {
     response = await fetch(url, { ...init, redirect: 'manual' });

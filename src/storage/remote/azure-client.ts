@@ -1,7 +1,7 @@
 // Requests to one Azure container, under a SAS token, an account key or an access token.
 
 import { importOptional } from '#platform/packages';
-import { encodeUtf8 } from '../../support/bytes.js';
+import { encodeUtf8, unshared } from '../../support/bytes.js';
 import { ValidationError } from '../../support/errors.js';
 import type { Properties } from '../file-io.js';
 import { SharedCall } from '../shared-call.js';
@@ -68,11 +68,15 @@ function withAuthorization(request: HttpRequest, authorization: string): HttpReq
 
 async function sharedKeySigner(account: string, key: string): Promise<Authorise> {
   const algorithm = { name: 'HMAC', hash: 'SHA-256' };
-  const secret = await crypto.subtle.importKey('raw', decodeKey('The Azure account key', key), algorithm, false, [
-    'sign',
-  ]);
+  const secret = await crypto.subtle.importKey(
+    'raw',
+    unshared(decodeKey('The Azure account key', key)),
+    algorithm,
+    false,
+    ['sign'],
+  );
   return async (request) => {
-    const signature = await crypto.subtle.sign('HMAC', secret, encodeUtf8(textToSign(account, request)));
+    const signature = await crypto.subtle.sign('HMAC', secret, unshared(encodeUtf8(textToSign(account, request))));
     return withAuthorization(request, `SharedKey ${account}:${toBase64(new Uint8Array(signature))}`);
   };
 }
@@ -104,11 +108,21 @@ async function tokenSource(properties: Properties): Promise<() => Promise<string
   };
 }
 
+interface TokenCredential {
+  getToken(scope: string): Promise<{ token: string; expiresOnTimestamp: number }>;
+}
+
+/** As much of the package as is used. Its own types differ by runtime. */
+interface AzureIdentity {
+  DefaultAzureCredential: new (options: { tenantId?: string; managedIdentityClientId?: string }) => TokenCredential;
+  ClientSecretCredential: new (tenant: string, client: string, secret: string) => TokenCredential;
+}
+
 async function identityOf(properties: Properties) {
   const advice = 'Give adls.sas-token, adls.account-key, adls.token or a service principal in its place.';
   if (properties['adls.credential']) throw unsupportedProperty('adls.credential', advice);
   refuseClass(properties, 'adls.token-credential-provider', /^org\.apache\.iceberg\..*DefaultToken/, advice);
-  const identity = await importOptional<typeof import('@azure/identity')>('@azure/identity', 'Signing in to Azure');
+  const identity = await importOptional<AzureIdentity>('@azure/identity', 'Signing in to Azure');
   const { 'adls.tenant-id': tenant, 'adls.client-id': client, 'adls.client-secret': secret } = properties;
   if (!secret) return new identity.DefaultAzureCredential({ tenantId: tenant, managedIdentityClientId: client });
   if (!tenant || !client) throw new ValidationError('adls.client-secret needs adls.tenant-id and adls.client-id.');

@@ -1,11 +1,11 @@
 import { md5 } from '@noble/hashes/legacy.js';
-import { encodeUtf8 } from '../../support/bytes.js';
+import { encodeUtf8, unshared } from '../../support/bytes.js';
 import { ValidationError } from '../../support/errors.js';
 
 const asBytes = (data: Uint8Array | string) => (typeof data === 'string' ? encodeUtf8(data) : data);
 
 export async function sha256(data: Uint8Array | string): Promise<Uint8Array> {
-  return new Uint8Array(await crypto.subtle.digest('SHA-256', asBytes(data)));
+  return new Uint8Array(await crypto.subtle.digest('SHA-256', unshared(asBytes(data))));
 }
 
 /** As `Content-MD5` spells it. Web crypto has no MD5. */
