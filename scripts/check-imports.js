@@ -1,47 +1,76 @@
-// A folder imports only from the tiers before its own or, without cycles, from its own tier.
+// Holds src/ to its layout: a folder imports only from those before it, no files form a cycle, not even by their types,
+// and only the Node side of the platform and the apps use Node.
 import { readdirSync, readFileSync } from 'node:fs';
-import { dirname, join, relative, sep } from 'node:path';
-import { fileURLToPath } from 'node:url';
+import { posix, sep } from 'node:path';
 
-const TIERS = [
-  ['support', 'platform'],
-  ['spec', 'storage', 'columns'],
-  ['formats', 'expressions', 'manifests'],
-  ['scan', 'write', 'commit'],
-  ['operations', 'history', 'inspect', 'maintenance'],
-  ['table'],
-  ['catalog'],
-  ['ingest', 'sql', 'server', 'spark', 'cli', 'index.ts'],
+const LAYERS = [
+  'support',
+  'spec',
+  'columns/vector',
+  'columns/compute',
+  'columns/convert',
+  'storage',
+  'formats',
+  'engine/expressions',
+  'engine/metadata',
+  'engine/read',
+  'engine/files',
+  'engine/change/commit',
+  'engine/change',
+  'features',
+  'catalog',
+  'api',
+  'index.ts',
+  'apps',
 ];
 
-const source = fileURLToPath(new URL('../src', import.meta.url));
-const folderOf = (path) => path.split(sep)[0].replace(/\.js$/, '.ts');
-const tierOf = (folder) => TIERS.findIndex((tier) => tier.includes(folder));
+const source = new URL('../src/', import.meta.url);
+const files = readdirSync(source, { recursive: true })
+  .map((path) => path.split(sep).join('/'))
+  .filter((path) => path.endsWith('.ts'));
+const isPlatform = (file) => file.startsWith('platform/');
+const layerOf = (file) => LAYERS.findIndex((layer) => `${file}/`.startsWith(`${layer}/`));
 const problems = [];
+
+function targetsOf(file, specifier) {
+  if (specifier.startsWith('.')) return [posix.join(posix.dirname(file), specifier).replace(/\.js$/, '.ts')];
+  const [isSeam, name = 'index'] = /^#platform(?:\/(.+))?$/.exec(specifier) ?? [];
+  return isSeam ? ['node', 'web'].map((side) => `platform/${side}/${name}.ts`) : [];
+}
+
+function check(file, specifier, target) {
+  if (!files.includes(target)) problems.push(`${file} imports ${specifier}, but there is no ${target}`);
+  // The platform stands beside the layers: it implements their interfaces, and they reach it through `#platform`.
+  if (isPlatform(file)) return;
+  if (!isPlatform(target)) {
+    if (layerOf(target) > layerOf(file)) problems.push(`${file} imports ${target}, of a later layer`);
+  } else if (specifier.startsWith('.') && !target.startsWith('platform/shared/') && !file.startsWith('apps/')) {
+    problems.push(`${file} imports one side of the platform, ${target}`);
+  }
+}
+
 const imports = new Map();
-
-for (const file of readdirSync(source, { recursive: true }).filter((path) => path.endsWith('.ts'))) {
-  const from = folderOf(file);
-  if (tierOf(from) < 0) problems.push(`${file}: "${from}" is in no tier`);
-  for (const [, path] of readFileSync(join(source, file), 'utf8').matchAll(/(?:from |import\()'(\.[^']+)'/g)) {
-    const to = folderOf(relative(source, join(source, dirname(file), path)));
-    if (to === from) continue;
-    if (tierOf(to) > tierOf(from)) problems.push(`${file} imports from ${to}, a later tier`);
-    imports.set(from, (imports.get(from) ?? new Set()).add(to));
-  }
+for (const file of files) {
+  if (!isPlatform(file) && layerOf(file) < 0) problems.push(`${file} is in no layer`);
+  const text = readFileSync(new URL(file, source), 'utf8');
+  if (/'node:/.test(text) && !/^(platform\/node|apps)\//.test(file)) problems.push(`${file} uses a module of Node`);
+  const specifiers = Array.from(text.matchAll(/(?:from |import\()'([^']+)'/g), ([, specifier]) => specifier);
+  for (const specifier of specifiers) for (const target of targetsOf(file, specifier)) check(file, specifier, target);
+  imports.set(
+    file,
+    specifiers.flatMap((specifier) => targetsOf(file, specifier)),
+  );
 }
 
-function findCycle(path) {
+const done = new Set();
+function findCycles(path) {
   for (const next of imports.get(path.at(-1)) ?? []) {
-    if (tierOf(next) !== tierOf(path[0])) continue;
-    const cycle = next === path[0] ? [...path, next] : !path.includes(next) && findCycle([...path, next]);
-    if (cycle) return cycle;
+    if (path.includes(next)) problems.push(`import cycle: ${[...path.slice(path.indexOf(next)), next].join(' > ')}`);
+    else if (!done.has(next)) findCycles([...path, next]);
   }
+  done.add(path.at(-1));
 }
-for (const folder of imports.keys()) {
-  const cycle = findCycle([folder]);
-  if (cycle) problems.push(`import cycle: ${cycle.join(' > ')}`);
-}
+for (const file of files) if (!done.has(file)) findCycles([file]);
 
-for (const problem of problems) console.error(problem);
+for (const problem of new Set(problems)) console.error(problem);
 process.exit(problems.length ? 1 : 0);

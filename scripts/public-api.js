@@ -2,7 +2,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { buildProgram } from '../dist/cli/program.js';
+import { buildProgram } from '../dist/node/program.js';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 export const LISTING = join(root, 'docs/api.txt');

@@ -1,9 +1,23 @@
-export type { Catalog, CreateTableOptions } from './catalog/catalog.js';
+export type { Catalog, CreateTableOptions } from './api/catalog.js';
+export type { Change, ChangesOptions, FollowedCommit, FollowOptions } from './api/changes.js';
+export type { JoinAsOfOptions, Joined } from './api/join-as-of.js';
+export { type CatalogProperties, loadCatalog } from './api/load-catalog.js';
+export { type OpenTableOptions, openTable } from './api/open-table.js';
+export type { RowReader } from './api/row-reader.js';
+export type { FileScanTask, Scan } from './api/scan.js';
+export type { SnapshotManager } from './api/snapshot-manager.js';
+export type { Table, Versions } from './api/table.js';
+export type { Transaction, TransactionOptions } from './api/transaction.js';
+export type { Version, VersionsOptions } from './api/versions.js';
+export type { View, ViewOptions } from './api/view.js';
 export type { Identifier } from './catalog/identifiers.js';
-export { type CatalogProperties, loadCatalog } from './catalog/load-catalog.js';
-export type { RelocateOptions, RelocateReport } from './catalog/relocate-table.js';
-export type { View, ViewOptions } from './catalog/view.js';
-export { stringifyRow } from './columns/row-json.js';
+export type { RelocateOptions, RelocateReport } from './catalog/pointer/relocate-table.js';
+export { stringifyRow } from './columns/convert/row-json.js';
+export type { BufferedWriter } from './engine/change/buffered-writer.js';
+export type { MergeOptions, UpsertOptions } from './engine/change/rows/merge.js';
+export type { RowChangeResult } from './engine/change/rows/operation.js';
+export type { WriteOptions } from './engine/change/write-options.js';
+export type { WrittenFiles } from './engine/change/written-files.js';
 export {
   and,
   type Combination,
@@ -23,29 +37,26 @@ export {
   or,
   type RowFilter,
   startsWith,
-} from './expressions/operators.js';
-export type { LogEntry } from './history/log.js';
-export type { HistoryPoint } from './history/range.js';
-export type { BranchOptions, TagOptions } from './history/refs.js';
-export type { Anatomy } from './inspect/anatomy.js';
-export type { Verification, VerifyOptions } from './inspect/verify.js';
-export type { CompactOptions } from './maintenance/compaction-plan.js';
-export type { DeletionReport } from './maintenance/delete-files.js';
-export type { EraseOptions, EraseReport } from './maintenance/erase.js';
-export type { ExpireOptions, ExpireReport } from './maintenance/expire.js';
-export type { HealthReport } from './maintenance/health.js';
-export type { MaintainOptions, MaintainReport } from './maintenance/maintain.js';
-export type { MaintenanceOptions, MaintenanceProgress } from './maintenance/options.js';
-export type { OrphanOptions } from './maintenance/remove-orphans.js';
-export type { RewriteOptions, RewriteReport } from './maintenance/rewrite-report.js';
-export type { DataFile } from './manifests/model.js';
-export type { BufferedWriter } from './operations/buffered-writer.js';
-export type { MergeOptions, UpsertOptions } from './operations/merge.js';
-export type { RowChangeResult } from './operations/row-change/operation.js';
-export type { WriteOptions } from './operations/write-options.js';
-export type { WrittenFiles } from './operations/written-files.js';
-export type { ScanExplanation } from './scan/explain.js';
-export type { ScanOptions } from './scan/scan-request.js';
+} from './engine/expressions/operators.js';
+export type { WriteData } from './engine/files/data-source.js';
+export type { WriteProgress } from './engine/files/file-sink.js';
+export type { DataFile } from './engine/metadata/model.js';
+export type { ScanExplanation } from './engine/read/explain.js';
+export type { ScanOptions } from './engine/read/scan-request.js';
+export type { LogEntry } from './features/history/log.js';
+export type { HistoryPoint } from './features/history/range.js';
+export type { BranchOptions, TagOptions } from './features/history/refs.js';
+export type { Anatomy } from './features/inspect/anatomy.js';
+export type { Verification, VerifyOptions } from './features/inspect/verify.js';
+export type { CompactOptions } from './features/maintenance/compaction-plan.js';
+export type { DeletionReport } from './features/maintenance/delete-files.js';
+export type { EraseOptions, EraseReport } from './features/maintenance/erase.js';
+export type { ExpireOptions, ExpireReport } from './features/maintenance/expire.js';
+export type { HealthReport } from './features/maintenance/health.js';
+export type { MaintainOptions, MaintainReport } from './features/maintenance/maintain.js';
+export type { MaintenanceOptions, MaintenanceProgress } from './features/maintenance/options.js';
+export type { OrphanOptions } from './features/maintenance/remove-orphans.js';
+export type { RewriteOptions, RewriteReport } from './features/maintenance/rewrite-report.js';
 export type { PartitionSpec } from './spec/partition-spec.js';
 export { PreciseDate } from './spec/precise-date.js';
 export type { InputOf, RowOf, Schema, UntypedRow } from './spec/schema.js';
@@ -79,14 +90,3 @@ export {
   ValidationError,
   ViewAlreadyExistsError,
 } from './support/errors.js';
-export type { Change, ChangesOptions, FollowedCommit, FollowOptions } from './table/changes.js';
-export type { JoinAsOfOptions, Joined } from './table/join-as-of.js';
-export { type OpenTableOptions, openTable } from './table/open-table.js';
-export type { RowReader } from './table/row-reader.js';
-export type { FileScanTask, Scan } from './table/scan.js';
-export type { SnapshotManager } from './table/snapshot-manager.js';
-export type { Table, Versions } from './table/table.js';
-export type { Transaction, TransactionOptions } from './table/transaction.js';
-export type { Version, VersionsOptions } from './table/versions.js';
-export type { WriteData } from './write/data-source.js';
-export type { WriteProgress } from './write/file-sink.js';

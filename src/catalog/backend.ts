@@ -1,5 +1,5 @@
-import type { TableChange } from '../commit/table-store.js';
-import type { TableState } from '../manifests/model.js';
+import type { TableChange } from '../engine/change/commit/table-store.js';
+import type { TableState } from '../engine/metadata/model.js';
 import type { TableDefinition } from '../spec/new-table.js';
 import type { TableUpdate } from '../spec/updates.js';
 import type { ViewMetadata } from '../spec/view-metadata.js';

@@ -5,8 +5,8 @@ import type { Buckets } from '../storage/r2-binding.js';
 import { booleanProperty } from '../storage/store-properties.js';
 import { UnsupportedFeatureError, ValidationError } from '../support/errors.js';
 import type { CatalogBackend } from './backend.js';
-import { PointerCatalog } from './pointer-catalog.js';
-import type { PointerStore } from './pointer-store.js';
+import { PointerCatalog } from './pointer/pointer-catalog.js';
+import type { PointerStore } from './pointer/pointer-store.js';
 import type { D1Binding } from './sql/d1.js';
 import type { SqlDatabase } from './sql/database.js';
 import { withJdbcTls } from './sql/jdbc-tls.js';
@@ -71,7 +71,7 @@ export async function openBackend(
       return pointerCatalog(sqlStore(new D1SqlDatabase(database), name, properties), properties.warehouse);
     }
     case 'in-memory': {
-      const { MemoryPointerStore } = await import('./memory-pointer-store.js');
+      const { MemoryPointerStore } = await import('./pointer/memory-pointer-store.js');
       return pointerCatalog(new MemoryPointerStore(), properties.warehouse ?? 'memory://warehouse');
     }
     case 'rest': {

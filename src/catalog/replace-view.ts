@@ -1,4 +1,4 @@
-import { commitOnLatest } from '../commit/lost-races.js';
+import { commitOnLatest } from '../engine/change/commit/lost-races.js';
 import { definitionUpdates, type ViewDefinition } from '../spec/view-updates.js';
 import { CatalogError, CommitConflictError } from '../support/errors.js';
 import type { ViewState, Views } from './backend.js';

@@ -1,6 +1,6 @@
 // A table that comes to exist with its first commit.
-import type { TableStore } from '../commit/table-store.js';
-import type { TableState } from '../manifests/model.js';
+import type { TableStore } from '../engine/change/commit/table-store.js';
+import type { TableState } from '../engine/metadata/model.js';
 import { creationUpdates } from '../spec/new-table.js';
 import { currentSchema, defaultSortOrder, defaultSpec } from '../spec/table-metadata.js';
 import { CommitFailedError, NoSuchTableError } from '../support/errors.js';

@@ -88,9 +88,9 @@ export function sleep(ms: number, signal?: AbortSignal): Promise<void> {
 
 export function settlesWithin(promise: Promise<unknown>, ms: number): Promise<boolean> {
   return new Promise((resolve) => {
-    const timer = realSetTimeout(() => resolve(false), ms);
+    const timer = setTimeout(() => resolve(false), ms);
     const settle = () => {
-      realClearTimeout(timer);
+      clearTimeout(timer);
       resolve(true);
     };
     promise.then(settle, settle);

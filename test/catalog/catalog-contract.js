@@ -2,8 +2,8 @@
 import { randomUUID } from 'node:crypto';
 import { schema, t } from 'icecore';
 import { beforeEach, expect, test } from 'vitest';
-import { marginOf, ORDERS, PRODUCTS, productsWith, readOrders, revenueOf } from '../../dist/cli/demo/kiosko.js';
-import { handleOf } from '../../dist/table/internals.js';
+import { handleOf } from '../../src/api/internals.js';
+import { marginOf, ORDERS, PRODUCTS, productsWith, readOrders, revenueOf } from '../../src/apps/cli/demo/kiosko.js';
 import { column } from '../support/warehouse.js';
 
 export const IDS = schema({ id: t.int() });

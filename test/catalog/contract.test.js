@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { loadCatalog } from 'icecore';
 import { afterAll, beforeAll, describe, onTestFinished } from 'vitest';
-import { serve } from '../../dist/server/index.js';
+import { serve } from '../../src/apps/server/index.js';
 import { catalogContract } from './catalog-contract.js';
 
 const folder = mkdtempSync(join(tmpdir(), 'icecore-test-'));

@@ -1,7 +1,7 @@
 // What the REST client makes of answers that promise more than happened, and of services' limits.
 import { loadCatalog, t } from 'icecore';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { commitTableFromJson } from '../../dist/catalog/rest/wire-requests.js';
+import { commitTableFromJson } from '../../src/catalog/rest/wire-requests.js';
 import { column } from '../support/warehouse.js';
 import { fails, IDS } from './catalog-contract.js';
 import { imitate, refuse, TABLE, TABLES } from './services/imitation.js';

@@ -2,9 +2,9 @@
 import { inspect } from 'node:util';
 import { loadCatalog } from 'icecore';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { metadataToText } from '../../dist/spec/metadata-json.js';
-import { defineTable, newTableMetadata } from '../../dist/spec/new-table.js';
-import { handleOf } from '../../dist/table/internals.js';
+import { handleOf } from '../../src/api/internals.js';
+import { metadataToText } from '../../src/spec/metadata-json.js';
+import { defineTable, newTableMetadata } from '../../src/spec/new-table.js';
 import { startFaultProxy } from '../support/fault-proxy.js';
 import { fails, IDS } from './catalog-contract.js';
 

@@ -1,7 +1,7 @@
 // Commits to icecore's own server, through a proxy that loses and spoils answers.
 import { loadCatalog } from 'icecore';
 import { expect, onTestFinished, test } from 'vitest';
-import { serve } from '../../dist/server/index.js';
+import { serve } from '../../src/apps/server/index.js';
 import { startFaultProxy } from '../support/fault-proxy.js';
 import { column, filesIn, newCatalog } from '../support/warehouse.js';
 import { fails, IDS } from './catalog-contract.js';

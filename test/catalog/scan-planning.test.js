@@ -1,7 +1,7 @@
 // Scans of tables whose catalog plans them.
 import { loadCatalog, schema, t } from 'icecore';
 import { expect, onTestFinished, test } from 'vitest';
-import { PlannedStores } from '../../dist/catalog/rest/planned-stores.js';
+import { PlannedStores } from '../../src/catalog/rest/planned-stores.js';
 import { icecore } from '../support/cli.js';
 import { column, temporaryFolder } from '../support/warehouse.js';
 import { fails } from './catalog-contract.js';

@@ -1,7 +1,7 @@
 import { loadCatalog } from 'icecore';
 import { expect, test } from 'vitest';
-import * as wire from '../../dist/catalog/rest/wire-updates.js';
-import { parseJson } from '../../dist/support/json.js';
+import * as wire from '../../src/catalog/rest/wire-updates.js';
+import { parseJson } from '../../src/support/json.js';
 
 const ID = '9223372036854775807';
 const FILE = `"snapshot-id":${ID},"statistics-path":"s","file-size-in-bytes":1`;

@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { loadCatalog } from 'icecore';
 import { afterEach, expect, test, vi } from 'vitest';
-import { configuredCatalog } from '../../dist/catalog/config.js';
+import { configuredCatalog } from '../../src/catalog/config.js';
 import { icecore } from '../support/cli.js';
 import { newCatalog, temporaryFolder } from '../support/warehouse.js';
 

@@ -1,8 +1,8 @@
 import { t } from 'icecore';
 import { expect, test, vi } from 'vitest';
-import { buildProgram } from '../../dist/cli/program.js';
-import { describeProgress } from '../../dist/cli/progress.js';
-import { parseDuration, parseTime } from '../../dist/cli/times.js';
+import { buildProgram } from '../../src/apps/cli/program.js';
+import { describeProgress } from '../../src/apps/cli/progress.js';
+import { parseDuration, parseTime } from '../../src/apps/cli/times.js';
 import { cliFor, icecore } from '../support/cli.js';
 import { newTable } from '../support/warehouse.js';
 

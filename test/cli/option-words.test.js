@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { asFlag } from '../../src/cli/flag-words.ts';
-import { ValidationError } from '../../src/support/errors.ts';
-import { messageWith, namingOptions } from '../../src/support/option-words.ts';
+import { asFlag } from '../../src/apps/cli/flag-words.js';
+import { ValidationError } from '../../src/support/errors.js';
+import { messageWith, namingOptions } from '../../src/support/option-words.js';
 
 test('an error names an option, and the command line its flag, leaving the words of users alone', () => {
   const error = namingOptions(

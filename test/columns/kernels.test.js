@@ -1,18 +1,18 @@
 import { expect, test } from 'vitest';
-import { compactBatch } from '../../dist/columns/compact.js';
-import { fromValues } from '../../dist/columns/from-values.js';
-import { freshKernels } from '../../dist/columns/kernels.js';
-import { KeyTable } from '../../dist/columns/key-table.js';
-import { rowsPlace } from '../../dist/columns/place.js';
-import { scatter } from '../../dist/columns/scatter.js';
-import { take } from '../../dist/columns/select.js';
-import { sortedIndices } from '../../dist/columns/sort.js';
-import { toRowPieces, toValues } from '../../dist/columns/to-values.js';
-import { bytesVectorOf, isValid, validityOf } from '../../dist/columns/vector.js';
-import { evaluate } from '../../dist/expressions/evaluate.js';
-import { offsetsOf, slotsOf, spread } from '../../dist/formats/parquet/decode/levels.js';
-import { writeHybrid } from '../../dist/formats/parquet/encode/bit-packing.js';
-import { ByteWriter } from '../../dist/support/byte-writer.js';
+import { compactBatch } from '../../src/columns/compute/compact.js';
+import { KeyTable } from '../../src/columns/compute/key-table.js';
+import { scatter } from '../../src/columns/compute/scatter.js';
+import { sortedIndices } from '../../src/columns/compute/sort.js';
+import { fromValues } from '../../src/columns/convert/from-values.js';
+import { locatorOfRows } from '../../src/columns/convert/row-locator.js';
+import { toRowPieces, toValues } from '../../src/columns/convert/to-values.js';
+import { freshKernels } from '../../src/columns/vector/kernels.js';
+import { take } from '../../src/columns/vector/select.js';
+import { bytesVectorOf, isValid, validityOf } from '../../src/columns/vector/vector.js';
+import { evaluate } from '../../src/engine/expressions/evaluate.js';
+import { offsetsOf, slotsOf, spread } from '../../src/formats/parquet/decode/levels.js';
+import { writeHybrid } from '../../src/formats/parquet/encode/bit-packing.js';
+import { ByteWriter } from '../../src/support/byte-writer.js';
 import { seeded } from '../support/random.js';
 
 const random = seeded(7);
@@ -22,7 +22,7 @@ const COLUMNS = [
   [{ kind: 'fixed', length: 19 }, () => Uint8Array.from(random.array(19, () => random.int(256)))],
   [{ kind: 'string' }, () => String(random.int(1e6)).repeat(random.int(4) ** 3)],
 ];
-const vectorOf = (type, values) => fromValues(values, { id: 1, name: 'x', required: false, type }, rowsPlace('t'));
+const vectorOf = (type, values) => fromValues(values, { id: 1, name: 'x', required: false, type }, locatorOfRows('t'));
 const valuesOf = (make) => random.array(3000, () => (random.chance(0.1) ? null : make()));
 
 test.each(COLUMNS)('taking few or many rows of %j is indexing', (type, make) => {

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { loadCatalog, stringifyRow } from 'icecore';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { backendOf } from '../../dist/catalog/catalog.js';
+import { backendOf } from '../../src/api/catalog.js';
 import { filesIn, temporaryFolder } from '../support/warehouse.js';
 
 const releases = fileURLToPath(new URL('../fixtures/releases', import.meta.url));

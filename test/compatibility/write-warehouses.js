@@ -5,7 +5,7 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { loadCatalog, PreciseDate, schema, stringifyRow, t, Variant } from 'icecore';
-import { backendOf } from '../../dist/catalog/catalog.js';
+import { backendOf } from '../../src/api/catalog.js';
 
 const { version } = JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8'));
 const release = fileURLToPath(new URL(`../fixtures/releases/${version}`, import.meta.url));

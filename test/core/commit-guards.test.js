@@ -3,8 +3,8 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { CatalogError, CommitConflictError, schema, t } from 'icecore';
 import { describe, expect, test, vi } from 'vitest';
-import { backendOf } from '../../dist/catalog/catalog.js';
-import { CommitFailedError } from '../../dist/support/errors.js';
+import { backendOf } from '../../src/api/catalog.js';
+import { CommitFailedError } from '../../src/support/errors.js';
 import { interceptCommits } from '../support/raw-files.js';
 import { column, filesIn, newCatalog, newTable } from '../support/warehouse.js';
 

@@ -2,10 +2,10 @@ import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { AbortError, CommitConflictError, CommitStateUnknownError, schema, t } from 'icecore';
 import { describe, expect, test } from 'vitest';
-import { reachableFiles } from '../../dist/maintenance/reachable-files.js';
-import { collect } from '../../dist/support/concurrency.js';
-import { CommitFailedError } from '../../dist/support/errors.js';
-import { handleOf } from '../../dist/table/internals.js';
+import { handleOf } from '../../src/api/internals.js';
+import { reachableFiles } from '../../src/features/maintenance/reachable-files.js';
+import { collect } from '../../src/support/concurrency.js';
+import { CommitFailedError } from '../../src/support/errors.js';
 import { interceptCommits, raceOnce } from '../support/raw-files.js';
 import { column, filesIn, newTable } from '../support/warehouse.js';
 

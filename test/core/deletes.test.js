@@ -1,12 +1,12 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { t } from 'icecore';
 import { describe, expect, test } from 'vitest';
-import { writeAvro } from '../../dist/formats/avro/container.js';
-import { avroSchemaOf, recordWriter } from '../../dist/formats/avro/encode.js';
-import { readManifestList } from '../../dist/manifests/read-manifest-list.js';
-import { manifestFileFields } from '../../dist/manifests/schemas.js';
-import { ByteWriter } from '../../dist/support/byte-writer.js';
-import { handleOf } from '../../dist/table/internals.js';
+import { handleOf } from '../../src/api/internals.js';
+import { readManifestList } from '../../src/engine/metadata/read-manifest-list.js';
+import { manifestFileFields } from '../../src/engine/metadata/schemas.js';
+import { writeAvro } from '../../src/formats/avro/container.js';
+import { avroSchemaOf, recordWriter } from '../../src/formats/avro/encode.js';
+import { ByteWriter } from '../../src/support/byte-writer.js';
 import { commitRaw, rawFile } from '../support/raw-files.js';
 import { column, newTable } from '../support/warehouse.js';
 

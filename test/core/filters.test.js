@@ -1,6 +1,6 @@
 import { and, eq, gt, gte, InvalidFilterError, isIn, isNan, lt, ne, not, notIn, or, startsWith, t } from 'icecore';
 import { describe, expect, test } from 'vitest';
-import { datumToBytes } from '../../dist/spec/datum.js';
+import { datumToBytes } from '../../src/spec/datum.js';
 import { commitRaw, rawFile } from '../support/raw-files.js';
 import { column, newTable } from '../support/warehouse.js';
 

@@ -1,9 +1,9 @@
 import { schema, t, ValidationError } from 'icecore';
 import { expect, test } from 'vitest';
-import { backendOf } from '../../dist/catalog/catalog.js';
-import { digestUpdates, snapshotWithKey } from '../../dist/commit/idempotency.js';
-import { applyUpdates } from '../../dist/spec/apply-updates.js';
-import { handleOf } from '../../dist/table/internals.js';
+import { backendOf } from '../../src/api/catalog.js';
+import { handleOf } from '../../src/api/internals.js';
+import { digestUpdates, snapshotWithKey } from '../../src/engine/change/commit/idempotency.js';
+import { applyUpdates } from '../../src/spec/apply-updates.js';
 import { column, newCatalog, newTable } from '../support/warehouse.js';
 
 const UPKEEP = {

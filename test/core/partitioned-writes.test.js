@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import { t } from 'icecore';
 import { expect, test } from 'vitest';
-import { longVector } from '../../dist/columns/datums.js';
-import { encodeKeys } from '../../dist/columns/keys.js';
-import { int64s } from '../../dist/columns/vector.js';
-import { ExternalSorter } from '../../dist/write/external-sort.js';
+import { encodeKeys } from '../../src/columns/compute/keys.js';
+import { longVector } from '../../src/columns/vector/datums.js';
+import { int64s } from '../../src/columns/vector/vector.js';
+import { ExternalSorter } from '../../src/engine/files/external-sort.js';
 import { seeded } from '../support/random.js';
 import { column, filesIn, newTable } from '../support/warehouse.js';
 

@@ -1,8 +1,8 @@
 import { tableFromArrays } from 'apache-arrow';
 import { PreciseDate, t } from 'icecore';
 import { expect, test } from 'vitest';
-import { byteSize } from '../../dist/columns/vector.js';
-import { batchesOf } from '../../dist/write/data-source.js';
+import { byteSize } from '../../src/columns/vector/vector.js';
+import { batchesOf } from '../../src/engine/files/data-source.js';
 import { column, newTable } from '../support/warehouse.js';
 
 test('a row is taken as it is when it is yielded, with all that is in it', async () => {

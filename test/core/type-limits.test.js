@@ -1,9 +1,9 @@
 // Every transform over every type, at the type's limits, against plain arithmetic.
 import { eq, gt, gte, InvalidDataError, loadCatalog, lt, lte, ne, schema, t } from 'icecore';
 import { expect, test } from 'vitest';
-import { METADATA_TABLE_NAMES, metadataTable } from '../../dist/inspect/metadata-tables.js';
-import { DELETE_FILE_PATH, DELETE_POS, DELETE_ROW_ID } from '../../dist/spec/metadata-columns.js';
-import { handleOf } from '../../dist/table/internals.js';
+import { handleOf } from '../../src/api/internals.js';
+import { METADATA_TABLE_NAMES, metadataTable } from '../../src/features/inspect/metadata-tables.js';
+import { DELETE_FILE_PATH, DELETE_POS, DELETE_ROW_ID } from '../../src/spec/metadata-columns.js';
 import { valuesOf } from '../sql/support.js';
 import { seeded } from '../support/random.js';
 import { commitRaw, rawFile } from '../support/raw-files.js';

@@ -1,6 +1,6 @@
 import { IcebergError, schema, stringifyRow, t } from 'icecore';
 import { afterAll, expect, test } from 'vitest';
-import { openAvro } from '../../dist/formats/avro/container.js';
+import { openAvro } from '../../src/formats/avro/container.js';
 import { seeded } from '../support/random.js';
 import { seedWorld } from './operations.js';
 import { World } from './world.js';

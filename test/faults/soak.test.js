@@ -2,6 +2,7 @@ import { execFile } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
+import { FROM_SOURCE } from '../support/source.js';
 import { temporaryFolder } from '../support/warehouse.js';
 
 const ROUNDS = process.env.MODE === 'long' ? 1001 : 21;
@@ -14,7 +15,7 @@ test('mixed work leaks no memory, descriptors or workers, and the process ends',
   const script = fileURLToPath(new URL('soak-run.js', import.meta.url));
   const env = { ...process.env, ICECORE_WORKERS: '1' };
   const run = [script, temporaryFolder(), ROUNDS];
-  const { stdout, stderr } = await promisify(execFile)(process.execPath, [...FLAGS, ...run], { env });
+  const { stdout, stderr } = await promisify(execFile)(process.execPath, [...FROM_SOURCE, ...FLAGS, ...run], { env });
   console.log(`held after 11 rounds and after ${ROUNDS}: ${stdout}`);
   // Node warns here of a file that only the garbage collector closed.
   expect(stderr).toBe('');

@@ -4,8 +4,8 @@ import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { StorageError } from 'icecore';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { SqlPointers } from '../../dist/catalog/sql/sql-pointers.js';
-import { LocalFileIO } from '../../dist/platform/node/local-file-io.js';
+import { SqlPointers } from '../../src/catalog/sql/sql-pointers.js';
+import { LocalFileIO } from '../../src/platform/node/local-file-io.js';
 import { filesIn, newCatalog, temporaryFolder } from '../support/warehouse.js';
 import { COLUMNS, MERGE_ON_READ, row } from './operations.js';
 

@@ -1,10 +1,10 @@
 // A catalog and a store in memory, which can be copied, and whose every call can be made to fail.
 import { setImmediate as turn } from 'node:timers/promises';
 import { CatalogError, CommitStateUnknownError, StorageError, stringifyRow } from 'icecore';
-import { Catalog } from '../../dist/catalog/catalog.js';
-import { dotted } from '../../dist/catalog/identifiers.js';
-import { PointerCatalog } from '../../dist/catalog/pointer-catalog.js';
-import { CorruptFileError, NoSuchFileError } from '../../dist/support/errors.js';
+import { Catalog } from '../../src/api/catalog.js';
+import { dotted } from '../../src/catalog/identifiers.js';
+import { PointerCatalog } from '../../src/catalog/pointer/pointer-catalog.js';
+import { CorruptFileError, NoSuchFileError } from '../../src/support/errors.js';
 
 /** The faults that each call can meet, besides `error`. A power loss leaves the same behind until the next change. */
 const FAULTS = {

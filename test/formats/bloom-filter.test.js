@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { bytesVectorOf, fixedVector } from '../../dist/columns/vector.js';
-import { bloomMayContain, buildBloomFilter } from '../../dist/formats/parquet/bloom-filter.js';
-import { xxHash64 } from '../../dist/formats/parquet/xxhash64.js';
-import { bytesOf, encodeUtf8, toHex, viewOf } from '../../dist/support/bytes.js';
-import { CorruptFileError, ValidationError } from '../../dist/support/errors.js';
+import { bytesVectorOf, fixedVector } from '../../src/columns/vector/vector.js';
+import { bloomMayContain, buildBloomFilter } from '../../src/formats/parquet/bloom-filter.js';
+import { xxHash64 } from '../../src/formats/parquet/xxhash64.js';
+import { bytesOf, encodeUtf8, toHex, viewOf } from '../../src/support/bytes.js';
+import { CorruptFileError, ValidationError } from '../../src/support/errors.js';
 
 const options = { maxBytes: 1 << 20, fpp: 0.01 };
 const longs = (length, at) =>

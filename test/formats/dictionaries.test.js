@@ -1,8 +1,8 @@
 import { t } from 'icecore';
 import { expect, test } from 'vitest';
-import { toRowPieces } from '../../dist/columns/to-values.js';
-import { ParquetFile } from '../../dist/formats/parquet/reader.js';
-import { LocalFileIO } from '../../dist/platform/node/local-file-io.js';
+import { toRowPieces } from '../../src/columns/convert/to-values.js';
+import { ParquetFile } from '../../src/formats/parquet/reader.js';
+import { LocalFileIO } from '../../src/platform/node/local-file-io.js';
 import { TYPES } from '../interop/support/table-kinds.js';
 import { seeded } from '../support/random.js';
 import { newTable } from '../support/warehouse.js';

@@ -1,14 +1,14 @@
 import { expect, test } from 'vitest';
-import { datumAt, vectorOfDatums } from '../../dist/columns/datums.js';
-import { entriesOf } from '../../dist/columns/distinct.js';
-import { freshKernels } from '../../dist/columns/kernels.js';
-import { writeHybrid } from '../../dist/formats/parquet/encode/bit-packing.js';
-import { buildDictionary } from '../../dist/formats/parquet/encode/dictionary.js';
-import { extremesFinder } from '../../dist/formats/parquet/encode/extremes.js';
-import { writePlain } from '../../dist/formats/parquet/encode/plain.js';
-import { PHYSICAL } from '../../dist/formats/parquet/metadata.js';
-import { ByteReader } from '../../dist/support/byte-reader.js';
-import { ByteWriter } from '../../dist/support/byte-writer.js';
+import { entriesOf } from '../../src/columns/compute/distinct.js';
+import { datumAt, vectorOfDatums } from '../../src/columns/vector/datums.js';
+import { freshKernels } from '../../src/columns/vector/kernels.js';
+import { writeHybrid } from '../../src/formats/parquet/encode/bit-packing.js';
+import { buildDictionary } from '../../src/formats/parquet/encode/dictionary.js';
+import { extremesFinder } from '../../src/formats/parquet/encode/extremes.js';
+import { writePlain } from '../../src/formats/parquet/encode/plain.js';
+import { PHYSICAL } from '../../src/formats/parquet/metadata.js';
+import { ByteReader } from '../../src/support/byte-reader.js';
+import { ByteWriter } from '../../src/support/byte-writer.js';
 import { seeded } from '../support/random.js';
 
 const random = seeded(11);

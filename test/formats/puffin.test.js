@@ -1,15 +1,15 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { decompressLz4Frame } from '../../dist/formats/lz4-frame.js';
+import { decompressLz4Frame } from '../../src/formats/lz4-frame.js';
 import {
   decodeDeletionVector,
   encodeDeletionVector,
   writeDeletionVectors,
-} from '../../dist/formats/puffin/deletion-vector.js';
-import { decodeRoaring64, encodeRoaring64 } from '../../dist/formats/puffin/roaring.js';
-import { ByteWriter } from '../../dist/support/byte-writer.js';
-import { decodeUtf8, toHex } from '../../dist/support/bytes.js';
-import { CorruptFileError, UnsupportedFeatureError, ValidationError } from '../../dist/support/errors.js';
+} from '../../src/formats/puffin/deletion-vector.js';
+import { decodeRoaring64, encodeRoaring64 } from '../../src/formats/puffin/roaring.js';
+import { ByteWriter } from '../../src/support/byte-writer.js';
+import { decodeUtf8, toHex } from '../../src/support/bytes.js';
+import { CorruptFileError, UnsupportedFeatureError, ValidationError } from '../../src/support/errors.js';
 import { puffinFooterOf } from '../support/puffin-footer.js';
 
 const range = (start, length, step = 1) => Array.from({ length }, (_, i) => start + i * step);

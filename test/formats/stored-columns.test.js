@@ -1,10 +1,10 @@
 import { t } from 'icecore';
 import { expect, test } from 'vitest';
-import { fieldsOfSchema } from '../../dist/formats/parquet/file-schema.js';
-import { ParquetFile } from '../../dist/formats/parquet/reader.js';
-import { storedChunksOf } from '../../dist/formats/parquet/stored-columns.js';
-import { DEFAULT_ENCODE_OPTIONS, ParquetEncoder } from '../../dist/formats/parquet/writer.js';
-import { LocalFileIO } from '../../dist/platform/node/local-file-io.js';
+import { fieldsOfSchema } from '../../src/formats/parquet/file-schema.js';
+import { ParquetFile } from '../../src/formats/parquet/reader.js';
+import { storedChunksOf } from '../../src/formats/parquet/stored-columns.js';
+import { DEFAULT_ENCODE_OPTIONS, ParquetEncoder } from '../../src/formats/parquet/writer.js';
+import { LocalFileIO } from '../../src/platform/node/local-file-io.js';
 import { NESTED, TYPES } from '../interop/support/table-kinds.js';
 import { seeded } from '../support/random.js';
 import { newTable } from '../support/warehouse.js';

@@ -8,12 +8,12 @@ import {
   listVector,
   structVector,
   validityOf,
-} from '../../dist/columns/vector.js';
-import { unshredVariant } from '../../dist/formats/parquet/unshred-variant.js';
-import { Dictionary, decodeDictionary } from '../../dist/spec/variant/dictionary.js';
-import { Variant } from '../../dist/spec/variant/variant.js';
-import { encodeUtf8 } from '../../dist/support/bytes.js';
-import { CorruptFileError } from '../../dist/support/errors.js';
+} from '../../src/columns/vector/vector.js';
+import { unshredVariant } from '../../src/formats/parquet/unshred-variant.js';
+import { Dictionary, decodeDictionary } from '../../src/spec/variant/dictionary.js';
+import { Variant } from '../../src/spec/variant/variant.js';
+import { encodeUtf8 } from '../../src/support/bytes.js';
+import { CorruptFileError } from '../../src/support/errors.js';
 
 const NO_NAMES = Uint8Array.of(1, 0, 0);
 const present = (slots) => validityOf(slots.length, (i) => slots[i] !== null);

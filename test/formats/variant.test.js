@@ -1,12 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { Variant } from '../../dist/spec/variant/variant.js';
-import {
-  CorruptFileError,
-  IcebergError,
-  InvalidDataError,
-  UnsupportedFeatureError,
-} from '../../dist/support/errors.js';
+import { Variant } from '../../src/spec/variant/variant.js';
+import { CorruptFileError, IcebergError, InvalidDataError, UnsupportedFeatureError } from '../../src/support/errors.js';
 
 const hex = (text) => Uint8Array.from(Buffer.from(text.replaceAll(' ', ''), 'hex'));
 const variantOf = (value, metadata = '010000') => new Variant(hex(metadata), hex(value));

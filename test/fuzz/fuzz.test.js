@@ -1,5 +1,6 @@
 import { Worker } from 'node:worker_threads';
 import { expect, test } from 'vitest';
+import { FROM_SOURCE } from '../support/source.js';
 
 const INPUTS = {
   filters: 1000,
@@ -20,7 +21,7 @@ function fuzz(name, count) {
   const worker = new Worker(new URL('fuzz-worker.js', import.meta.url), {
     workerData: { name, first: FIRST_SEED, count, current },
     resourceLimits: { maxOldGenerationSizeMb: 256, stackSizeMb: 1 },
-    execArgv: [],
+    execArgv: FROM_SOURCE,
   });
   let watchdog;
   return new Promise((resolve, reject) => {

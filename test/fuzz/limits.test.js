@@ -1,8 +1,8 @@
 import { CorruptFileError, InvalidDataError, InvalidFilterError, schema, t, ValidationError, Variant } from 'icecore';
 import { expect, test } from 'vitest';
-import { loadCompressor, loadDecompressor } from '../../dist/formats/codecs.js';
-import { liftHistoryClauses } from '../../dist/sql/syntax/history-clauses.js';
-import { tokenize } from '../../dist/sql/syntax/tokens.js';
+import { liftHistoryClauses } from '../../src/apps/sql/syntax/history-clauses.js';
+import { tokenize } from '../../src/apps/sql/syntax/tokens.js';
+import { loadCompressor, loadDecompressor } from '../../src/formats/codecs.js';
 import { World } from '../faults/world.js';
 
 const nest = (depth, core, wrap) => Array.from({ length: depth }).reduce(wrap, core);

@@ -2,15 +2,15 @@
 // Checksums are taken off first, as they would stop nearly every input before the parser.
 import { schema, t, Variant } from 'icecore';
 import { importFiles } from 'icecore/ingest';
-import { PAGE_HEADER } from '../../dist/formats/parquet/metadata.js';
-import { readStruct } from '../../dist/formats/parquet/thrift.js';
-import { decodeDeletionVector, encodeDeletionVector } from '../../dist/formats/puffin/deletion-vector.js';
-import { decodeRoaring64, encodeRoaring64 } from '../../dist/formats/puffin/roaring.js';
-import { liftHistoryClauses } from '../../dist/sql/syntax/history-clauses.js';
-import { parseStatement } from '../../dist/sql/syntax/statement.js';
-import { tokenize } from '../../dist/sql/syntax/tokens.js';
-import { ByteReader } from '../../dist/support/byte-reader.js';
-import { parseJson, stringifyJson } from '../../dist/support/json.js';
+import { liftHistoryClauses } from '../../src/apps/sql/syntax/history-clauses.js';
+import { parseStatement } from '../../src/apps/sql/syntax/statement.js';
+import { tokenize } from '../../src/apps/sql/syntax/tokens.js';
+import { PAGE_HEADER } from '../../src/formats/parquet/metadata.js';
+import { readStruct } from '../../src/formats/parquet/thrift.js';
+import { decodeDeletionVector, encodeDeletionVector } from '../../src/formats/puffin/deletion-vector.js';
+import { decodeRoaring64, encodeRoaring64 } from '../../src/formats/puffin/roaring.js';
+import { ByteReader } from '../../src/support/byte-reader.js';
+import { parseJson, stringifyJson } from '../../src/support/json.js';
 import { World } from '../faults/world.js';
 import { mutateBytes, mutateJson, mutateText } from './mutate.js';
 

@@ -1,8 +1,8 @@
 import { AbortError, NoSuchSnapshotError, t } from 'icecore';
 import { expect, test } from 'vitest';
-import { readManifest } from '../../dist/manifests/read-manifest.js';
-import { readManifestList } from '../../dist/manifests/read-manifest-list.js';
-import { handleOf } from '../../dist/table/internals.js';
+import { handleOf } from '../../src/api/internals.js';
+import { readManifest } from '../../src/engine/metadata/read-manifest.js';
+import { readManifestList } from '../../src/engine/metadata/read-manifest-list.js';
 import { commitEqualityDeletes } from '../support/equality-deletes.js';
 import { newTable } from '../support/warehouse.js';
 import { watchReads } from '../support/watch-reads.js';

@@ -1,8 +1,8 @@
 import { t } from 'icecore';
-import { newSnapshotId, produceSnapshot } from '../../dist/commit/snapshot-producer.js';
-import { writeNewFiles } from '../../dist/operations/append.js';
-import { planFiles } from '../../dist/scan/plan-files.js';
-import { handleOf } from '../../dist/table/internals.js';
+import { handleOf } from '../../src/api/internals.js';
+import { writeNewFiles } from '../../src/engine/change/append.js';
+import { newSnapshotId, produceSnapshot } from '../../src/engine/change/commit/snapshot-producer.js';
+import { planFiles } from '../../src/engine/read/plan-files.js';
 import { newTable } from '../support/warehouse.js';
 
 export const MERGE_ON_READ = Object.fromEntries(

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { schema, t } from '../../dist/spec/schema-builder.js';
+import { schema, t } from '../../src/spec/schema-builder.js';
 import { read } from './support.js';
 
 describe.each([',', ';', '\t', '|'])('digits that may be thousands, between %j', (delimiter) => {

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
-import { schema, t } from '../../dist/spec/schema-builder.js';
+import { schema, t } from '../../src/spec/schema-builder.js';
 import { read } from './support.js';
 
 const fixture = (name) => readFileSync(new URL(`../fixtures/ingest/${name}`, import.meta.url));

@@ -1,9 +1,9 @@
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { cellText } from '../../dist/ingest/cells/cell-block.js';
-import { Tokenizer } from '../../dist/ingest/cells/tokenizer.js';
-import { schema, t } from '../../dist/spec/schema-builder.js';
+import { cellText } from '../../src/apps/ingest/cells/cell-block.js';
+import { Tokenizer } from '../../src/apps/ingest/cells/tokenizer.js';
+import { schema, t } from '../../src/spec/schema-builder.js';
 import { file, read } from './support.js';
 
 const CLEAN = 'id,name,price,day,paid\n1,Zoë €,1234.5,2026-08-13,true\n2,Bob,0.25,2026-08-03,false\n';

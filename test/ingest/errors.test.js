@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { schema, t } from '../../dist/spec/schema-builder.js';
+import { schema, t } from '../../src/spec/schema-builder.js';
 import { read } from './support.js';
 
 const into = schema({ id: t.int(), at: t.struct({ x: t.int() }).optional() });

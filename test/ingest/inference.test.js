@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { schema, t } from '../../dist/spec/schema-builder.js';
+import { schema, t } from '../../src/spec/schema-builder.js';
 import { column, read } from './support.js';
 
 const into = (type) => ({ into: schema({ id: t.long(), v: type }) });

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { recordsOf } from '../../dist/ingest/json/records.js';
-import { schema, t } from '../../dist/spec/schema-builder.js';
+import { recordsOf } from '../../src/apps/ingest/json/records.js';
+import { schema, t } from '../../src/spec/schema-builder.js';
 import { read } from './support.js';
 
 const json = (text, options) => read(text, { name: 'standard input', ...options });

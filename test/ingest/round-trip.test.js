@@ -1,22 +1,22 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { fromRows } from '../../dist/columns/from-values.js';
-import { rowsPlace } from '../../dist/columns/place.js';
-import { toRows } from '../../dist/columns/to-values.js';
-import { EXPORT_FORMATS, exportBatches } from '../../dist/ingest/export/export-batches.js';
-import { schema, t } from '../../dist/spec/schema-builder.js';
+import { EXPORT_FORMATS, exportBatches } from '../../src/apps/ingest/export/export-batches.js';
+import { fromRows } from '../../src/columns/convert/from-values.js';
+import { locatorOfRows } from '../../src/columns/convert/row-locator.js';
+import { toRows } from '../../src/columns/convert/to-values.js';
+import { schema, t } from '../../src/spec/schema-builder.js';
 import { read } from './support.js';
 
 async function exported(format, { fields }, rows, options) {
   const chunks = [];
-  const batches = [rows.slice(0, 1), [], rows.slice(1)].map((some) => fromRows(some, fields, rowsPlace('test')));
+  const batches = [rows.slice(0, 1), [], rows.slice(1)].map((some) => fromRows(some, fields, locatorOfRows('test')));
   for await (const chunk of exportBatches(format, fields, batches, options)) chunks.push(chunk);
   return Buffer.concat(chunks);
 }
 
 async function expectRoundTrip(format, into, rows) {
   const back = await read(await exported(format, into, rows), { name: `out.${format}`, into });
-  expect(back.rows).toEqual(toRows(fromRows(rows, into.fields, rowsPlace('test')), into.fields, 'string'));
+  expect(back.rows).toEqual(toRows(fromRows(rows, into.fields, locatorOfRows('test')), into.fields, 'string'));
 }
 
 const PIECES = [...'a1,;|\t"\' =+-@\n\r\0é😀\ufeff\u00a0', '\\N', 'null', 'sep=', '1,234'];

@@ -1,11 +1,11 @@
 import { Binary, Field, RecordBatch, Schema, Table, tableToIPC, vectorFromArray } from 'apache-arrow';
 import { expect, test } from 'vitest';
-import { fromRows } from '../../dist/columns/from-values.js';
-import { rowsPlace } from '../../dist/columns/place.js';
-import { exportBatches } from '../../dist/ingest/export/export-batches.js';
-import { geoParquetShape, importedShape } from '../../dist/ingest/typed/shapes.js';
-import { schema, t } from '../../dist/spec/schema-builder.js';
-import { typeToString } from '../../dist/spec/types.js';
+import { exportBatches } from '../../src/apps/ingest/export/export-batches.js';
+import { geoParquetShape, importedShape } from '../../src/apps/ingest/typed/shapes.js';
+import { fromRows } from '../../src/columns/convert/from-values.js';
+import { locatorOfRows } from '../../src/columns/convert/row-locator.js';
+import { schema, t } from '../../src/spec/schema-builder.js';
+import { typeToString } from '../../src/spec/types.js';
 import { read } from './support.js';
 
 const POINT = Uint8Array.from(Buffer.from('0101000000000000000000f03f0000000000000040', 'hex'));
@@ -14,7 +14,9 @@ const ALBERS = { name: 'Conus Albers', id: { authority: 'EPSG', code: 5070 } };
 async function parquetOf(type, value = POINT) {
   const { fields } = schema({ shape: type });
   const chunks = [];
-  for await (const chunk of exportBatches('parquet', fields, [fromRows([{ shape: value }], fields, rowsPlace('test'))]))
+  for await (const chunk of exportBatches('parquet', fields, [
+    fromRows([{ shape: value }], fields, locatorOfRows('test')),
+  ]))
     chunks.push(chunk);
   return Buffer.concat(chunks);
 }

@@ -2,11 +2,11 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { toRows } from '../../dist/columns/to-values.js';
-import { prepareImport } from '../../dist/ingest/prepare-import.js';
-import { TemporaryFiles } from '../../dist/ingest/source.js';
-import { typeToString } from '../../dist/spec/types.js';
-import { asProperty } from '../../dist/support/option-words.js';
+import { prepareImport } from '../../src/apps/ingest/prepare-import.js';
+import { TemporaryFiles } from '../../src/apps/ingest/source.js';
+import { toRows } from '../../src/columns/convert/to-values.js';
+import { typeToString } from '../../src/spec/types.js';
+import { asProperty } from '../../src/support/option-words.js';
 
 export function scratch() {
   const folder = mkdtempSync(join(tmpdir(), 'icecore-ingest-'));

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { schema, t } from '../../dist/spec/schema-builder.js';
+import { schema, t } from '../../src/spec/schema-builder.js';
 import { read } from './support.js';
 import { number, text, workbook } from './workbook-builder.js';
 

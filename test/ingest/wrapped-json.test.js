@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { onlyAtPath } from '../../dist/ingest/json/only-at-path.js';
-import { schema, t } from '../../dist/spec/schema-builder.js';
+import { onlyAtPath } from '../../src/apps/ingest/json/only-at-path.js';
+import { schema, t } from '../../src/spec/schema-builder.js';
 import { file, read } from './support.js';
 
 const json = (value, options) => read(JSON.stringify(value, null, 1), { name: 'a.json', ...options });

@@ -1,10 +1,10 @@
 import { statSync } from 'node:fs';
 import { t, ValidationError } from 'icecore';
 import { expect, test } from 'vitest';
-import { toRows } from '../../dist/columns/to-values.js';
-import { METADATA_TABLE_NAMES, metadataTable } from '../../dist/inspect/metadata-tables.js';
-import { collect } from '../../dist/support/concurrency.js';
-import { handleOf } from '../../dist/table/internals.js';
+import { handleOf } from '../../src/api/internals.js';
+import { toRows } from '../../src/columns/convert/to-values.js';
+import { METADATA_TABLE_NAMES, metadataTable } from '../../src/features/inspect/metadata-tables.js';
+import { collect } from '../../src/support/concurrency.js';
 import { newTable } from '../support/warehouse.js';
 
 const methodOf = (name) => name.replace(/_(.)/g, (_, letter) => letter.toUpperCase());

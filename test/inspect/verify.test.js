@@ -1,10 +1,10 @@
 import { copyFileSync, readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { AbortError, t } from 'icecore';
 import { describe, expect, test } from 'vitest';
-import { digestOf, manifestFaults } from '../../dist/inspect/verify-manifests.js';
-import { readManifest } from '../../dist/manifests/read-manifest.js';
-import { readManifestList } from '../../dist/manifests/read-manifest-list.js';
-import { handleOf } from '../../dist/table/internals.js';
+import { handleOf } from '../../src/api/internals.js';
+import { readManifest } from '../../src/engine/metadata/read-manifest.js';
+import { readManifestList } from '../../src/engine/metadata/read-manifest-list.js';
+import { digestOf, manifestFaults } from '../../src/features/inspect/verify-manifests.js';
 import { newTable } from '../support/warehouse.js';
 
 const pathOf = (location) => location.replace('file://', '');

@@ -4,7 +4,7 @@ import { Glue } from '@aws-sdk/client-glue';
 import { loadCatalog } from 'icecore';
 import pg from 'pg';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { Queue } from '../../dist/support/concurrency.js';
+import { Queue } from '../../src/support/concurrency.js';
 import { catalogContract, fails, IDS, newName } from '../catalog/catalog-contract.js';
 import { startFaultProxy } from '../support/fault-proxy.js';
 import { column, temporaryFolder } from '../support/warehouse.js';

@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { decodeDeletionVector, encodeDeletionVector } from '../../dist/formats/puffin/deletion-vector.js';
-import { decodeRoaring64, encodeRoaring64 } from '../../dist/formats/puffin/roaring.js';
-import { toHex } from '../../dist/support/bytes.js';
+import { decodeDeletionVector, encodeDeletionVector } from '../../src/formats/puffin/deletion-vector.js';
+import { decodeRoaring64, encodeRoaring64 } from '../../src/formats/puffin/roaring.js';
+import { toHex } from '../../src/support/bytes.js';
 
 const folder = new URL('../../../shared/corpus/puffin/', import.meta.url);
 const samples = JSON.parse(readFileSync(new URL('expected.json', folder), 'utf8'));

@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { loadCatalog, schema, t } from 'icecore';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { toHex } from '../../dist/support/bytes.js';
+import { toHex } from '../../src/support/bytes.js';
 import { serveWithToken } from '../support/serve.js';
 import { python } from './support/python.js';
 import { expectSameRows } from './support/rows.js';

@@ -2,10 +2,10 @@
 import { IcebergError, loadCatalog, schema, t } from 'icecore';
 import { createHandler } from 'icecore/server';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
-import { defaultFromJson } from '../../dist/spec/default-values.js';
-import { schemaFromJson } from '../../dist/spec/schema-json.js';
-import { toDatum } from '../../dist/spec/values.js';
-import { parseJson } from '../../dist/support/json.js';
+import { defaultFromJson } from '../../src/spec/default-values.js';
+import { schemaFromJson } from '../../src/spec/schema-json.js';
+import { toDatum } from '../../src/spec/values.js';
+import { parseJson } from '../../src/support/json.js';
 import { seeded } from '../support/random.js';
 import { UNLOADABLE, unloadableTable } from '../support/unloadable-tables.js';
 import { temporaryFolder } from '../support/warehouse.js';

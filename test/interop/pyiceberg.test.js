@@ -1,11 +1,11 @@
 import { join } from 'node:path';
 import { and, eq, gte, isNull, loadCatalog, lte, schema, t } from 'icecore';
 import { afterAll, describe, expect, onTestFinished, test } from 'vitest';
-import { toRows } from '../../dist/columns/to-values.js';
-import { metadataTable } from '../../dist/inspect/metadata-tables.js';
-import { toHex } from '../../dist/support/bytes.js';
-import { collect } from '../../dist/support/concurrency.js';
-import { handleOf } from '../../dist/table/internals.js';
+import { handleOf } from '../../src/api/internals.js';
+import { toRows } from '../../src/columns/convert/to-values.js';
+import { metadataTable } from '../../src/features/inspect/metadata-tables.js';
+import { toHex } from '../../src/support/bytes.js';
+import { collect } from '../../src/support/concurrency.js';
 import { temporaryFolder } from '../support/warehouse.js';
 import { python } from './support/python.js';
 import { expectSameRows } from './support/rows.js';

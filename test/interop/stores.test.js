@@ -5,8 +5,8 @@ import {
   StorageSharedKeyCredential,
 } from '@azure/storage-blob';
 import { afterAll, beforeAll, beforeEach, describe, expect, test, vi } from 'vitest';
-import { openFileIO } from '../../dist/storage/open-file-io.js';
-import { mapConcurrently } from '../../dist/support/concurrency.js';
+import { openFileIO } from '../../src/storage/open-file-io.js';
+import { mapConcurrently } from '../../src/support/concurrency.js';
 import { expectSameBytes, listed, MIB, noise, storeContract } from '../storage/store-contract.js';
 import { startFaultProxy } from '../support/fault-proxy.js';
 import { startAzurite } from './servers/azurite.js';

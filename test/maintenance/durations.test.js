@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { durationMillis } from '../../src/support/durations.ts';
+import { durationMillis } from '../../src/support/durations.js';
 
 test.each([
   ['0s', 0],

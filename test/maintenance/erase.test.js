@@ -2,8 +2,8 @@ import { copyFileSync, readdirSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { InvalidFilterError, t } from 'icecore';
 import { describe, expect, test } from 'vitest';
-import { newFileId } from '../../dist/spec/file-id.js';
-import { handleOf } from '../../dist/table/internals.js';
+import { handleOf } from '../../src/api/internals.js';
+import { newFileId } from '../../src/spec/file-id.js';
 import { commitEqualityDeletes } from '../support/equality-deletes.js';
 import { column, filesIn, newTable } from '../support/warehouse.js';
 import {

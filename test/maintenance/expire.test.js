@@ -2,10 +2,10 @@ import { copyFileSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { CorruptFileError, NoSuchSnapshotError, ValidationError } from 'icecore';
 import { expect, test } from 'vitest';
-import { newSnapshotId, produceSnapshot } from '../../dist/commit/snapshot-producer.js';
-import { planFiles } from '../../dist/scan/plan-files.js';
-import { localPath } from '../../dist/storage/locations.js';
-import { handleOf } from '../../dist/table/internals.js';
+import { handleOf } from '../../src/api/internals.js';
+import { newSnapshotId, produceSnapshot } from '../../src/engine/change/commit/snapshot-producer.js';
+import { planFiles } from '../../src/engine/read/plan-files.js';
+import { localPath } from '../../src/storage/locations.js';
 import { column, filesIn } from '../support/warehouse.js';
 import {
   attachStatistics,

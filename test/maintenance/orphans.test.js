@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, renameSync, symlinkSync, utimesSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { handleOf } from '../../dist/table/internals.js';
+import { handleOf } from '../../src/api/internals.js';
 import { column, filesIn, temporaryFolder } from '../support/warehouse.js';
 import { daysAgo, EVERYTHING, folderOf, rowsOf, tableOf } from './support.js';
 

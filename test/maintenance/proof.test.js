@@ -2,9 +2,9 @@ import { copyFileSync, existsSync, readFileSync, renameSync, rmSync, utimesSync,
 import { join } from 'node:path';
 import { openTable, StorageError } from 'icecore';
 import { expect, test } from 'vitest';
-import { ORPHANS_REMOVED_BEFORE, writeStartOf } from '../../dist/spec/file-id.js';
-import { localPath } from '../../dist/storage/locations.js';
-import { handleOf } from '../../dist/table/internals.js';
+import { handleOf } from '../../src/api/internals.js';
+import { ORPHANS_REMOVED_BEFORE, writeStartOf } from '../../src/spec/file-id.js';
+import { localPath } from '../../src/storage/locations.js';
 import { column, filesIn } from '../support/warehouse.js';
 import {
   attachStatistics,

@@ -2,7 +2,7 @@ import { cpSync, rmSync, symlinkSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { loadCatalog } from 'icecore';
 import { expect, onTestFinished, test } from 'vitest';
-import { localPath } from '../../dist/storage/locations.js';
+import { localPath } from '../../src/storage/locations.js';
 import { commitEqualityDeletes } from '../support/equality-deletes.js';
 import { column, filesIn, newCatalog, temporaryFolder } from '../support/warehouse.js';
 import {

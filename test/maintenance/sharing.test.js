@@ -2,8 +2,8 @@ import { copyFileSync, existsSync, rmSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { StorageError } from 'icecore';
 import { describe, expect, test } from 'vitest';
-import { backendOf } from '../../dist/catalog/catalog.js';
-import { handleOf } from '../../dist/table/internals.js';
+import { backendOf } from '../../src/api/catalog.js';
+import { handleOf } from '../../src/api/internals.js';
 import { column, filesIn, newCatalog } from '../support/warehouse.js';
 import { dataFilesIn, EVERYTHING, folderOf, range, rowsOf, tableOf } from './support.js';
 

@@ -2,11 +2,11 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { t } from 'icecore';
 import { expect, vi } from 'vitest';
-import { reachableFiles } from '../../dist/maintenance/reachable-files.js';
-import { statisticsFromJson } from '../../dist/spec/metadata-json.js';
-import { localPath } from '../../dist/storage/locations.js';
-import { collect } from '../../dist/support/concurrency.js';
-import { handleOf } from '../../dist/table/internals.js';
+import { handleOf } from '../../src/api/internals.js';
+import { reachableFiles } from '../../src/features/maintenance/reachable-files.js';
+import { statisticsFromJson } from '../../src/spec/metadata-json.js';
+import { localPath } from '../../src/storage/locations.js';
+import { collect } from '../../src/support/concurrency.js';
 import { filesIn, newTable } from '../support/warehouse.js';
 
 export const MERGE_ON_READ = { 'write.delete.mode': 'merge-on-read', 'write.update.mode': 'merge-on-read' };

@@ -1,8 +1,8 @@
 import { t } from 'icecore';
 import { expect, test } from 'vitest';
-import { openAvro } from '../../dist/formats/avro/container.js';
-import { writtenSchema } from '../../dist/manifests/prefixed-fixed.js';
-import { handleOf } from '../../dist/table/internals.js';
+import { handleOf } from '../../src/api/internals.js';
+import { writtenSchema } from '../../src/engine/metadata/prefixed-fixed.js';
+import { openAvro } from '../../src/formats/avro/container.js';
 import { newTable } from '../support/warehouse.js';
 
 const PARTITION = [{ id: 1000, name: 'code', required: false, type: { kind: 'fixed', length: 3 } }];

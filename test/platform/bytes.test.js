@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import * as node from '../../src/platform/node/bytes.ts';
-import * as web from '../../src/platform/web/bytes.ts';
+import * as node from '../../src/platform/node/bytes.js';
+import * as web from '../../src/platform/web/bytes.js';
 
 const unit = fc.oneof(
   fc.constantFrom('a', '\0', '\x7f', 'é', '\u07ff', '\u0800', '\ufeff', '\ufffd', '\ud83d', '\ude00', '😀'),

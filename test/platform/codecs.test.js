@@ -1,8 +1,8 @@
 import { spawnSync } from 'node:child_process';
 import { readdirSync, statSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import * as node from '../../src/platform/node/codecs.ts';
-import * as web from '../../src/platform/web/codecs.ts';
+import * as node from '../../src/platform/node/codecs.js';
+import * as web from '../../src/platform/web/codecs.js';
 
 const sample = (length) => Uint8Array.from({ length }, (_, i) => (i % 7 === 0 ? Math.imul(i, i) >>> 9 : i % 13));
 // The last is more than the WebAssembly modules start with.

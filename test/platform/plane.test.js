@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { cellsBy } from '../../src/columns/cells.ts';
-import { claim } from '../../src/columns/claims.ts';
-import { copyingRowMaker } from '../../src/columns/row-copies.ts';
+import { cellsBy } from '../../src/columns/convert/cells.js';
+import { copyingRowMaker } from '../../src/columns/convert/row-copies.js';
+import { claim } from '../../src/columns/vector/claims.js';
 
 describe.each(['node', 'web'])('on %s', (side) => {
   const load = (name) => import(`../../src/platform/${side}/${name}.ts`);

@@ -1,7 +1,7 @@
 // These use a handle that Node does not document. If it changes, they must fail here rather than fall back unseen.
 import zlib from 'node:zlib';
 import { expect, test } from 'vitest';
-import { deflateZstd, inflateSmallBlock, inflateZstd } from '../../src/platform/node/reused-streams.ts';
+import { deflateZstd, inflateSmallBlock, inflateZstd } from '../../src/platform/node/reused-streams.js';
 
 const isKnownNode = /^(20|22|24)\./.test(process.versions.node);
 const hasZstd = isKnownNode && typeof zlib.zstdCompressSync === 'function';

@@ -2,7 +2,7 @@ import { readdirSync, rmSync } from 'node:fs';
 import { schema, t } from 'icecore';
 import { createHandler } from 'icecore/server';
 import { describe, expect, test } from 'vitest';
-import { localPath } from '../../dist/storage/locations.js';
+import { localPath } from '../../src/storage/locations.js';
 import { LONG_START_MS, longHistory, longId, products } from '../support/explorer-tables.js';
 import { newCatalog, newTable } from '../support/warehouse.js';
 

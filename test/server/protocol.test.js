@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { backendOf } from '../../dist/catalog/catalog.js';
-import { parseJson } from '../../dist/support/json.js';
+import { backendOf } from '../../src/api/catalog.js';
+import { parseJson } from '../../src/support/json.js';
 import { filesIn } from '../support/warehouse.js';
 import { addSnapshot, newServer, newView, SCHEMA, setProperties, TABLES, VIEWS, viewVersion } from './support.js';
 

@@ -1,5 +1,5 @@
 import { createHandler } from 'icecore/server';
-import { parseJson, stringifyJson } from '../../dist/support/json.js';
+import { parseJson, stringifyJson } from '../../src/support/json.js';
 import { newCatalog } from '../support/warehouse.js';
 
 export const SCHEMA = { type: 'struct', fields: [{ id: 1, name: 'id', type: 'long', required: true }] };

@@ -13,7 +13,7 @@ import { basename, dirname, join } from 'node:path';
 import { serve } from 'icecore/server';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { parse } from 'yaml';
-import { keptToken } from '../../dist/server/token-file.js';
+import { keptToken } from '../../src/apps/server/token-file.js';
 import { cliFor, icecore } from '../support/cli.js';
 import { startServer } from '../support/serve.js';
 import { newCatalog, temporaryFolder } from '../support/warehouse.js';

@@ -1,8 +1,8 @@
 import { realpathSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { engineSettings, withoutSecrets } from '../../dist/spark/engine-settings.js';
-import { javaCatalog } from '../../dist/spark/java-catalog.js';
+import { engineSettings, withoutSecrets } from '../../src/apps/spark/engine-settings.js';
+import { javaCatalog } from '../../src/apps/spark/java-catalog.js';
 import { icecore } from '../support/cli.js';
 import { temporaryFolder } from '../support/warehouse.js';
 

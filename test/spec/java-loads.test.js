@@ -6,7 +6,7 @@ import { getRequestListener } from '@hono/node-server';
 import { loadCatalog, schema, t, ValidationError } from 'icecore';
 import { createHandler } from 'icecore/server';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { parseJson, stringifyJson } from '../../dist/support/json.js';
+import { parseJson, stringifyJson } from '../../src/support/json.js';
 import { addSnapshot, newServer, newView, SCHEMA, setProperties, VIEWS } from '../server/support.js';
 import { editedTable, UNLOADABLE, unloadableTable } from '../support/unloadable-tables.js';
 import { column, newCatalog, newTable } from '../support/warehouse.js';

@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
-import { datumAt, vectorOfDatums } from '../../dist/columns/datums.js';
-import { transformVector } from '../../dist/columns/transform-vector.js';
-import { parsePrimitiveType } from '../../dist/spec/schema-json.js';
-import { civilFromDays, daysFromCivil } from '../../dist/spec/temporal.js';
-import { applyTransform, bucketHash, exactResultType, parseTransform } from '../../dist/spec/transforms.js';
-import { toDatum } from '../../dist/spec/values.js';
+import { transformVector } from '../../src/columns/compute/transform-vector.js';
+import { datumAt, vectorOfDatums } from '../../src/columns/vector/datums.js';
+import { parsePrimitiveType } from '../../src/spec/schema-json.js';
+import { civilFromDays, daysFromCivil } from '../../src/spec/temporal.js';
+import { applyTransform, bucketHash, exactResultType, parseTransform } from '../../src/spec/transforms.js';
+import { toDatum } from '../../src/spec/values.js';
 
 /** The result of one value, which the single-value and the column form must agree on. */
 function transformed(name, typeName, value) {

@@ -5,12 +5,12 @@ import { join } from 'node:path';
 import { Glue } from '@aws-sdk/client-glue';
 import { GetObjectCommand, S3Client } from '@aws-sdk/client-s3';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { loadCatalog, schema, t } from '../../dist/index.js';
-import { openFileIO } from '../../dist/storage/open-file-io.js';
-import { awsSettings } from '../../dist/storage/remote/aws-settings.js';
-import { awsSigner } from '../../dist/storage/remote/aws-signature.js';
-import { escapePath, queryString } from '../../dist/storage/remote/http.js';
-import { bucketAddress } from '../../dist/storage/remote/s3-address.js';
+import { loadCatalog, schema, t } from '../../src/index.js';
+import { openFileIO } from '../../src/storage/open-file-io.js';
+import { awsSettings } from '../../src/storage/remote/aws-settings.js';
+import { awsSigner } from '../../src/storage/remote/aws-signature.js';
+import { escapePath, queryString } from '../../src/storage/remote/http.js';
+import { bucketAddress } from '../../src/storage/remote/s3-address.js';
 import { scriptedStore } from './scripted-store.js';
 import { listed } from './store-contract.js';
 

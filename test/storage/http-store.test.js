@@ -4,8 +4,9 @@ import { createServer } from 'node:http';
 import { connect } from 'node:net';
 import { inspect, promisify } from 'node:util';
 import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
-import { openFileIO } from '../../dist/storage/open-file-io.js';
+import { openFileIO } from '../../src/storage/open-file-io.js';
 import { startFaultProxy } from '../support/fault-proxy.js';
+import { FROM_SOURCE } from '../support/source.js';
 import { expectSameBytes, listed, noise } from './store-contract.js';
 
 const bytes = noise(1000);
@@ -107,9 +108,9 @@ test('tunnels through a proxy', async () => {
 
 test('an idle socket does not keep Node alive', async () => {
   const script = `
-    const { openFileIO } = await import('${new URL('../../dist/storage/open-file-io.js', import.meta.url)}');
+    const { openFileIO } = await import('${new URL('../../src/storage/open-file-io.js', import.meta.url)}');
     await openFileIO({}).read('${proxy.url}/f');
     setImmediate(() => console.log(process.getActiveResourcesInfo().filter((kind) => /TCP|Timeout/.test(kind))));`;
-  const { stdout } = await promisify(execFile)(process.execPath, ['--input-type=module', '-e', script]);
+  const { stdout } = await promisify(execFile)(process.execPath, [...FROM_SOURCE, '--input-type=module', '-e', script]);
   expect(stdout).toBe('[]\n');
 });

@@ -1,7 +1,7 @@
 // What goes over the wire, against a server that gives scripted answers.
 import { inspect } from 'node:util';
 import { afterAll, afterEach, beforeAll, describe, expect, test, vi } from 'vitest';
-import { openFileIO } from '../../dist/storage/open-file-io.js';
+import { openFileIO } from '../../src/storage/open-file-io.js';
 import { startFaultProxy } from '../support/fault-proxy.js';
 import { listed, noise } from './store-contract.js';
 

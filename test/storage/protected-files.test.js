@@ -1,9 +1,9 @@
 // Store properties that protect data are honoured, or refused before anything is sent.
 import { createHash } from 'node:crypto';
 import { describe, expect, test, vi } from 'vitest';
-import { withJdbcTls } from '../../dist/catalog/sql/jdbc-tls.js';
-import { azureAccount } from '../../dist/storage/remote/azure-account.js';
-import { impersonationOf } from '../../dist/storage/remote/gcs-access.js';
+import { withJdbcTls } from '../../src/catalog/sql/jdbc-tls.js';
+import { azureAccount } from '../../src/storage/remote/azure-account.js';
+import { impersonationOf } from '../../src/storage/remote/gcs-access.js';
 import { scriptedStore } from './scripted-store.js';
 import { MIB, noise } from './store-contract.js';
 

@@ -3,9 +3,9 @@ import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
-import { loadCatalog, schema, t } from '../../dist/index.js';
-import { checkNotEncrypted } from '../../dist/spec/encryption.js';
-import { openFileIO } from '../../dist/storage/open-file-io.js';
+import { loadCatalog, schema, t } from '../../src/index.js';
+import { checkNotEncrypted } from '../../src/spec/encryption.js';
+import { openFileIO } from '../../src/storage/open-file-io.js';
 import { startFaultProxy } from '../support/fault-proxy.js';
 
 const UNSUPPORTED = { name: 'UnsupportedFeatureError' };

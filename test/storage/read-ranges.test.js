@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { readRanges } from '../../dist/storage/read-ranges.js';
-import { relocatingFileIO } from '../../dist/storage/relocating-file-io.js';
+import { readRanges } from '../../src/storage/read-ranges.js';
+import { relocatingFileIO } from '../../src/storage/relocating-file-io.js';
 import { expectSameBytes, MIB, noise, ranges } from './store-contract.js';
 
 const file = noise(40 * MIB);

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { canonicalLocation } from '../../dist/storage/locations.js';
-import { openFileIO } from '../../dist/storage/open-file-io.js';
-import { relocatingFileIO } from '../../dist/storage/relocating-file-io.js';
+import { canonicalLocation } from '../../src/storage/locations.js';
+import { openFileIO } from '../../src/storage/open-file-io.js';
+import { relocatingFileIO } from '../../src/storage/relocating-file-io.js';
 import { listed, noise } from './store-contract.js';
 
 const relocated = (from, to, location) => relocatingFileIO({ read: (actual) => actual }, { from, to }).read(location);

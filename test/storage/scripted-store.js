@@ -1,5 +1,5 @@
 import { afterAll, afterEach, beforeAll, beforeEach, vi } from 'vitest';
-import { openFileIO } from '../../dist/storage/open-file-io.js';
+import { openFileIO } from '../../src/storage/open-file-io.js';
 import { startFaultProxy } from '../support/fault-proxy.js';
 
 /** Every store, at one server that gives scripted answers, with none of this machine's own AWS settings. */

@@ -1,7 +1,7 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { expect, test } from 'vitest';
-import { readRanges } from '../../dist/storage/read-ranges.js';
-import { collect, mapConcurrently } from '../../dist/support/concurrency.js';
+import { readRanges } from '../../src/storage/read-ranges.js';
+import { collect, mapConcurrently } from '../../src/support/concurrency.js';
 
 export const MIB = 2 ** 20;
 

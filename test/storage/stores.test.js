@@ -1,12 +1,11 @@
 import { mkdtempSync, rmSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, describe, expect, test } from 'vitest';
-import { MemoryFileIO } from '../../dist/storage/memory-file-io.js';
-import { MetadataCache } from '../../dist/storage/metadata-cache.js';
-import { openFileIO } from '../../dist/storage/open-file-io.js';
-import { importOptional } from '../../dist/support/optional-package.js';
+import { importOptional } from '../../src/platform/node/packages.js';
+import { MemoryFileIO } from '../../src/storage/memory-file-io.js';
+import { MetadataCache } from '../../src/storage/metadata-cache.js';
+import { openFileIO } from '../../src/storage/open-file-io.js';
 import { expectSameBytes, noise, storeContract } from './store-contract.js';
 
 const folder = mkdtempSync(join(tmpdir(), 'icecore-stores-'));
@@ -34,7 +33,7 @@ test('an unknown scheme is refused', async () => {
 
 test('a missing optional package is named', async () => {
   const name = 'icecore-no-such-package';
-  await expect(importOptional(name, 'This', async () => createRequire(import.meta.url)(name))).rejects.toMatchObject({
+  await expect(importOptional(name, 'This')).rejects.toMatchObject({
     code: 'NOT_INSTALLED',
     message: `This needs the package ${name}. Install it with: npm install ${name}`,
   });

@@ -1,10 +1,10 @@
 // One contract for both transports, and what is each one's own.
 import { afterEach, describe, expect, test, vi } from 'vitest';
-import { openTransport as openNode } from '../../dist/platform/node/transport.js';
-import { SilenceWatch } from '../../dist/platform/web/silence-watch.js';
-import { openTransport as openFetch } from '../../dist/platform/web/transport.js';
-import { readExactly } from '../../dist/storage/remote/exact-range.js';
-import { SharedCall } from '../../dist/storage/shared-call.js';
+import { openTransport as openNode } from '../../src/platform/node/transport.js';
+import { SilenceWatch } from '../../src/platform/web/silence-watch.js';
+import { openTransport as openFetch } from '../../src/platform/web/transport.js';
+import { readExactly } from '../../src/storage/remote/exact-range.js';
+import { SharedCall } from '../../src/storage/shared-call.js';
 import { startFaultProxy } from '../support/fault-proxy.js';
 import { scriptedStore } from './scripted-store.js';
 import { expectSameBytes, noise } from './store-contract.js';
@@ -95,7 +95,7 @@ describe('only the fetch transport', () => {
   test('refuses what it cannot do', async () => {
     await expect(send({ url: `${at.server.url}/a/%2E./f` })).rejects.toThrow('another file');
     await expect(send({}, { 'http.proxy-uri': at.server.url })).rejects.toThrow('needs Node');
-    await expect(openFetch({}, 'rest', { ca: noise(1) })).rejects.toThrow('need Node');
+    await expect(openFetch({ 'ssl.cabundle': 'ca.pem' }, 'rest', { ca: 'ssl.cabundle' })).rejects.toThrow('need Node');
     expect(at.server.requests).toEqual([]);
   });
 });

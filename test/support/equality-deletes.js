@@ -1,15 +1,16 @@
 // icecore reads equality deletes and never writes them, so tests make their own, as a streaming writer would.
-import { fromRows } from '../../dist/columns/from-values.js';
-import { rowsPlace } from '../../dist/columns/place.js';
-import { newSnapshotId, produceSnapshot } from '../../dist/commit/snapshot-producer.js';
-import { ParquetEncoder, ParquetWriter } from '../../dist/formats/parquet/writer.js';
-import { writeNewFiles } from '../../dist/operations/append.js';
-import { targetOf } from '../../dist/operations/write-options.js';
-import { Schema } from '../../dist/spec/schema.js';
-import { handleOf } from '../../dist/table/internals.js';
-import { fileNamer } from '../../dist/write/file-locations.js';
-import { metricsOf } from '../../dist/write/metrics.js';
-import { encodeOptionsOf } from '../../dist/write/settings.js';
+
+import { handleOf } from '../../src/api/internals.js';
+import { fromRows } from '../../src/columns/convert/from-values.js';
+import { locatorOfRows } from '../../src/columns/convert/row-locator.js';
+import { writeNewFiles } from '../../src/engine/change/append.js';
+import { newSnapshotId, produceSnapshot } from '../../src/engine/change/commit/snapshot-producer.js';
+import { targetOf } from '../../src/engine/change/write-options.js';
+import { fileNamer } from '../../src/engine/files/file-locations.js';
+import { metricsOf } from '../../src/engine/files/metrics.js';
+import { encodeOptionsOf } from '../../src/engine/files/settings.js';
+import { ParquetEncoder, ParquetWriter } from '../../src/formats/parquet/writer.js';
+import { Schema } from '../../src/spec/schema.js';
 
 /**
  * Commits one equality delete file for `keys`, such as `[{ id: 1 }]`, whose properties name its top-level columns.
@@ -25,7 +26,7 @@ export async function commitEqualityDeletes(table, keys, { append = [], partitio
   const parts = [];
   const encoder = new ParquetEncoder(fields, encodeOptionsOf(metadata));
   const writer = new ParquetWriter(encoder, { write: async (written) => void parts.push(...written) });
-  await writer.append(await encoder.encode([fromRows(keys, fields, rowsPlace(state.name))]));
+  await writer.append(await encoder.encode([fromRows(keys, fields, locatorOfRows(state.name))]));
   const { summaries } = await writer.finish();
   const [filePath, bytes] = [fileNamer(metadata)(spec, partition, '-deletes.parquet'), Buffer.concat(parts)];
   await io.write(filePath, bytes);

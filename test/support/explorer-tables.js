@@ -2,8 +2,8 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { schema, t } from 'icecore';
-import { localPath } from '../../dist/storage/locations.js';
-import { parseJson, stringifyJson } from '../../dist/support/json.js';
+import { localPath } from '../../src/storage/locations.js';
+import { parseJson, stringifyJson } from '../../src/support/json.js';
 
 /** Four commits on `main`, the tag `v1` on the first, and one commit on the branch `audit`, which leaves at the second. */
 export async function products(catalog) {

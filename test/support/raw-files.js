@@ -1,12 +1,12 @@
 // Files and manifest entries as other writers leave them, committed past the checks of the public API.
 
 import { randomUUID } from 'node:crypto';
-import { fromRows } from '../../dist/columns/from-values.js';
-import { rowsPlace } from '../../dist/columns/place.js';
-import { CommitQueues } from '../../dist/commit/commit-queues.js';
-import { newSnapshotId, produceSnapshot } from '../../dist/commit/snapshot-producer.js';
-import { ParquetEncoder, ParquetWriter } from '../../dist/formats/parquet/writer.js';
-import { handleOf } from '../../dist/table/internals.js';
+import { handleOf } from '../../src/api/internals.js';
+import { fromRows } from '../../src/columns/convert/from-values.js';
+import { locatorOfRows } from '../../src/columns/convert/row-locator.js';
+import { CommitQueues } from '../../src/engine/change/commit/commit-queues.js';
+import { newSnapshotId, produceSnapshot } from '../../src/engine/change/commit/snapshot-producer.js';
+import { ParquetEncoder, ParquetWriter } from '../../src/formats/parquet/writer.js';
 
 /**
  * Writes each array of rows as a row group, and returns an entry without metrics. `editGroup` may change an encoded
@@ -22,7 +22,7 @@ export async function rawFile(
   const output = await handleOf(table).state.io.create(filePath);
   const writer = new ParquetWriter(encoder, output);
   for (const [index, rows] of groups.entries()) {
-    await writer.append(editGroup(await encoder.encode([fromRows(rows, fields, rowsPlace('raw'))]), index));
+    await writer.append(editGroup(await encoder.encode([fromRows(rows, fields, locatorOfRows('raw'))]), index));
   }
   const { rows: recordCount, size: fileSizeInBytes } = await writer.finish();
   await output.close();

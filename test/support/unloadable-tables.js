@@ -1,7 +1,7 @@
 // Metadata as icecore 0.1.0 could write it, and Java cannot load. Each case edits the JSON of a sound table.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { schema, t } from 'icecore';
-import { parseJson, stringifyJson } from '../../dist/support/json.js';
+import { parseJson, stringifyJson } from '../../src/support/json.js';
 
 const addField = (json, field) => {
   const id = ++json['last-column-id'];

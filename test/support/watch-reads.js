@@ -1,4 +1,4 @@
-import { handleOf } from '../../dist/table/internals.js';
+import { handleOf } from '../../src/api/internals.js';
 
 /** The locations that the handle reads from now on, one for each read. */
 export function watchReads(table) {

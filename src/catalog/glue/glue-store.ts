@@ -4,7 +4,7 @@ import { CatalogError, UnsupportedFeatureError } from '../../support/errors.js';
 import type { ViewState } from '../backend.js';
 import { namespaceExists, namespaceNotEmpty, noSuchNamespace } from '../catalog-errors.js';
 import type { Namespace } from '../identifiers.js';
-import type { PointerStore, Pointers } from '../pointer-store.js';
+import type { PointerStore, Pointers } from '../pointer/pointer-store.js';
 import { GlueClient } from './glue-client.js';
 import type { Answers, Database } from './glue-model.js';
 import { checkNewName, databaseName, GlueTables } from './glue-tables.js';

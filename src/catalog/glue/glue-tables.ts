@@ -1,8 +1,8 @@
-import type { TableState } from '../../manifests/model.js';
+import type { TableState } from '../../engine/metadata/model.js';
 import { CommitStateUnknownError, UnsupportedFeatureError, ValidationError } from '../../support/errors.js';
 import { noSuchNamespace } from '../catalog-errors.js';
 import { dotted, type Namespace, type TableName } from '../identifiers.js';
-import type { Pointers, Swap } from '../pointer-store.js';
+import type { Pointers, Swap } from '../pointer/pointer-store.js';
 import type { GlueClient } from './glue-client.js';
 import type { Answers, Table, TableInput } from './glue-model.js';
 import { inputOf, metadataLocationOf, tableInput } from './table-input.js';

@@ -1,6 +1,6 @@
 // An Iceberg table as Glue, and so Athena and Lake Formation, describe it.
 
-import type { TableState } from '../../manifests/model.js';
+import type { TableState } from '../../engine/metadata/model.js';
 import { currentSchema, type TableMetadata } from '../../spec/table-metadata.js';
 import type { IcebergType } from '../../spec/types.js';
 import type { Column, Table, TableInput } from './glue-model.js';

@@ -1,6 +1,6 @@
 // A commit has succeeded when the table shows it, whatever the status of the answer.
-import type { TableChange } from '../../commit/table-store.js';
-import type { TableState } from '../../manifests/model.js';
+import type { TableChange } from '../../engine/change/commit/table-store.js';
+import type { TableState } from '../../engine/metadata/model.js';
 import { applyUpdates } from '../../spec/apply-updates.js';
 import { refToJson } from '../../spec/snapshot.js';
 import type { TableMetadata } from '../../spec/table-metadata.js';

@@ -1,7 +1,7 @@
 // The client of an Iceberg REST catalog. The server writes the metadata files and checks the requirements.
 
-import type { TableChange } from '../../commit/table-store.js';
-import type { TableState } from '../../manifests/model.js';
+import type { TableChange } from '../../engine/change/commit/table-store.js';
+import type { TableState } from '../../engine/metadata/model.js';
 import { metadataFromJson } from '../../spec/metadata-json.js';
 import type { TableDefinition } from '../../spec/new-table.js';
 import { findSnapshot } from '../../spec/table-metadata.js';
@@ -187,7 +187,7 @@ export class RestCatalog implements CatalogBackend {
       if (!(purge && isLimit(error, 'no-purge'))) throw error;
       // Glue leaves the files to the client. They are found first, so that a table which cannot be read is left whole.
       const state = await this.loadTable(table);
-      const { filesToPurge } = await import('../../maintenance/purge.js');
+      const { filesToPurge } = await import('../../features/maintenance/purge.js');
       const files = await filesToPurge(state, () => this.loadTable(table));
       await this.#drop(table, false);
       await state.io.delete(files);

@@ -1,6 +1,6 @@
 // The client's side of server-side scan planning: submit, wait, fetch every page, and cancel what is left undone.
-import type { Expression } from '../../expressions/expression.js';
-import type { PlannedFile } from '../../manifests/model.js';
+import type { Expression } from '../../engine/expressions/expression.js';
+import type { PlannedFile } from '../../engine/metadata/model.js';
 import type { Snapshot } from '../../spec/snapshot.js';
 import type { TableMetadata } from '../../spec/table-metadata.js';
 import type { WireObject } from '../../spec/wire.js';

@@ -1,6 +1,6 @@
 // How one table's files are found and reached. Only the catalog's answers decide that.
 
-import type { ScanPlanner } from '../../manifests/model.js';
+import type { ScanPlanner } from '../../engine/metadata/model.js';
 import { type FileIO, type Properties, withRead } from '../../storage/file-io.js';
 import { openFileIO } from '../../storage/open-file-io.js';
 import type { Buckets } from '../../storage/r2-binding.js';

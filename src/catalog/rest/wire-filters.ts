@@ -1,5 +1,5 @@
 // Filters as the REST spec's predicates, and back.
-import { bindFilter } from '../../expressions/bind.js';
+import { bindFilter } from '../../engine/expressions/bind.js';
 import {
   allOf,
   anyOf,
@@ -8,8 +8,8 @@ import {
   isPredicate,
   type Predicate,
   TRUE,
-} from '../../expressions/expression.js';
-import { Combination, Condition, type Operator, type RowFilter } from '../../expressions/operators.js';
+} from '../../engine/expressions/expression.js';
+import { Combination, Condition, type Operator, type RowFilter } from '../../engine/expressions/operators.js';
 import { defaultFromJson, defaultToJson } from '../../spec/default-values.js';
 import type { AnySchema } from '../../spec/schema.js';
 import type { Snapshot } from '../../spec/snapshot.js';

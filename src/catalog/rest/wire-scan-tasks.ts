@@ -1,6 +1,6 @@
 // The REST spec's `ScanTasks`, from JSON.
-import { type Expression, TRUE } from '../../expressions/expression.js';
-import { type DataFile, FILE_CONTENTS, isDeletionVector, type PlannedFile } from '../../manifests/model.js';
+import { type Expression, TRUE } from '../../engine/expressions/expression.js';
+import { type DataFile, FILE_CONTENTS, isDeletionVector, type PlannedFile } from '../../engine/metadata/model.js';
 import { defaultFromJson } from '../../spec/default-values.js';
 import type { PartitionTuple } from '../../spec/partition-spec.js';
 import { partitionFields, specById, type TableMetadata } from '../../spec/table-metadata.js';

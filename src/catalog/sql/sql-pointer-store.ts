@@ -1,8 +1,8 @@
 import type { Properties } from '../../storage/file-io.js';
 import { namespaceExists, namespaceNotEmpty } from '../catalog-errors.js';
-import { childNamespaces, joined } from '../dotted-namespaces.js';
 import type { Namespace } from '../identifiers.js';
-import { OWN_TABLE_DEFAULTS, type PointerStore } from '../pointer-store.js';
+import { childNamespaces, joined } from '../pointer/dotted-namespaces.js';
+import { OWN_TABLE_DEFAULTS, type PointerStore } from '../pointer/pointer-store.js';
 import type { SqlDatabase, SqlStatement } from './database.js';
 import { SqlPointers } from './sql-pointers.js';
 import { type SqlOptions, SqlTables } from './sql-tables.js';

@@ -1,7 +1,7 @@
 import type { Namespaces } from '../backend.js';
-import { joined } from '../dotted-namespaces.js';
 import type { Namespace, TableName } from '../identifiers.js';
-import type { Pointers, Swap } from '../pointer-store.js';
+import { joined } from '../pointer/dotted-namespaces.js';
+import type { Pointers, Swap } from '../pointer/pointer-store.js';
 import type { SqlTables } from './sql-tables.js';
 
 type Located = { readonly metadataLocation: string };

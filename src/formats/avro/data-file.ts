@@ -1,7 +1,7 @@
 // Avro data files. They are rare, so they take the plain way: records to row objects to columns.
-import { fromRows } from '../../columns/from-values.js';
-import { rowsPlace } from '../../columns/place.js';
-import type { Batch } from '../../columns/vector.js';
+import { fromRows } from '../../columns/convert/from-values.js';
+import { locatorOfRows } from '../../columns/convert/row-locator.js';
+import type { Batch } from '../../columns/vector/vector.js';
 import { findMappedField, type NameMapping } from '../../spec/name-mapping.js';
 import { childFields, type IcebergType, type NestedField, withChildFields } from '../../spec/types.js';
 import { fromDatum } from '../../spec/values.js';
@@ -29,7 +29,7 @@ export function projectAvro(
       fromRows(
         blocks.flatMap((block) => file.records(block, read)),
         fields,
-        rowsPlace(''),
+        locatorOfRows(''),
       ),
   };
 }

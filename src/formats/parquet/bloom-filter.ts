@@ -1,4 +1,4 @@
-import { type BytesVector, type FixedVector, isValid } from '../../columns/vector.js';
+import { type BytesVector, type FixedVector, isValid } from '../../columns/vector/vector.js';
 import { bytesOf, viewOf } from '../../support/bytes.js';
 import { CorruptFileError, ValidationError } from '../../support/errors.js';
 import { multiplyHigh, xxHash64 } from './xxhash64.js';

@@ -1,7 +1,7 @@
 // Fetches the pages that hold some rows, and has them decoded.
-import { claim } from '../../columns/claims.js';
-import { isShareable } from '../../columns/dictionaries.js';
-import type { Batch } from '../../columns/vector.js';
+import { claim } from '../../columns/vector/claims.js';
+import { isShareable } from '../../columns/vector/dictionaries.js';
+import type { Batch } from '../../columns/vector/vector.js';
 import type { ByteRange } from '../../storage/file-io.js';
 import { copyOf } from '../../support/bytes.js';
 import { handledLater, Queue, settleAll } from '../../support/concurrency.js';

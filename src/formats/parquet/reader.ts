@@ -1,4 +1,4 @@
-import type { Batch } from '../../columns/vector.js';
+import type { Batch } from '../../columns/vector/vector.js';
 import type { FileIO } from '../../storage/file-io.js';
 import { mapAhead } from '../../support/concurrency.js';
 import { CorruptFileError } from '../../support/errors.js';

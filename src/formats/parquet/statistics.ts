@@ -1,5 +1,5 @@
 // Parquet's statistics and column indexes, to and from summaries.
-import { vectorOfDatums } from '../../columns/datums.js';
+import { vectorOfDatums } from '../../columns/vector/datums.js';
 import { compareDatums, type Datum, datumFromBytes, truncateUpperBound, truncateValue } from '../../spec/datum.js';
 import { fractionDigits, type IcebergType, isFloatingPoint, isOrdered, isTimestamp } from '../../spec/types.js';
 import { NO_BYTES } from '../../support/bytes.js';

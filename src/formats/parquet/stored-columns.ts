@@ -1,6 +1,6 @@
 // A rewrite mostly writes columns that it has just read. Those of our own files are copied as they are stored.
-import { claim } from '../../columns/claims.js';
-import type { Batch, Vector } from '../../columns/vector.js';
+import { claim } from '../../columns/vector/claims.js';
+import type { Batch, Vector } from '../../columns/vector/vector.js';
 import { typeToString } from '../../spec/types.js';
 import { pageFactsOf } from './decode/page-headers.js';
 import type { EncodedChunk, EncodeOptions } from './encode/column.js';

@@ -7,7 +7,7 @@ import {
   type StructVector,
   structVector,
   type Vector,
-} from '../../columns/vector.js';
+} from '../../columns/vector/vector.js';
 import type { IcebergType, StructType } from '../../spec/types.js';
 import { compareNames, Dictionary, decodeDictionary, encodeDictionary, nameOf } from '../../spec/variant/dictionary.js';
 import { BasicType, MAX_DEPTH, PrimitiveType } from '../../spec/variant/layout.js';

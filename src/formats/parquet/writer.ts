@@ -1,5 +1,5 @@
-import { concat } from '../../columns/select.js';
-import { type Batch, buffersOf } from '../../columns/vector.js';
+import { concat } from '../../columns/vector/select.js';
+import { type Batch, buffersOf } from '../../columns/vector/vector.js';
 import type { NestedField } from '../../spec/types.js';
 import type { OutputFile } from '../../storage/file-io.js';
 import { ByteWriter } from '../../support/byte-writer.js';

@@ -1,5 +1,5 @@
-import { isAscii, isUtf8 } from 'node:buffer';
-import { crc32 as nativeCrc32 } from 'node:zlib';
+const { isAscii, isUtf8 } = process.getBuiltinModule('node:buffer');
+const { crc32: nativeCrc32 } = process.getBuiltinModule('node:zlib');
 
 export { isAscii, isUtf8 };
 

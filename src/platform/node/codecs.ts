@@ -1,6 +1,8 @@
-import zlib from 'node:zlib';
+import type { ZstdOptions } from 'node:zlib';
 import { type CodecName, MAX_BLOCK_SIZE, type RawCompressor, type RawDecompressor } from '../shared/codec.js';
 import { deflateZstd, inflateSmallBlock, inflateZstd } from './reused-streams.js';
+
+const zlib = process.getBuiltinModule('node:zlib');
 
 /** From Node 22.15. */
 const HAS_ZSTD = typeof zlib.zstdCompressSync === 'function';
@@ -61,7 +63,7 @@ function compressZstd(bytes: Uint8Array, level = 1): Uint8Array {
     chunkSize: bytes.length + (bytes.length >>> 7) + 512,
     pledgedSrcSize: bytes.length,
     params: { [zlib.constants.ZSTD_c_compressionLevel]: level },
-  } as zlib.ZstdOptions);
+  } as ZstdOptions);
 }
 
 function decompressZstd(bytes: Uint8Array, size?: number): Uint8Array {

@@ -1,4 +1,5 @@
 // `#platform` on Node, Bun and Deno: the little that every program needs of its runtime.
+// What loads at the start takes Node's modules by `getBuiltinModule`: an import runs their lazy getters, which load many more.
 
 export * from './bytes.js';
 export { CallScope } from './call-scope.js';

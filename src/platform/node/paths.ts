@@ -1,4 +1,3 @@
-// Importing one of Node's modules evaluates its lazy getters, which load many more.
 const { resolve, sep } = process.getBuiltinModule('node:path');
 
 export const HAS_DRIVE_LETTERS: boolean = sep === '\\';

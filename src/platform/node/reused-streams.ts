@@ -3,8 +3,9 @@
 // Without them, a columnar append takes a fifth more CPU time, and a small block seven times as long to inflate.
 // That handle is not public, so it is used only on the Node lines where it is known. Each function returns
 // `undefined` for whatever it does not plainly succeed at, and the caller then takes the public way.
-import zlib from 'node:zlib';
 import { allocate } from './bytes.js';
+
+const zlib = process.getBuiltinModule('node:zlib');
 
 interface NativeStream {
   readonly destroyed: boolean;

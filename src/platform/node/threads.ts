@@ -1,6 +1,5 @@
 // Workers start only for work that repays them, never keep the process alive, and give way to the calling thread
 // where they cannot start.
-import { availableParallelism } from 'node:os';
 import type { MessagePort, Worker } from 'node:worker_threads';
 import { pacer, Queue } from '../../support/concurrency.js';
 import * as errors from '../../support/errors.js';
@@ -8,6 +7,8 @@ import type { ThreadTask } from '../shared/thread-task.js';
 import { transferable } from '../shared/transferable.js';
 import type { Reply } from './serve-tasks.js';
 import { clockMs } from './time.js';
+
+const { availableParallelism } = process.getBuiltinModule('node:os');
 
 /** In values. A task this large starts the pool, as does this much work in smaller ones; tiny ones never leave. */
 const [LARGE_TASK, MUCH_WORK, TINY_TASK] = [100_000, 2_000_000, 8000];
@@ -128,9 +129,9 @@ function start(): void {
   let worker: Worker;
   const { port1: results, port2 } = new (threads().MessageChannel)();
   try {
-    // In a bundle this path leads among the application's files, so it is not plain worker.js.
+    // The build puts it beside this code. In a user's bundle the path leads among the application's files, so it is not plain worker.js.
     // The parent's flags, such as --input-type, may not suit a worker. A small young heap frees buffers sooner.
-    worker = new (threads().Worker)(new URL('../../formats/parquet/workers/parquet-worker.js', import.meta.url), {
+    worker = new (threads().Worker)(new URL('./parquet-worker.js', import.meta.url), {
       workerData: port2,
       transferList: [port2],
       execArgv: [],

@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { loadCatalog } from 'icecore';
 import { createHandler } from 'icecore/server';
-import { parseJson, stringifyJson } from '../../../dist/support/json.js';
+import { parseJson, stringifyJson } from '../../../src/support/json.js';
 import { startFaultProxy } from '../../support/fault-proxy.js';
 import { keysOf, startSmallS3 } from './small-s3.js';
 

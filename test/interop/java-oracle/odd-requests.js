@@ -1,5 +1,5 @@
 // Seeded bodies of REST requests, with much that no library would send. `literal` text goes on the wire without quotes.
-import { stringifyJson } from '../../../dist/support/json.js';
+import { stringifyJson } from '../../../src/support/json.js';
 import { oddName, oddProperties } from './odd-tables.js';
 
 const literal = (text) => `literal:${text}`;

@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
-import { parseJson } from '../../../dist/support/json.js';
+import { parseJson } from '../../../src/support/json.js';
 import { icebergClassPath, javaHome } from '../support/java.js';
 
 export async function startOracle() {

@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
-import { parseJson } from '../../../dist/support/json.js';
+import { parseJson } from '../../support/exact-json.js';
 
 export default async function setup() {
   // The server runs the code that it is sent, so only this run's processes may know the path.

@@ -2,7 +2,7 @@
 import { spawn } from 'node:child_process';
 import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
-import { parseJson, stringifyJson } from '../../../dist/support/json.js';
+import { parseJson, stringifyJson } from '../../support/exact-json.js';
 import { pythonEnvironment } from './install.js';
 
 export const PYTHON = await pythonEnvironment('python', new URL('requirements.txt', import.meta.url));

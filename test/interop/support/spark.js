@@ -1,6 +1,6 @@
 // Spark with Iceberg's runtime. Importing this module installs it if need be; the first call starts it.
 import { resolve } from 'node:path';
-import { parseJson, stringifyJson } from '../../../dist/support/json.js';
+import { parseJson, stringifyJson } from '../../support/exact-json.js';
 import { run } from './install.js';
 import { javaHome, sparkJars } from './java.js';
 import { PYTHON, Python } from './python.js';

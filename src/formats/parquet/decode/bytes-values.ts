@@ -1,5 +1,5 @@
-import type { Kernels } from '../../../columns/kernels.js';
-import { type BytesVector, bytesVector, checkedOffset, type Vector } from '../../../columns/vector.js';
+import type { Kernels } from '../../../columns/vector/kernels.js';
+import { type BytesVector, bytesVector, checkedOffset, type Vector } from '../../../columns/vector/vector.js';
 import type { ByteReader } from '../../../support/byte-reader.js';
 import { ByteWriter } from '../../../support/byte-writer.js';
 import { allocate, bytesOf, copyRange } from '../../../support/bytes.js';

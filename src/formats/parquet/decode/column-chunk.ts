@@ -1,5 +1,5 @@
-import { freshKernels, type Kernels } from '../../../columns/kernels.js';
-import type { Dictionary, Vector } from '../../../columns/vector.js';
+import { freshKernels, type Kernels } from '../../../columns/vector/kernels.js';
+import type { Dictionary, Vector } from '../../../columns/vector/vector.js';
 import { ByteReader } from '../../../support/byte-reader.js';
 import { crc32 } from '../../../support/bytes.js';
 import { CorruptFileError } from '../../../support/errors.js';

@@ -1,6 +1,12 @@
 // One top-level column of a run of rows: its leaves decoded, trimmed to the run, and put together.
-import { slice } from '../../../columns/select.js';
-import { type Dictionary, type FixedVector, listVector, structVector, type Vector } from '../../../columns/vector.js';
+import { slice } from '../../../columns/vector/select.js';
+import {
+  type Dictionary,
+  type FixedVector,
+  listVector,
+  structVector,
+  type Vector,
+} from '../../../columns/vector/vector.js';
 import { CorruptFileError, IcebergError, messageOf } from '../../../support/errors.js';
 import { type CodecName, loadDecompressor } from '../../codecs.js';
 import { type LeafField, leavesOf, type ParquetField } from '../file-schema.js';

@@ -1,10 +1,17 @@
 // Stored values to those of the leaf's Iceberg type.
-import { halfToNumber } from '../../../columns/arrow-in.js';
-import { longVector } from '../../../columns/datums.js';
-import { mapLongs, widen } from '../../../columns/evolve.js';
-import { freshKernels } from '../../../columns/kernels.js';
-import { nullVector, widthOf } from '../../../columns/layout.js';
-import { type BytesVector, type FixedVector, fixedVector, int32s, type Vector } from '../../../columns/vector.js';
+
+import { halfToNumber } from '../../../columns/convert/arrow-in.js';
+import { mapLongs, widen } from '../../../columns/convert/evolve.js';
+import { longVector } from '../../../columns/vector/datums.js';
+import { freshKernels } from '../../../columns/vector/kernels.js';
+import { nullVector, widthOf } from '../../../columns/vector/layout.js';
+import {
+  type BytesVector,
+  type FixedVector,
+  fixedVector,
+  int32s,
+  type Vector,
+} from '../../../columns/vector/vector.js';
 import { floorDivide, NANOS_PER_DAY } from '../../../spec/temporal.js';
 import { fractionDigits } from '../../../spec/types.js';
 import { allocate, viewOf } from '../../../support/bytes.js';

@@ -1,5 +1,5 @@
-import type { Kernels } from '../../../columns/kernels.js';
-import { type Dictionary, fixedVector, type Vector } from '../../../columns/vector.js';
+import type { Kernels } from '../../../columns/vector/kernels.js';
+import { type Dictionary, fixedVector, type Vector } from '../../../columns/vector/vector.js';
 import { allocate } from '../../../support/bytes.js';
 import { spread } from './levels.js';
 

@@ -1,5 +1,5 @@
-import type { Kernels } from '../../../columns/kernels.js';
-import { type FixedVector, fixedVector, type Vector } from '../../../columns/vector.js';
+import type { Kernels } from '../../../columns/vector/kernels.js';
+import { type FixedVector, fixedVector, type Vector } from '../../../columns/vector/vector.js';
 import type { ByteReader } from '../../../support/byte-reader.js';
 import { allocate, bytesOf } from '../../../support/bytes.js';
 import { CorruptFileError } from '../../../support/errors.js';

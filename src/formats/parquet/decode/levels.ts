@@ -1,5 +1,5 @@
-import { freshKernels, type Kernels } from '../../../columns/kernels.js';
-import { isValid } from '../../../columns/vector.js';
+import { freshKernels, type Kernels } from '../../../columns/vector/kernels.js';
+import { isValid } from '../../../columns/vector/vector.js';
 import type { ByteReader } from '../../../support/byte-reader.js';
 import { copyOf } from '../../../support/bytes.js';
 import { CorruptFileError } from '../../../support/errors.js';

@@ -1,4 +1,4 @@
-import type { Vector } from '../../../columns/vector.js';
+import type { Vector } from '../../../columns/vector/vector.js';
 import type { ByteReader } from '../../../support/byte-reader.js';
 import { UnsupportedFeatureError } from '../../../support/errors.js';
 

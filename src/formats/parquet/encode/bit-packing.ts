@@ -1,4 +1,4 @@
-import type { Kernels } from '../../../columns/kernels.js';
+import type { Kernels } from '../../../columns/vector/kernels.js';
 import type { ByteWriter } from '../../../support/byte-writer.js';
 
 export const MAX_PACKED_WIDTH = 24;

@@ -1,8 +1,9 @@
 // One top-level column of a row group, to the compressed pages of its leaves.
-import { datumAt } from '../../../columns/datums.js';
-import { entriesOf } from '../../../columns/distinct.js';
-import { freshKernels, type Kernels } from '../../../columns/kernels.js';
-import type { BytesVector, FixedVector, Vector } from '../../../columns/vector.js';
+
+import { entriesOf } from '../../../columns/compute/distinct.js';
+import { datumAt } from '../../../columns/vector/datums.js';
+import { freshKernels, type Kernels } from '../../../columns/vector/kernels.js';
+import type { BytesVector, FixedVector, Vector } from '../../../columns/vector/vector.js';
 import type { Datum } from '../../../spec/datum.js';
 import { isFloatingPoint, isOrdered, type NestedField } from '../../../spec/types.js';
 import { ByteWriter } from '../../../support/byte-writer.js';

@@ -1,5 +1,5 @@
-import { type Distinct, numberDistinct } from '../../../columns/distinct.js';
-import type { Kernels, Placed } from '../../../columns/kernels.js';
+import { type Distinct, numberDistinct } from '../../../columns/compute/distinct.js';
+import type { Kernels, Placed } from '../../../columns/vector/kernels.js';
 import { bitWidthOf } from '../decode/bit-packing.js';
 import { MAX_PACKED_WIDTH } from './bit-packing.js';
 import { plainSize } from './plain.js';

@@ -1,7 +1,7 @@
 // The least and greatest value of a page, found by index so that no JavaScript value is made for the others.
-import type { Distinct } from '../../../columns/distinct.js';
-import type { Kernels, Placed } from '../../../columns/kernels.js';
-import { type FixedVector, int32s, type Vector } from '../../../columns/vector.js';
+import type { Distinct } from '../../../columns/compute/distinct.js';
+import type { Kernels, Placed } from '../../../columns/vector/kernels.js';
+import { type FixedVector, int32s, type Vector } from '../../../columns/vector/vector.js';
 import { isFloatingPoint } from '../../../spec/types.js';
 import type { LeafField } from '../file-schema.js';
 import { PHYSICAL } from '../metadata.js';

@@ -1,7 +1,8 @@
 // A nested column to its leaves: the values that are not null, and the levels that say where they belong.
-import { VARIANT_PARTS } from '../../../columns/layout.js';
-import { take, validIndices } from '../../../columns/select.js';
-import { isValid, type ListVector, type StructVector, type Vector } from '../../../columns/vector.js';
+
+import { VARIANT_PARTS } from '../../../columns/vector/layout.js';
+import { take, validIndices } from '../../../columns/vector/select.js';
+import { isValid, type ListVector, type StructVector, type Vector } from '../../../columns/vector/vector.js';
 import { childFields, type NestedField } from '../../../spec/types.js';
 import { InvalidDataError } from '../../../support/errors.js';
 import type { LeafLevels } from '../decode/levels.js';

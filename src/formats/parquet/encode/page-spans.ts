@@ -1,4 +1,4 @@
-import type { BytesVector, FixedVector } from '../../../columns/vector.js';
+import type { BytesVector, FixedVector } from '../../../columns/vector/vector.js';
 import type { LeafLevels } from '../decode/levels.js';
 import type { Levels } from '../file-schema.js';
 import { plainSize } from './plain.js';

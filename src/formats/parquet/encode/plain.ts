@@ -1,5 +1,5 @@
-import type { Kernels, Placed } from '../../../columns/kernels.js';
-import { type BytesVector, type FixedVector, fixedVector, int32s } from '../../../columns/vector.js';
+import type { Kernels, Placed } from '../../../columns/vector/kernels.js';
+import { type BytesVector, type FixedVector, fixedVector, int32s } from '../../../columns/vector/vector.js';
 import type { ByteWriter } from '../../../support/byte-writer.js';
 import type { LeafField } from '../file-schema.js';
 import { PHYSICAL } from '../metadata.js';

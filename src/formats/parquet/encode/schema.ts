@@ -1,4 +1,4 @@
-import { VARIANT_PARTS } from '../../../columns/layout.js';
+import { VARIANT_PARTS } from '../../../columns/vector/layout.js';
 import type { NestedField } from '../../../spec/types.js';
 import { elementOfType } from '../leaf-types.js';
 import { CONVERTED, REPETITION, type SchemaElement } from '../metadata.js';

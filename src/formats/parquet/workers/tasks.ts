@@ -1,5 +1,5 @@
 import { runOnAnyThread } from '#platform/threads';
-import { buffersOf } from '../../../columns/vector.js';
+import { buffersOf } from '../../../columns/vector/vector.js';
 import { type DecodeTask, decodeColumn } from '../decode/column.js';
 import { type EncodeTask, encodeColumn } from '../encode/column.js';
 

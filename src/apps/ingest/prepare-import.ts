@@ -1,0 +1,95 @@
+// All of an import that needs no catalog: look through the files, settle the columns, and read the rows into them.
+
+import { conformBatch, NamedBatch } from '../../columns/convert/conform.js';
+import type { IcebergType, NestedField } from '../../spec/types.js';
+import { located } from '../../support/errors.js';
+import { atRows, type FileReader } from './file-reader.js';
+import { withFolderColumns } from './folders/folder-columns.js';
+import { listInputs } from './folders/list-inputs.js';
+import type { ImportProgress } from './import-options.js';
+import { openFile } from './open-file.js';
+import type { OptionWords } from './option-words.js';
+import type { ReadOptions } from './options.js';
+import type { PartialRows } from './partial-rows.js';
+import { type ColumnPlan, planColumns } from './plan-columns.js';
+import { type ImportSource, openSource, type Source, type TemporaryFiles } from './source.js';
+import { uniqueKeyCheck } from './unique-keys.js';
+
+export interface PrepareOptions {
+  readonly read: ReadOptions;
+  readonly existing?: readonly NestedField[];
+  readonly types: ReadonlyMap<string, IcebergType>;
+  readonly evolveSchema: boolean;
+  readonly overwrites?: boolean;
+  /** For an upsert into an existing table, whose `batches` are then given a `partial`. */
+  readonly keepsOmitted?: boolean;
+  readonly signal?: AbortSignal;
+  readonly onProgress?: (progress: ImportProgress) => void;
+  readonly option: OptionWords;
+  notice(message: string): void;
+}
+
+export interface PreparedImport extends ColumnPlan {
+  /** The rows read so far. */
+  rowCount(): number;
+  /** `fields` are the planned ones, or stricter. No two rows may agree in all the columns of `key`. */
+  batches(fields: readonly NestedField[], key?: readonly string[], partial?: PartialRows): AsyncGenerator<NamedBatch>;
+}
+
+export async function prepareImport(
+  given: readonly ImportSource[],
+  temporary: TemporaryFiles,
+  options: PrepareOptions,
+): Promise<PreparedImport> {
+  const { existing, overwrites, signal, notice, option, onProgress } = options;
+  let phase: ImportProgress['phase'] = 'inspecting';
+  let [totalBytes, rows] = [0, 0];
+  const sources: Source[] = [];
+  const inputs = await listInputs(given, notice);
+  for (const input of inputs) {
+    const source = await openSource(input.source, temporary, signal);
+    const before = totalBytes;
+    const onRead = (position: number) =>
+      onProgress?.({ phase, bytes: before + Math.min(position, source.size), totalBytes, rows });
+    sources.push({ ...source, onRead });
+    totalBytes += source.size;
+  }
+  const context = {
+    options: options.read,
+    tableColumns: existing?.map(({ name }) => name),
+    overwrites,
+    tracksOmissions: options.keepsOmitted,
+    notice,
+    option,
+  };
+  const opened: FileReader[] = [];
+  for (const source of sources) {
+    const named = (error: unknown) => Promise.reject(located(error, { file: source.name }));
+    opened.push(await openFile(source, temporary, context).catch(named));
+  }
+  const readers = withFolderColumns(opened, inputs, context, !existing || options.evolveSchema);
+  const plan = planColumns(readers, options);
+
+  async function* batches(
+    fields: readonly NestedField[],
+    key: readonly string[] = [],
+    partial?: PartialRows,
+  ): AsyncGenerator<NamedBatch> {
+    const checkKeys = key.length > 0 ? uniqueKeyCheck(fields, key) : undefined;
+    [phase, rows] = ['importing', 0];
+    for (const [file, reader] of readers.entries()) {
+      const before = rows;
+      for await (const batch of reader.read(plan.targets[file].map((index) => (partial?.fields ?? fields)[index]))) {
+        rows += batch.rows.batch.length;
+        // The write would do this too, but could not name the file and line.
+        const conformed =
+          partial?.conform(batch) ??
+          atRows(batch.origin, (locator) => new NamedBatch(fields, conformBatch(batch.rows, fields, locator)));
+        checkKeys?.(conformed.batch, batch.origin);
+        yield conformed;
+      }
+      if (rows === before) notice(`${reader.file} has no rows.`);
+    }
+  }
+  return { ...plan, rowCount: () => rows, batches };
+}

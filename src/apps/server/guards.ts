@@ -1,0 +1,142 @@
+// What every request passes before it reaches a route.
+
+import type { Context, MiddlewareHandler } from 'hono';
+import { decodeUtf8, fromBase64 } from '#platform';
+import { concatBytes, unshared } from '../../support/bytes.js';
+import { messageOf, ValidationError } from '../../support/errors.js';
+import { digestOf, isSameDigest } from './digest.js';
+import { errorResponse, forbidden, HttpError } from './http-errors.js';
+import { needsToken, type Settings } from './options.js';
+
+export function isLoopback(host: string): boolean {
+  return host === 'localhost' || host === '::1' || (isAddress(host) && host.startsWith('127.'));
+}
+
+/** An IP address, as against a name that anybody may point here. */
+function isAddress(host: string): boolean {
+  return /^\d{1,3}(\.\d{1,3}){3}$/.test(host)
+    ? URL.canParse(`http://${host}`)
+    : /^[\da-f:.]+$/i.test(host) && URL.canParse(`http://[${host}]`);
+}
+
+export function logRequests({ log }: Settings): MiddlewareHandler {
+  return async (context, next) => {
+    const started = performance.now();
+    await next();
+    const { status } = context.res;
+    log({
+      time: new Date().toISOString(),
+      method: context.req.method,
+      // Still percent-encoded, so that a name cannot forge a line of the log.
+      path: new URL(context.req.url).pathname,
+      status,
+      durationMs: Math.round((performance.now() - started) * 10) / 10,
+      ...(status >= 500 && context.error && { error: messageOf(context.error) }),
+    });
+  };
+}
+
+const SAFE_HEADERS = {
+  'cache-control': 'no-store',
+  'content-security-policy': "default-src 'none'; frame-ancestors 'none'",
+  'cross-origin-resource-policy': 'same-origin',
+  'referrer-policy': 'no-referrer',
+  'x-content-type-options': 'nosniff',
+};
+
+/** A route may set its own value for any of them. */
+export const setSafeHeaders: MiddlewareHandler = async (context, next) => {
+  await next();
+  const { headers } = context.res;
+  for (const [name, value] of Object.entries(SAFE_HEADERS)) if (!headers.has(name)) headers.set(name, value);
+};
+
+/** Keeps out pages of other sites, also one whose name has been pointed at this machine. */
+export function checkSite(settings: Settings): MiddlewareHandler {
+  return (context, next) => {
+    const host = (context.req.header('host') ?? new URL(context.req.url).host).toLowerCase();
+    const name = host.replace(/:\d+$/, '').replace(/^\[(.*)\]$/, '$1');
+    const isKnown =
+      isLoopback(name) || settings.allowedHosts.includes(name) || (needsToken(settings) && isAddress(name));
+    if (!isKnown) {
+      throw forbidden('This server does not answer to that host name. Allow it with --allow-host, or allowedHosts.');
+    }
+    const origin = context.req.header('origin')?.toLowerCase();
+    const site = context.req.header('sec-fetch-site');
+    const isLink = context.req.header('sec-fetch-mode') === 'navigate' && context.req.method === 'GET';
+    if (
+      (origin !== undefined && origin !== `http://${host}` && origin !== `https://${host}`) ||
+      ((site === 'cross-site' || site === 'same-site') && !isLink)
+    ) {
+      throw forbidden('This server takes no requests from pages of other origins.');
+    }
+    return next();
+  };
+}
+
+/** How a browser comes by a token. */
+export type SignIn = 'link' | 'password';
+
+export function checkAccess(settings: Settings, signIn: SignIn): MiddlewareHandler {
+  const [writers, readers] = [settings.tokens.map(digestOf), settings.readOnlyTokens.map(digestOf)];
+
+  function accessOf(authorization = ''): 'write' | 'read' | undefined {
+    if (!needsToken(settings)) return 'write';
+    const [, scheme, value] = /^(bearer|basic) +(\S+)$/i.exec(authorization) ?? [];
+    if (!scheme) return undefined;
+    // A browser asks for the token as a password, and then sends it unasked: so that form only ever reads.
+    const isPassword = scheme.toLowerCase() === 'basic';
+    const given = digestOf(isPassword ? decodeUtf8(fromBase64(value)).replace(/^[^:]*:/, '') : value);
+    const isAmong = (digests: Uint8Array[]) => digests.some((digest) => isSameDigest(digest, given));
+    if (isAmong(writers)) return isPassword ? 'read' : 'write';
+    return isAmong(readers) ? 'read' : undefined;
+  }
+
+  return async (context, next) => {
+    const access = accessOf(context.req.header('authorization'));
+    if (!access) return askForToken(context, signIn);
+    if (!onlyReads(context)) {
+      if (settings.readOnly) throw forbidden('This server is read-only.');
+      if (access === 'read') throw forbidden('This token may only read. Use a read-write one, as a bearer token.');
+    }
+    return next();
+  };
+}
+
+/** Engines report on each scan with a POST, which changes nothing. */
+function onlyReads({ req: { method, path } }: Context): boolean {
+  if (method === 'GET' || method === 'HEAD') return true;
+  return method === 'POST' && /^\/v1\/namespaces\/[^/]+\/tables\/[^/]+\/metrics$/.test(path);
+}
+
+function askForToken({ req: { path } }: Context, signIn: SignIn): Response {
+  const message = 'This server needs a valid token. Send it as "Authorization: Bearer <token>", or as the password.';
+  const source = signIn === 'link' ? ' "icecore connect --show-secrets" prints it, and serve() returns it.' : '';
+  const response = errorResponse(new HttpError(401, 'NotAuthorizedException', message + source));
+  // "Basic" makes a browser ask for a password.
+  const asksPassword = signIn === 'link' ? path === '/sign-in' : !path.startsWith('/v1/');
+  const scheme = asksPassword ? 'Basic' : 'Bearer';
+  response.headers.set('www-authenticate', `${scheme} realm="icecore"`);
+  return response;
+}
+
+/** Counts what arrives, whatever length was declared. Hono's own limit cannot rebuild a request of Node's adapter. */
+export function limitBody({ maxBodyBytes }: Settings): MiddlewareHandler {
+  const message = `The request's body is over ${maxBodyBytes} bytes. Send less, or raise the server's limit.`;
+  const tooLarge = () => new HttpError(413, 'BadRequestException', message);
+  return async ({ req }, next) => {
+    if (Number(req.header('content-length')) > maxBodyBytes) throw tooLarge();
+    const { method, url, headers } = req.raw;
+    if (method !== 'POST' || !req.raw.body) return next();
+    const [reader, chunks] = [req.raw.body.getReader(), [] as Uint8Array[]];
+    const read = () =>
+      reader.read().catch(() => Promise.reject(new ValidationError("The request's body was cut off.")));
+    for (let [size, part] = [0, await read()]; !part.done; part = await read()) {
+      size += part.value.length;
+      if (size > maxBodyBytes) throw tooLarge();
+      chunks.push(part.value);
+    }
+    req.raw = new Request(url, { method, headers, body: unshared(concatBytes(chunks)) });
+    return next();
+  };
+}

@@ -1,0 +1,54 @@
+// Numbering a column's distinct values in the order first seen, by the kernels. Validity is ignored.
+
+import { gatherPlaced } from '../vector/gather.js';
+import type { Kernels, Placed } from '../vector/kernels.js';
+import type { BytesVector, FixedVector } from '../vector/vector.js';
+
+/** In the kernels' memory. */
+export interface Distinct {
+  readonly size: number;
+  /** Of the distinct values, each with four more if it needs a length. */
+  readonly bytes: number;
+  /** The address of each value's first row. */
+  readonly firsts: number;
+  /** The address of each row's number. */
+  readonly indices: number;
+}
+
+/** Rows are added in steps of this many, so that a column of unique values is given up early. */
+const STEP = 8192;
+
+/** Gives up where the values hardly repeat, or the distinct ones take more than `mostBytes`. */
+export function numberDistinct(kernels: Kernels, placed: Placed, mostBytes: number): Distinct | undefined {
+  const { vector, data } = placed;
+  const { length } = vector;
+  const { run } = kernels;
+  const width = vector.kind === 'fixed' ? vector.width : undefined;
+  const isWords = width === 4 || width === 8;
+  const [add, layout] = isWords ? [run.addWords, width] : [run.addBytes, kernels.offsetsOf(placed)];
+  const capacity = Math.min(length, Math.ceil(mostBytes / (width || 4)) + STEP);
+  const [indices, firsts, keys] = [length * 4, capacity * 4, capacity * 8].map((bytes) => kernels.reserve(bytes));
+  const slots = kernels.top;
+  let [size, bytes, bits] = [0, 0, 0];
+  for (let from = 0; from < length; from += STEP) {
+    const to = Math.min(from + STEP, length);
+    // A table that is at most a quarter full mostly answers at the first slot.
+    if ((size + to - from) * 4 > 2 ** bits) {
+      bits = 34 - Math.clz32(size + to - from);
+      kernels.top = slots;
+      run.rehash(kernels.reserve(4 * 2 ** bits), bits, keys, size);
+    }
+    const before = size;
+    size = add(data, layout, from, to, indices, slots, bits, keys, firsts, size);
+    bytes += (size - before) * (width ?? 4);
+    if (width === undefined) bytes += run.sumLengths(layout, firsts + before * 4, firsts + size * 4);
+    if (size > to * 0.95 || bytes > mostBytes) return undefined;
+  }
+  kernels.top = slots;
+  return { size, bytes, firsts, indices };
+}
+
+/** The distinct values, by their numbers. */
+export function entriesOf(kernels: Kernels, placed: Placed, { size, firsts }: Distinct): FixedVector | BytesVector {
+  return gatherPlaced(kernels, placed, kernels.words(firsts, size).slice());
+}

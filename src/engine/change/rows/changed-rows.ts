@@ -1,0 +1,99 @@
+import { encodeKeys } from '../../../columns/compute/keys.js';
+import { fromRows } from '../../../columns/convert/from-values.js';
+import { locatorOfRows } from '../../../columns/convert/row-locator.js';
+import { concat, indicesOf, take, takeBatch } from '../../../columns/vector/select.js';
+import type { Batch, Vector } from '../../../columns/vector/vector.js';
+import type { UntypedRow } from '../../../spec/schema.js';
+import type { IcebergType, NestedField } from '../../../spec/types.js';
+import { compareRanges } from '../../../support/bytes.js';
+import { ValidationError } from '../../../support/errors.js';
+import { describeValue, isPlainObject } from '../../../support/options.js';
+import type { Verdict } from './row-change.js';
+
+/** The rows of `before` at `indices` are to become `after`. Those that would stay the same are left alone. */
+export function updatesOf(
+  before: Batch,
+  indices: Int32Array,
+  after: Batch,
+  fields: readonly NestedField[],
+): Verdict['updated'] {
+  const old = rowsAt(before, indices);
+  const differs = new Uint8Array(indices.length);
+  for (const [column, { type }] of fields.entries()) {
+    if (old.columns[column] === after.columns[column] || !differs.includes(0)) continue;
+    markDifferences(old.columns[column], after.columns[column], type, differs);
+  }
+  const changed = indicesOf(differs);
+  if (changed.length === 0) return undefined;
+  return {
+    indices: changed.map((i) => indices[i]),
+    rows: changed.length === after.length ? after : takeBatch(after, changed),
+  };
+}
+
+/** The batch itself if these are all its rows, so that columns which a change passes on can be told at once. */
+export function rowsAt(batch: Batch, indices: Int32Array): Batch {
+  return indices.length === batch.length && indices.every((row, i) => row === i) ? batch : takeBatch(batch, indices);
+}
+
+function markDifferences(before: Vector, after: Vector, type: IcebergType, differs: Uint8Array): void {
+  const [a, b] = [before, after].map((vector) => encodeKeys([{ vector, type }], 'same'));
+  for (let i = 0; i < differs.length; i++) {
+    if (compareRanges(a.data, a.offsets[i], a.offsets[i + 1], b.data, b.offsets[i], b.offsets[i + 1]) !== 0)
+      differs[i] = 1;
+  }
+}
+
+/**
+ * The batch with `after` in place of its rows at `indices`, which are `before`. A column in which nothing changes stays
+ * the same vector.
+ */
+export function withRowsReplaced(
+  batch: Batch,
+  indices: Int32Array,
+  [before, after]: readonly [Batch, Batch],
+  fields: readonly NestedField[],
+): Batch {
+  const order = new Int32Array(batch.length);
+  for (let row = 0; row < order.length; row++) order[row] = row;
+  for (let i = 0; i < indices.length; i++) order[indices[i]] = batch.length + i;
+  const columns = batch.columns.map((vector, column) => {
+    const [old, changed] = [before.columns[column], after.columns[column]];
+    if (old === changed) return vector;
+    const differs = new Uint8Array(indices.length);
+    markDifferences(old, changed, fields[column].type, differs);
+    return differs.includes(1) ? take(concat([vector, changed]), order) : vector;
+  });
+  return { length: batch.length, columns };
+}
+
+/** Refuses what is no partial row. An `undefined` value would otherwise quietly become null. */
+export function checkChanges(changes: unknown): UntypedRow {
+  if (!isPlainObject(changes)) {
+    const hint = changes instanceof Promise ? ' The function cannot be async.' : '';
+    throw new ValidationError(
+      `The changes must be an object of columns and their new values, not ${describeValue(changes)}.${hint}`,
+    );
+  }
+  const unset = Object.keys(changes).find((name) => changes[name] === undefined);
+  if (unset !== undefined)
+    throw new ValidationError(`The new value of "${unset}" is undefined. Give null to clear it, or leave it out.`);
+  return changes;
+}
+
+/** The row with the changes made. A struct keeps the fields that its change leaves out. */
+export function withChanges(row: UntypedRow, changes: UntypedRow, fields: readonly NestedField[]): UntypedRow {
+  const changed = { ...row, ...changes };
+  for (const { name, type } of fields) {
+    const old = row[name];
+    const given = changed[name];
+    if (type.kind !== 'struct' || old === given || !isPlainObject(old) || !isPlainObject(given)) continue;
+    const mentioned = Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined));
+    changed[name] = withChanges(old, mentioned, type.fields);
+  }
+  return changed;
+}
+
+export function batchOfChanged(rows: readonly UntypedRow[], fields: readonly NestedField[], table: string): Batch {
+  return fromRows(rows, fields, locatorOfRows(`${table} (among the changed rows)`));
+}

@@ -1,0 +1,158 @@
+// Reads the files that a change reaches, and gives the rows that it must write.
+import { compactBatch } from '../../../columns/compute/compact.js';
+import { longAt } from '../../../columns/vector/datums.js';
+import { disposable } from '../../../columns/vector/disposable.js';
+import { nullVector } from '../../../columns/vector/layout.js';
+import { indicesOf, take, takeBatch } from '../../../columns/vector/select.js';
+import { type Batch, type FixedVector, int32s, type Vector } from '../../../columns/vector/vector.js';
+import { hasStoredColumns } from '../../../formats/parquet/stored-columns.js';
+import { LAST_UPDATED_SEQUENCE_NUMBER, POS, ROW_ID } from '../../../spec/metadata-columns.js';
+import type { Schema } from '../../../spec/schema.js';
+import { currentSchema } from '../../../spec/table-metadata.js';
+import type { NestedField } from '../../../spec/types.js';
+import { evaluate } from '../../expressions/evaluate.js';
+import { TRUE } from '../../expressions/expression.js';
+import type { TableState } from '../../metadata/model.js';
+import { unionOfPositions } from '../../read/delete-loader.js';
+import type { FileTask } from '../../read/file-task.js';
+import { readTasks } from '../../read/read-tasks.js';
+import { rowsAt, withRowsReplaced } from './changed-rows.js';
+import type { RowCounts, RowMatcher } from './row-change.js';
+
+type Counts = { -readonly [Name in keyof RowCounts]: number };
+
+export class NewRows {
+  readonly #table: TableState;
+  readonly #schema: Schema;
+  readonly #fields: readonly NestedField[];
+  readonly #matcher: RowMatcher;
+  readonly #counts: Counts;
+  readonly #signal: AbortSignal | undefined;
+  readonly #removed = new Map<FileTask, Float64Array[]>();
+  /** For a file whose search stopped early: the last position that was judged. */
+  readonly #judgedUpTo = new Map<FileTask, number>();
+
+  /** `fields` are those of the new rows. The rows that change are added to `counts`. */
+  constructor(
+    table: TableState,
+    fields: readonly NestedField[],
+    matcher: RowMatcher,
+    counts: Counts,
+    signal: AbortSignal | undefined,
+  ) {
+    this.#table = table;
+    this.#schema = currentSchema(table.metadata);
+    this.#fields = fields;
+    this.#matcher = matcher;
+    this.#counts = counts;
+    this.#signal = signal;
+  }
+
+  /** Changed rows, then the others of their files unless deletes are to be merged on read, then inserted rows. */
+  async *batches(tasks: readonly FileTask[], mergesOnRead: boolean): AsyncGenerator<Batch> {
+    yield* this.#search(tasks, !mergesOnRead && this.#matcher.judge !== undefined);
+    if (!mergesOnRead) yield* this.#rewrite(this.touched().filter((task) => !this.isEmptied(task)));
+    for (const batch of this.#matcher.inserts?.() ?? []) {
+      this.#counts.rowsInserted += batch.length;
+      yield this.#withLineage(batch);
+    }
+  }
+
+  /** The files that lose rows. */
+  touched(): FileTask[] {
+    return [...this.#removed.keys()];
+  }
+
+  /** The positions that the search found, ascending. They are all there are unless the file is rewritten. */
+  removedFrom(task: FileTask): Float64Array {
+    return unionOfPositions(this.#removed.get(task) ?? []);
+  }
+
+  isEmptied(task: FileTask): boolean {
+    return this.#removed.get(task)?.reduce((sum, part) => sum + part.length, 0) === task.file.recordCount;
+  }
+
+  /** With `stopsEarly`, a file is left at its first change: the rest is judged as it is rewritten, not read twice. */
+  async *#search(tasks: readonly FileTask[], stopsEarly: boolean): AsyncGenerator<Batch> {
+    const hasEnough = stopsEarly ? (task: FileTask) => this.#judgedUpTo.has(task) : undefined;
+    const fields = [...(this.#matcher.judge ? this.#fields : []), POS];
+    const options = { schema: this.#schema, fields, hasEnough, signal: this.#signal };
+    for await (const { task, batch } of readTasks(this.#table, tasks, options)) {
+      if (hasEnough?.(task)) continue;
+      const { removed, changed } = this.#judge(batch, task);
+      if (removed.every((rows) => rows.length === 0)) continue;
+      const words = positionsOf(batch);
+      const found = removed.map((rows) => Float64Array.from(rows, (row) => longAt(words, row)));
+      if (!this.#removed.get(task)?.push(...found)) this.#removed.set(task, found);
+      if (stopsEarly) this.#judgedUpTo.set(task, longAt(words, batch.length - 1));
+      if (changed) yield changed;
+    }
+  }
+
+  async *#rewrite(tasks: readonly FileTask[]): AsyncGenerator<Batch> {
+    const originals = new Map<FileTask, FileTask>(tasks.map((task) => [{ ...task, residual: TRUE }, task]));
+    const original = (whole: FileTask) => originals.get(whole) as FileTask;
+    const fields = this.#judgedUpTo.size > 0 ? [...this.#fields, POS] : this.#fields;
+    const skipPositions = (whole: FileTask) => this.removedFrom(original(whole));
+    // The row group in which the search found a change is never whole.
+    const keeps = ({ file }: FileTask) => ((file.splitOffsets?.length ?? 0) > 1 ? 'stored' : undefined);
+    const options = { schema: this.#schema, fields, skipPositions, keeps, signal: this.#signal };
+    for await (const { task: whole, batch } of readTasks(this.#table, originals.keys(), options)) {
+      const task = original(whole);
+      let kept: Batch = { length: batch.length, columns: batch.columns.slice(0, this.#fields.length) };
+      const unjudged = this.#unjudged(batch, fields, task);
+      if (unjudged) {
+        // A copy, as the batch is about to be overwritten and freed.
+        const judged = takeBatch(batch, unjudged);
+        const { removed, changed } = this.#judge(judged, task);
+        const inBatch = (rows: Int32Array) => rows.map((row) => unjudged[row]);
+        const [deleted, updated] = removed;
+        if (changed && deleted.length === 0 && hasStoredColumns(kept)) {
+          kept = withRowsReplaced(kept, inBatch(updated), [rowsAt(judged, updated), changed], this.#fields);
+        } else {
+          if (changed) yield changed;
+          const stays = new Uint8Array(batch.length).fill(1);
+          for (const rows of removed) for (const row of inBatch(rows)) stays[row] = 0;
+          kept = compactBatch(kept, stays);
+        }
+      }
+      yield disposable(kept);
+    }
+  }
+
+  /** The rows that pass the filter and that the search did not reach, if there are any. */
+  #unjudged(batch: Batch, fields: readonly NestedField[], task: FileTask): Int32Array | undefined {
+    const last = this.#judgedUpTo.get(task);
+    if (last === undefined) return undefined;
+    const words = positionsOf(batch);
+    if (longAt(words, batch.length - 1) <= last) return undefined;
+    const passes = evaluate(task.residual, batch, fields);
+    for (let row = 0; longAt(words, row) <= last; row++) passes[row] = 0;
+    return passes.includes(1) ? indicesOf(passes) : undefined;
+  }
+
+  /** Which rows go, being deleted or changed, and the new values of the changed ones. */
+  #judge(batch: Batch, task: FileTask): { removed: Int32Array[]; changed?: Batch } {
+    const width = this.#schema.fields.length;
+    const verdict = this.#matcher.judge?.({ length: batch.length, columns: batch.columns.slice(0, width) }, task);
+    const { deleted = new Int32Array(0), updated } = verdict ?? {
+      deleted: Int32Array.from({ length: batch.length }, (_, row) => row),
+    };
+    this.#counts.rowsDeleted += deleted.length;
+    if (!updated) return { removed: [deleted] };
+    this.#counts.rowsUpdated += updated.indices.length;
+    const changed = this.#withLineage(updated.rows, take(batch.columns[width], updated.indices));
+    return { removed: [deleted, updated.indices], changed };
+  }
+
+  /** A new or changed row inherits the sequence number of its commit, and a new row its id too. */
+  #withLineage(rows: Batch, rowIds: Vector = nullVector(ROW_ID.type, rows.length)): Batch {
+    if (this.#fields === this.#schema.fields) return rows;
+    return { ...rows, columns: [...rows.columns, rowIds, nullVector(LAST_UPDATED_SEQUENCE_NUMBER.type, rows.length)] };
+  }
+}
+
+/** They are the last column. */
+function positionsOf(batch: Batch): Int32Array {
+  return int32s(batch.columns.at(-1) as FixedVector);
+}

@@ -1,0 +1,39 @@
+import type { Batch } from '../../../columns/vector/vector.js';
+import type { Schema } from '../../../spec/schema.js';
+import type { Expression } from '../../expressions/expression.js';
+import type { FileTask } from '../../read/file-task.js';
+
+/** What a change does, bound to one schema and made anew for each plan. */
+export interface RowMatcher {
+  /** Only rows that pass are looked at. It also decides which concurrent commits conflict. */
+  readonly filter: Expression;
+  /** Overrules the filter for whole files. */
+  readonly scope?: (task: FileTask) => 'all' | 'none' | 'some';
+  /** Decides for rows that pass, given all of their columns. Without it they are all removed. */
+  readonly judge?: (rows: Batch, task: FileTask) => Verdict;
+  /** New rows, asked for once every row has been judged. */
+  readonly inserts?: () => Iterable<Batch>;
+}
+
+export interface Verdict {
+  readonly deleted?: Int32Array;
+  /** The indices of changed rows, and their new values. */
+  readonly updated?: { readonly indices: Int32Array; readonly rows: Batch };
+}
+
+export interface RowChange {
+  /** Chooses the table's `write.<kind>.*` properties. */
+  readonly kind: 'delete' | 'update' | 'merge';
+  /** Added to the snapshot's summary. */
+  readonly summary?: Readonly<Record<string, string>>;
+  readonly isCopyOnWrite?: boolean;
+  /** Spares the reading that an exact count of deleted rows can take. */
+  readonly isUncounted?: boolean;
+  matcher(schema: Schema): RowMatcher;
+}
+
+export interface RowCounts {
+  readonly rowsInserted: number;
+  readonly rowsUpdated: number;
+  readonly rowsDeleted: number;
+}

@@ -1,0 +1,140 @@
+// A data or delete file of any format, as pieces that can be read on their own and know their rows' positions.
+import { sliceBatch } from '../../columns/vector/select.js';
+import type { Batch } from '../../columns/vector/vector.js';
+import { openAvro } from '../../formats/avro/container.js';
+import { leavesOf, NO_ID, type ParquetField, selectFields, withMappedIds } from '../../formats/parquet/file-schema.js';
+import { type Kept, ParquetFile } from '../../formats/parquet/reader.js';
+import { NAME_MAPPING_PROPERTY, type NameMapping, nameMappingOf, parseNameMapping } from '../../spec/name-mapping.js';
+import { specById, type TableMetadata } from '../../spec/table-metadata.js';
+import type { NestedField } from '../../spec/types.js';
+import { CorruptFileError, UnsupportedFeatureError } from '../../support/errors.js';
+import { type Expression, TRUE } from '../expressions/expression.js';
+import type { DataFile, TableState } from '../metadata/model.js';
+import { pruneRowGroup } from './prune-parquet.js';
+
+export interface Piece {
+  /** The position in the file of its first row. */
+  readonly position: number;
+  readonly rows: number;
+  readonly residual: Expression;
+  /** Reads rows `start` to `end` of the piece: whichever parts of `wanted` the file has, in the file's own types. */
+  read(
+    wanted: readonly NestedField[],
+    start: number,
+    end: number,
+  ): Promise<{ batch: Batch; fields: readonly NestedField[] }>;
+  /** The stored bytes that reading all of it would fetch. */
+  storedBytes(): Promise<number>;
+  /** Roughly what it takes in memory. */
+  readonly weight: number;
+  readonly rowGroup: number;
+}
+
+export interface OpenFile {
+  readonly pieces: readonly Piece[];
+  readonly rowGroups: number;
+}
+
+/** `wanted` must cover all that the pieces will be asked for. */
+export async function openFile(
+  table: TableState,
+  file: DataFile,
+  wanted: readonly NestedField[],
+  filter: Expression = TRUE,
+  keeps?: Kept,
+): Promise<OpenFile> {
+  if (file.keyMetadata?.length) throw new UnsupportedFeatureError('it is encrypted, and encryption is not supported');
+  if (file.fileFormat === 'PARQUET') return openParquet(table, file, wanted, filter, keeps);
+  if (file.fileFormat === 'AVRO') return openAvroData(table, file, filter);
+  throw new UnsupportedFeatureError(`it is an ${file.fileFormat} file, and only Parquet and Avro are supported`);
+}
+
+function checkRowCount(rows: number, file: DataFile): void {
+  if (rows !== file.recordCount)
+    throw new CorruptFileError(`it has ${rows} rows, where its manifest says ${file.recordCount}`);
+}
+
+/** Without the property, names are all there is to go by: those of the table's first schema, which such files predate. */
+function nameMappingFor({ properties, schemas }: TableMetadata): NameMapping {
+  const text = properties[NAME_MAPPING_PROPERTY];
+  return text === undefined ? nameMappingOf(schemas[0].fields) : parseNameMapping(text);
+}
+
+export async function openParquetFile({ io }: TableState, file: DataFile): Promise<ParquetFile> {
+  try {
+    return await ParquetFile.open(io, file.filePath, file.fileSizeInBytes);
+  } catch (error) {
+    // Tools that rewrite the paths inside delete files leave their recorded sizes stale.
+    const size = error instanceof CorruptFileError ? await io.size(file.filePath) : file.fileSizeInBytes;
+    if (size === file.fileSizeInBytes) throw error;
+    return ParquetFile.open(io, file.filePath, size);
+  }
+}
+
+function fieldsWithIds({ metadata }: TableState, file: DataFile, { fields }: ParquetFile): readonly ParquetField[] {
+  if (fields.some((field) => field.id !== NO_ID)) return fields;
+  // An identity partition's value comes before a column that is only matched by name.
+  const fromPartition = specById(metadata, file.specId).fields.filter((field) => field.transform.kind === 'identity');
+  return withMappedIds(fields, nameMappingFor(metadata)).filter(
+    ({ id }) => !fromPartition.some((field) => field.sourceId === id),
+  );
+}
+
+async function openParquet(
+  table: TableState,
+  file: DataFile,
+  wanted: readonly NestedField[],
+  filter: Expression,
+  keeps: Kept | undefined,
+): Promise<OpenFile> {
+  const parquet = await openParquetFile(table, file);
+  checkRowCount(parquet.rowCount, file);
+  const all = fieldsWithIds(table, file, parquet);
+  const selected = selectFields(all, wanted);
+  const leaves = selected.flatMap(leavesOf);
+  const pieces: Piece[] = [];
+  for (let rowGroup = 0; rowGroup < parquet.firstRows.length; rowGroup++) {
+    for (const kept of await pruneRowGroup(parquet, rowGroup, selected, filter)) {
+      for (const range of await parquet.split(kept, leaves)) {
+        pieces.push({
+          position: parquet.firstRows[rowGroup] + range.start,
+          rows: range.end - range.start,
+          residual: kept.residual,
+          weight: parquet.decodedSize(range, leaves),
+          rowGroup,
+          storedBytes: () => parquet.bytesToRead(range, leaves),
+          async read(asked, start, end) {
+            const fields = asked === wanted ? selected : selectFields(all, asked);
+            const part = { rowGroup, start: range.start + start, end: range.start + end };
+            return { batch: await parquet.read(part, fields, keeps), fields };
+          },
+        });
+      }
+    }
+  }
+  return { pieces, rowGroups: parquet.firstRows.length };
+}
+
+const AVRO_PIECE_ROWS = 8192;
+
+async function openAvroData({ io, metadata }: TableState, file: DataFile, residual: Expression): Promise<OpenFile> {
+  const { projectAvro } = await import('../../formats/avro/data-file.js');
+  const avro = await openAvro(await io.read(file.filePath));
+  const pieces: Piece[] = [];
+  let position = 0;
+  for (let next = 0; next < avro.blocks.length; ) {
+    const first = next;
+    let rows = 0;
+    while (next < avro.blocks.length && rows < AVRO_PIECE_ROWS) rows += avro.blocks[next++].count;
+    const blocks = avro.blocks.slice(first, next);
+    const size = blocks.reduce((sum, block) => sum + block.stored.length, 0);
+    const read: Piece['read'] = async (asked, start, end) => {
+      const projection = projectAvro(avro, asked, nameMappingFor(metadata));
+      return { batch: sliceBatch(projection.read(blocks), start, end), fields: projection.fields };
+    };
+    pieces.push({ position, rows, residual, weight: size * 8, rowGroup: 0, storedBytes: async () => size, read });
+    position += rows;
+  }
+  checkRowCount(position, file);
+  return { pieces, rowGroups: 1 };
+}

@@ -1,0 +1,193 @@
+// The one read path: file tasks to batches, with deletes and filters applied and positions kept.
+
+import { MEMORY } from '#platform';
+import { compactBatch } from '../../columns/compute/compact.js';
+import { evolveBatch } from '../../columns/convert/evolve.js';
+import { sliceBatch } from '../../columns/vector/select.js';
+import { type Batch, fixedVector } from '../../columns/vector/vector.js';
+import type { Kept } from '../../formats/parquet/reader.js';
+import { DELETED } from '../../spec/metadata-columns.js';
+import type { AnySchema } from '../../spec/schema.js';
+import type { NestedField } from '../../spec/types.js';
+import { mapAhead, pacer, settleAll } from '../../support/concurrency.js';
+import { inFile, throwIfAborted } from '../../support/errors.js';
+import { evaluate } from '../expressions/evaluate.js';
+import { fieldIdsOf, TRUE } from '../expressions/expression.js';
+import type { TableState } from '../metadata/model.js';
+import { DeleteLoader, type Deletes, matchKeysOf, NO_POSITIONS, unionOfPositions } from './delete-loader.js';
+import { readColumns } from './file-columns.js';
+import type { FileTask } from './file-task.js';
+import { type OpenFile, openFile, type Piece } from './open-file.js';
+import { fieldAlong, mergeFields } from './projection.js';
+
+export interface ReadOptions {
+  /** The schema that the tasks' filters were bound to. */
+  readonly schema: AnySchema;
+  /** The columns to return, which may include metadata columns. With `_deleted`, deleted rows are returned too. */
+  readonly fields: readonly NestedField[];
+  /** More positions to leave out of a file, ascending. */
+  readonly skipPositions?: (task: FileTask) => ArrayLike<number> | undefined;
+  /** Once this is true, no more of the task is read. It is first asked after the task's first piece has been consumed. */
+  readonly hasEnough?: (task: FileTask) => boolean;
+  /** Reads nothing ahead, for a consumer that will probably stop early. */
+  readonly isFrugal?: boolean;
+  /** Of use only with the columns that come out whole. */
+  readonly keeps?: (task: FileTask) => Kept | undefined;
+  readonly signal?: AbortSignal;
+}
+
+export interface TaskBatch<Task> {
+  readonly task: Task;
+  readonly batch: Batch;
+}
+
+interface Work<Task> {
+  readonly task: Task;
+  readonly piece: Piece;
+  /** Whether the task's other pieces wait for this one. */
+  readonly isProbe: boolean;
+  readonly deletes: Deletes;
+  /** The returned columns and those that the filter and the deletes need. */
+  readonly fields: readonly NestedField[];
+}
+
+/** What is decoded ahead of the consumer is bounded by its budget, or else by two pieces. */
+const PIECES_AHEAD = 16;
+/** From this size on, the filter's columns are read first, and the others only where rows match. */
+const TWO_STEP_ROWS = 4096;
+
+/** Batches come in the order of the tasks and of the rows in their files. None is empty. */
+export async function* readTasks<Task extends FileTask>(
+  table: TableState,
+  tasks: Iterable<Task>,
+  options: ReadOptions,
+): AsyncGenerator<TaskBatch<Task>> {
+  const loader = new DeleteLoader(table, options.schema);
+  async function* allWork(): AsyncGenerator<Work<Task>> {
+    for await (const work of mapAhead(tasks, options.isFrugal ? 2 : MEMORY.filesOpenedAtOnce, (task) =>
+      prepare(table, task, loader, options),
+    ))
+      for (const each of work) if (!options.hasEnough?.(each.task)) yield each;
+  }
+  const weigh = ({ piece, isProbe }: Work<Task>) =>
+    isProbe
+      ? PIECES_AHEAD
+      : Math.min(PIECES_AHEAD / 2, Math.max(1, Math.ceil((piece.weight / MEMORY.readAhead) * PIECES_AHEAD)));
+  const read = async (work: Work<Task>) => {
+    try {
+      throwIfAborted(options.signal);
+      return { task: work.task, batch: await readPiece(table, work, options.fields) };
+    } catch (error) {
+      throw inFile(error, 'data file', work.task.file.filePath);
+    }
+  };
+  const pace = pacer();
+  throwIfAborted(options.signal);
+  for await (const { task, batch } of mapAhead(allWork(), options.isFrugal ? 1 : PIECES_AHEAD, read, weigh)) {
+    await pace();
+    throwIfAborted(options.signal);
+    if (batch) yield { task, batch };
+  }
+}
+
+/** Opens a task's file for the columns that reading it takes. */
+export async function openTask(
+  table: TableState,
+  task: FileTask,
+  loader: DeleteLoader,
+  options: ReadOptions,
+): Promise<OpenFile & { fields: readonly NestedField[] }> {
+  const filtered = [...fieldIdsOf(task.residual)].map((id) => fieldAlong(options.schema.findPath(id) as NestedField[]));
+  const fields = mergeFields(options.fields, [...filtered, ...loader.fieldsFor(task.deletes)]);
+  try {
+    return { ...(await openFile(table, task.file, fields, task.residual, options.keeps?.(task))), fields };
+  } catch (error) {
+    throw inFile(error, 'data file', task.file.filePath);
+  }
+}
+
+async function prepare<Task extends FileTask>(
+  table: TableState,
+  task: Task,
+  loader: DeleteLoader,
+  options: ReadOptions,
+): Promise<Work<Task>[]> {
+  const opening = openTask(table, task, loader, options);
+  const loading = task.deletes.length > 0 ? loader.load(task.file.filePath, task.deletes) : undefined;
+  await settleAll<unknown>(loading ? [opening, loading] : [opening]);
+  const { pieces, fields } = await opening;
+  const { positions = NO_POSITIONS, equalities = [] } = (await loading) ?? {};
+  const skipped = options.skipPositions?.(task);
+  const deletes = { positions: skipped ? unionOfPositions([positions, skipped]) : positions, equalities };
+  const probes = options.hasEnough !== undefined && pieces.length > 1;
+  return pieces.map((piece, index) => ({ task, piece, isProbe: probes && index === 0, deletes, fields }));
+}
+
+async function readPiece(
+  { metadata }: TableState,
+  { task, piece, deletes, fields }: Work<FileTask>,
+  returned: readonly NestedField[],
+): Promise<Batch | undefined> {
+  const tested = fieldIdsOf(piece.residual);
+  const showsDeleted = fields.some((field) => field.id === DELETED.id);
+  const holdsTested = (field: NestedField): boolean =>
+    tested.has(field.id) || (field.type.kind === 'struct' && field.type.fields.some(holdsTested));
+  const first =
+    piece.residual !== TRUE && piece.rows >= TWO_STEP_ROWS && !showsDeleted ? fields.filter(holdsTested) : fields;
+  let batch = await readColumns(metadata, task, piece, first);
+  let [matches, start]: [Uint8Array | undefined, number] = [undefined, 0];
+  if (first !== fields) {
+    matches = evaluate(piece.residual, batch, first);
+    start = matches.indexOf(1);
+    if (start < 0) return undefined;
+    const end = matches.lastIndexOf(1) + 1;
+    const second = fields.filter((field) => !first.includes(field));
+    const rest = await readColumns(metadata, task, piece, second, start, end);
+    const columns = [...sliceBatch(batch, start, end).columns, ...rest.columns];
+    batch = evolveBatch({ length: end - start, columns }, [...first, ...second], fields);
+    matches = matches.subarray(start, end);
+  }
+  let live = liveRows(batch, fields, deletes, piece.position + start);
+  if (showsDeleted && live) {
+    const flags = fixedVector(
+      1,
+      batch.length,
+      live.map((isLive) => isLive ^ 1),
+    );
+    batch = {
+      ...batch,
+      columns: batch.columns.map((column, index) => (fields[index].id === DELETED.id ? flags : column)),
+    };
+    live = undefined;
+  }
+  matches ??= piece.residual === TRUE ? undefined : evaluate(piece.residual, batch, fields);
+  for (let i = 0; matches && live && i < matches.length; i++) matches[i] &= live[i];
+  const mask = matches ?? live;
+  if (batch.length === 0 || (mask && !mask.includes(1))) return undefined;
+  const projected = evolveBatch(batch, fields, returned);
+  return mask ? compactBatch(projected, mask) : projected;
+}
+
+/** A mask of the rows that no delete removes; `undefined` where that is plainly all of them. */
+function liveRows(
+  batch: Batch,
+  fields: readonly NestedField[],
+  { positions, equalities }: Deletes,
+  position: number,
+): Uint8Array | undefined {
+  let [first, end] = [0, positions.length];
+  while (first < end) {
+    const middle = (first + end) >>> 1;
+    if (positions[middle] < position) first = middle + 1;
+    else end = middle;
+  }
+  if (equalities.length === 0 && !(positions[first] < position + batch.length)) return undefined;
+  const live = new Uint8Array(batch.length).fill(1);
+  for (let i = first; i < positions.length && positions[i] < position + batch.length; i++)
+    live[positions[i] - position] = 0;
+  for (const { columns, keys } of equalities) {
+    const rowKeys = matchKeysOf(batch, fields, columns);
+    for (const deleted of keys) deleted.markKnown(rowKeys, live, 0);
+  }
+  return live;
+}

@@ -1,1 +1,0 @@
-export { READS_AT_ONCE } from '../manifests/walk.js';
