@@ -11,7 +11,6 @@ import { checkWriteOptions, type WriteOptions } from '../engine/change/write-opt
 import type { TableState } from '../engine/metadata/model.js';
 import { defineTable, type TableDefinition, type TableLayout } from '../spec/new-table.js';
 import type { AnySchema, Schema } from '../spec/schema.js';
-import { isDeclared } from '../spec/schema-builder.js';
 import type { Snapshot } from '../spec/snapshot.js';
 import { currentSchema } from '../spec/table-metadata.js';
 import { type PropertyValues, toProperties } from '../spec/table-properties.js';
@@ -173,7 +172,7 @@ export class Catalog {
       return this.#tableOf(name, await this.#backend.createTable(name, definition, options.location), schema);
     } catch (error) {
       if (!(options.ifNotExists && error instanceof TableAlreadyExistsError)) throw error;
-      return this.#tableOf(name, await this.#backend.loadTable(name), isDeclared(schema) ? schema : undefined);
+      return this.#tableOf(name, await this.#backend.loadTable(name), schema.isDeclared ? schema : undefined);
     }
   }
 
@@ -369,7 +368,7 @@ export class Catalog {
       async () => (await backend.refusal?.(handle.state)) && backend.refusal?.(await handle.refresh()),
       this.#queues,
     );
-    return new Table(handle, expected && isDeclared(expected) ? expected : undefined, { catalog: this, name });
+    return new Table(handle, expected?.isDeclared ? expected : undefined, { catalog: this, name });
   }
 
   #define(schema: AnySchema, layout: TableLayout): TableDefinition {

@@ -121,14 +121,5 @@ export const t = {
  */
 export function schema<C extends Columns>(columns: C): Schema<ColumnsRow<C>, ColumnsInput<C>> {
   let lastId = 0;
-  const built = new Schema<ColumnsRow<C>, ColumnsInput<C>>(assignFieldIds(fieldsOf(columns), () => ++lastId));
-  declared.add(built);
-  return built;
-}
-
-const declared = new WeakSet<object>();
-
-/** Whether a schema came from `schema()`, and so stands for row types that must stay true. */
-export function isDeclared(candidate: object): boolean {
-  return declared.has(candidate);
+  return new Schema<ColumnsRow<C>, ColumnsInput<C>>(assignFieldIds(fieldsOf(columns), () => ++lastId)).declare();
 }

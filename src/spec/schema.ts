@@ -13,12 +13,24 @@ export class Schema<Row = UntypedRow, Input = Row> {
   readonly schemaId: number;
   readonly fields: readonly NestedField[];
   readonly identifierFieldIds: readonly number[];
+  #isDeclared = false;
   #paths: Map<number, readonly NestedField[]> | undefined;
 
   constructor(fields: readonly NestedField[], schemaId = 0, identifierFieldIds: readonly number[] = []) {
     this.schemaId = schemaId;
     this.fields = fields;
     this.identifierFieldIds = identifierFieldIds;
+  }
+
+  /** @internal Whether it came from `schema()`, and so stands for row types that must stay true. */
+  get isDeclared(): boolean {
+    return this.#isDeclared;
+  }
+
+  /** @internal */
+  declare(): this {
+    this.#isDeclared = true;
+    return this;
   }
 
   /** The field with this id or dotted name, at any depth. */

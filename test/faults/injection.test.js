@@ -34,12 +34,15 @@ async function inject(operation, { seed, calls, states }, index, fault) {
     () => undefined,
     (thrown) => thrown,
   );
-  expect(world.calls.length, where).toBeGreaterThan(index);
+  expect(world.injected, where).toContain(fault);
   counts[fault] = (counts[fault] ?? 0) + 1;
   world.arm();
   const state = world.isStill(seed) ? states[0] : await world.describe();
   expect(states, where).toContain(state);
-  if (!error) return expect(state, `${where} was acknowledged`).toBe(states.at(-1));
+  if (!error) {
+    expect(state, `${where} was acknowledged`).toBe(states.at(-1));
+    return 'survived';
+  }
   expect(error, where).toBeInstanceOf(IcebergError);
   expect(error.code, `${where}: ${error.message}`).toMatch(/^(STORAGE|CATALOG|COMMIT_STATE_UNKNOWN)$/);
   if (!operation.steps && !(error instanceof CommitStateUnknownError))
@@ -48,14 +51,17 @@ async function inject(operation, { seed, calls, states }, index, fault) {
     await run();
     expect(await world.describe(), `${where}, tried again`).toBe(states.at(-1));
   }
+  return 'failed';
 }
 
 test.each(OPERATIONS)('$name leaves the old state or the new one, whichever call fails', async (operation) => {
   const rehearsal = await rehearse(operation);
   if (!operation.steps) expect(rehearsal.states).toHaveLength(2);
+  const outcomes = [];
   for (const [index, call] of rehearsal.calls.entries()) {
-    for (const fault of faultsOf(call)) await inject(operation, rehearsal, index, fault);
+    for (const fault of faultsOf(call)) outcomes.push(await inject(operation, rehearsal, index, fault));
   }
+  expect(outcomes).toContain('failed');
 });
 
 // These wait for the commit to show, so they run side by side.
@@ -66,4 +72,5 @@ test('a commit whose request is lost is never acknowledged', async () => {
     await Promise.all(commits.map((index) => inject(operation, rehearsal, index, 'lost request')));
   });
   await Promise.all(runs);
+  expect(counts['lost request']).toBeGreaterThan(OPERATIONS.length / 2);
 });

@@ -20,6 +20,8 @@ export const faultsOf = (call) => ['error', ...(FAULTS[call] ? ['power loss', ..
 
 export class World {
   calls = [];
+  /** The faults that have been thrown since it was armed. */
+  injected = [];
   /** Called after each change of a pointer. */
   onCommit = () => {};
   #plan;
@@ -46,6 +48,7 @@ export class World {
   /** Counts calls from here on, and fails the one at `index`. Without arguments, all is well again. */
   arm(index, fault) {
     this.calls = [];
+    this.injected = [];
     this.#plan = { index, fault };
     this.#lasting = undefined;
   }
@@ -58,6 +61,7 @@ export class World {
     const isStopped = this.#lasting === 'power loss' || FAULTS[name]?.includes(this.#lasting);
     const fault = isStopped ? this.#lasting : planned;
     if (!fault) return effect(false);
+    this.injected.push(fault);
     if (fault === 'lost answer' || fault === 'short write') effect(fault === 'short write');
     if (name === 'point' && fault.startsWith('lost')) throw new CommitStateUnknownError(`Injected: ${fault}.`);
     throw new (name === 'point' || name === 'look up' ? CatalogError : StorageError)(`Injected: ${fault}.`);

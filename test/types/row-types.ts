@@ -98,3 +98,9 @@ same<bigint>()(changed._commit_snapshot_id);
 same<Date | null>()((await table.versions({ key: 'id' }).toArray())[0].valid_to);
 same<Row | null>()((await table.scan().joinAsOf(table, { on: 'id', at: 'at' }).toArray())[0].dimension);
 same<Row | null>()((await table.scan().joinAsOf(table.versions(), { on: 'id', at: 'at' }).toArray())[0].dimension);
+
+// A catalog's properties may come from anywhere that gives text.
+declare const fromFile: Record<string, string>;
+declare const mixed: Record<string, string | number | boolean>;
+await loadCatalog('a', fromFile);
+await loadCatalog('b', mixed);

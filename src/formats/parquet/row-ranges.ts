@@ -1,3 +1,5 @@
+// A large row group is read in parts: cut by its page index or, where a local file has none and one column is most of the
+// work, by its page headers.
 import { MEMORY } from '#platform';
 import type { LeafField } from './file-schema.js';
 import type { PageIndexes } from './page-indexes.js';
