@@ -1,4 +1,6 @@
 // Runs the workloads and prints a Markdown report. README.md gives the method.
+import { existsSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { measure } from './runner/measure.js';
 import { report } from './runner/report.js';
@@ -12,12 +14,20 @@ function count(text) {
   return Number(text);
 }
 
+function builtCheckout(text) {
+  // npm runs a script in the package's folder, and the path is meant from where it was typed.
+  const folder = resolve(process.env.INIT_CWD ?? '.', text);
+  if (!existsSync(join(folder, 'dist'))) throw new InvalidArgumentError('It has no dist/. Run `npm ci` there first.');
+  return folder;
+}
+
 const program = new Command('npm run bench --')
   .option('--quick', 'a twentieth of the data and one repeat: shows that everything runs')
   .option('--only <names>', 'these workloads or sections, separated by commas', list)
   .option('--side <names>', 'time only these sides, such as icecore, and reuse the stored figures of the others', list)
   .addOption(new Option('--peers <which>', 'all adds the newest PyIceberg, Polars and DuckDB').choices(['all']))
   .option('--node20', 'also time icecore on Node 20')
+  .option('--against <folder>', 'also time the icecore that is built in another checkout', builtCheckout)
   .option('--repeats <count>', 'timed repeats of each side', count)
   .option('--list', 'name the workloads')
   .parse();

@@ -1,6 +1,7 @@
 import { availableParallelism, cpus, totalmem } from 'node:os';
 
 const NODE20_ALLOWANCE = 1.5;
+const AGAINST_ALLOWANCE = 1.05;
 const HEADINGS = ['Workload', 'icecore', 'Compared with', 'Ratio', 'First step', 'Target', 'Peak memory', 'Floor'];
 
 const number = (value) => (value < 100 ? value.toPrecision(3) : Math.round(value).toLocaleString('en-US'));
@@ -13,20 +14,22 @@ export function report(results, options) {
   const machine = `${availableParallelism()} cores (${cpus()[0]?.model}), ${Math.round(totalmem() / 2 ** 30)} GiB`;
   const parts = ['# Benchmark', `${machine}. icecore on Node 24; PyIceberg 0.11.1. Times are medians.`];
   if (options.quick) parts.push('**Quick mode: a twentieth of the data. The targets are not meant for these sizes.**');
+  if (options.against) parts.push(`The other checkout is ${options.against}.`);
   if (options.side) parts.push('A time marked † is stored from an earlier run.');
 
   for (const section of new Set(results.map(({ workload }) => workload.section))) {
     const rows = results
       .filter(({ workload }) => workload.section === section)
       .map((result) => summary(result, options));
-    parts.push(`## ${section}`, table(options.node20 ? [...HEADINGS, 'Node 20'] : HEADINGS, rows));
+    const added = [options.node20 && 'Node 20', options.against && 'The other checkout'].filter(Boolean);
+    parts.push(`## ${section}`, table([...HEADINGS, ...added], rows));
   }
   const headings = ['Workload', 'Side', 'Median', 'Range', 'Over icecore', 'Peak memory', 'Note'];
   parts.push('## Every side', table(headings, results.flatMap(details)));
   return parts.join('\n\n');
 }
 
-function summary({ workload, figures }, { node20 }) {
+function summary({ workload, figures }, { node20, against }) {
   const { title, baseline, firstStep, target, atMost, maxMegabytes } = workload;
   const { icecore, floor, 'icecore-node20': onNode20 } = figures;
   // `atMost` bounds a cost, so its ratio is the other way up.
@@ -48,7 +51,15 @@ function summary({ workload, figures }, { node20 }) {
       : peak,
     aboveFloor ? `${time(floor)}; icecore takes ${number(aboveFloor)}x` : time(floor),
     ...(node20 ? [slowdown ? `${time(onNode20)} (${withinAllowance(slowdown)})` : time(onNode20)] : []),
+    ...(against ? [comparedWith(figures['icecore-against'], icecore)] : []),
   ];
+}
+
+function comparedWith(other, icecore) {
+  const ratio = ratioOf(icecore, other);
+  if (!ratio) return time(other);
+  const judged = verdict(`at most ${AGAINST_ALLOWANCE}x`, ratio <= AGAINST_ALLOWANCE);
+  return `${time(other)}; icecore takes ${number(ratio)}x (${judged})`;
 }
 
 function withinAllowance(slowdown) {

@@ -8,6 +8,7 @@ import { PYTHON } from '../../test/interop/support/python.js';
 import { benchPython } from '../support/referee.js';
 
 const WORKER = fileURLToPath(new URL('worker.js', import.meta.url));
+const OTHER_CHECKOUT = new URL('other-checkout.js', import.meta.url).href;
 const EXTRA_PEERS = ['polars', 'duckdb'];
 /** The other Python sides run in the interop tests' environment. */
 const IN_NEWEST_ENVIRONMENT = ['pyiceberg-newest', 'polars'];
@@ -16,7 +17,7 @@ const IN_NEWEST_ENVIRONMENT = ['pyiceberg-newest', 'polars'];
  * Each side has a `name` for the report, the `key` of its code in the workload, and `start()`.
  * An `extra` side that cannot do the job is reported without failing the run.
  */
-export function sidesOf(workload, { peers, node20 }) {
+export function sidesOf(workload, { peers, node20, against }) {
   const onNode = (name, key, major) => ({ name, key, start: () => startNode(workload, key, major) });
   const onPython = (name, key, extra) => ({ name, key, extra, start: () => startPython(workload.sides[key], name) });
   const sides = [];
@@ -24,17 +25,22 @@ export function sidesOf(workload, { peers, node20 }) {
     const extra = EXTRA_PEERS.includes(key);
     if (extra && peers !== 'all') continue;
     sides.push(typeof code === 'string' ? onPython(key, key, extra) : onNode(key, key, 24));
+    if (key === 'icecore' && against) {
+      // An older icecore may lack what a workload needs.
+      sides.push({ name: 'icecore-against', key, extra: true, start: () => startNode(workload, key, 24, against) });
+    }
     if (key === 'icecore' && node20) sides.push(onNode('icecore-node20', key, 20));
     if (key === 'pyiceberg' && peers === 'all') sides.push(onPython('pyiceberg-newest', key, true));
   }
   return sides;
 }
 
-async function startNode(workload, key, major) {
+async function startNode(workload, key, major, checkout) {
   const execPath = join(await condaEnvironment(`node${major}`, [`nodejs=${major}`]), 'bin/node');
   const child = fork(WORKER, [workload.url, key], {
     execPath,
-    execArgv: ['--expose-gc'],
+    execArgv: ['--expose-gc', ...(checkout ? ['--import', OTHER_CHECKOUT] : [])],
+    env: { ...process.env, ICECORE_BENCH_CHECKOUT: checkout },
     stdio: ['ignore', 2, 2, 'ipc'],
   });
   const ended = once(child, 'exit').then(([status, signal]) => [{ error: `Node ended: ${signal ?? status}` }]);

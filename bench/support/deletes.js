@@ -4,7 +4,7 @@ import { loadTable, newTable, readArrow } from './tables.js';
 
 const orderId = (number) => `ORD-${String(number).padStart(9, '0')}`;
 
-/** A scan of 2M rows of which `remove(table, orderIds)` deleted every hundredth, against the same scan without deletes. */
+/** A scan of 2M rows of which `remove(table, orderIds, folder)` deleted every hundredth, against the same scan without deletes. */
 export function scanWithDeletes(kind, formatVersion, remove) {
   const side = (hasDeletes) => ({
     async build({ input, folder }) {
@@ -16,6 +16,7 @@ export function scanWithDeletes(kind, formatVersion, remove) {
         await remove(
           table,
           Array.from({ length: input.rows / 100 }, (_, i) => orderId(i * 100 + 7)),
+          folder,
         );
     },
     async repeat({ folder, time }) {

@@ -1,11 +1,13 @@
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { fileURLToPath } from 'node:url';
+import { copyFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { linkIcecore } from '../../support/checkout.js';
 import { arrowFile } from '../../support/inputs.js';
 import { buildOwnTable } from '../../support/tables.js';
 
-const PROGRAM = fileURLToPath(new URL('../../support/first-row.js', import.meta.url));
+const programIn = (folder) => join(folder, 'first-row.mjs');
 
 /** Times a new Node process up to its first output, and gives that output. */
 async function firstOutput(args, time) {
@@ -38,7 +40,14 @@ export default {
   memory: false,
   prepare: async () => ({ source: await arrowFile('orders', 40) }),
   sides: {
-    icecore: { build: buildOwnTable, repeat: ({ folder, time }) => firstOutput([PROGRAM, folder], time) },
+    icecore: {
+      async build({ input, folder }) {
+        await buildOwnTable({ input, folder });
+        linkIcecore(folder);
+        copyFileSync(new URL('../../support/first-row.js', import.meta.url), programIn(folder));
+      },
+      repeat: ({ folder, time }) => firstOutput([programIn(folder), folder], time),
+    },
     pyiceberg: pythonSide('pyiceberg'),
     polars: pythonSide('polars'),
     floor: {

@@ -1,8 +1,21 @@
 import assert from 'node:assert/strict';
-import { watchReads } from '../../../test/support/watch-reads.js';
+import { serveFolder } from '../../support/file-server.js';
 import { appendInCommits, loadTable, newTable } from '../../support/tables.js';
 
 const FILES = 200;
+
+/** The files that the diff reads: it is done again, through a server that sees them. */
+async function filesRead({ metadata, metadataLocation }, options) {
+  const { openTable } = await import('icecore');
+  const { url, served, stop } = await serveFolder(metadata.location.replace(/^file:(\/\/)?/, ''));
+  try {
+    const table = await openTable(metadataLocation, { relocate: { from: metadata.location, to: url } });
+    await table.diff(options).toArray();
+    return [...new Set(served)];
+  } finally {
+    stop();
+  }
+}
 
 export default {
   title: 'Diff one small commit on a table of 200 files',
@@ -18,9 +31,10 @@ export default {
       },
       async repeat({ folder, time, note }) {
         const table = await loadTable(folder);
-        const [from, reads] = [table.currentSnapshot().parentSnapshotId, watchReads(table)];
-        const changes = await time(() => table.diff({ from, key: 'id' }).toArray());
-        const count = (pattern) => new Set(reads.filter((path) => pattern.test(path))).size;
+        const options = { from: table.currentSnapshot().parentSnapshotId, key: 'id' };
+        const changes = await time(() => table.diff(options).toArray());
+        const reads = await filesRead(table, options);
+        const count = (pattern) => reads.filter((path) => pattern.test(path)).length;
         const [dataFiles, metadataFiles] = [count(/\.parquet$/), count(/\.avro$/)];
         note(`read ${dataFiles} data files, and ${metadataFiles} manifests and manifest lists`);
         return { dataFiles, types: changes.map((row) => row._change_type) };
