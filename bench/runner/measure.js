@@ -7,7 +7,7 @@ import { sidesOf } from './sides.js';
 const REPEATS = 5;
 const QUICK_DIVISOR = 20;
 
-/** The figures of each side, by name: `{ milliseconds, samples, peakBytes, note, stored }` or `{ error }`. */
+/** The figures of each side, by name: `{ milliseconds, samples, peakBytes, bytes, note, stored }` or `{ error }`. */
 export async function measure(workload, options) {
   const store = join(cacheFolder, 'bench-figures', options.quick ? 'quick' : 'full', workload.name);
   const fileOf = (side) => join(store, `${side.name}.json`);
@@ -75,12 +75,15 @@ async function repeat(workload, { side, folder, process, samples }, input) {
   const note = side.key === 'floor' ? undefined : await workload.check(evidence, input);
   samples.push({ note, ...sample });
   const label = samples.length === 1 ? 'warm-up' : `repeat ${samples.length - 1}`;
-  console.error(`${workload.name}, ${side.name}, ${label}: ${sample.milliseconds.toFixed(1)} ms`);
+  const weight = sample.bytes ? `, ${sample.bytes.toLocaleString('en-US')} bytes` : '';
+  console.error(`${workload.name}, ${side.name}, ${label}: ${sample.milliseconds.toFixed(1)} ms${weight}`);
 }
 
 function summarise([warmUp, ...timed]) {
   const samples = timed.map(({ milliseconds }) => milliseconds).sort((a, b) => a - b);
   const milliseconds = (samples[samples.length >> 1] + samples[(samples.length - 1) >> 1]) / 2;
+  // A bound on bytes must hold every time, so the worst repeat counts.
+  const { bytes, note } = [warmUp, ...timed].reduce((worst, sample) => (worst.bytes > sample.bytes ? worst : sample));
   // The first peak is the only one that no check has added to.
-  return { milliseconds, samples, peakBytes: warmUp.peakBytes, note: timed.at(-1).note };
+  return { milliseconds, samples, peakBytes: warmUp.peakBytes, bytes, note };
 }

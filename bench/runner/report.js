@@ -6,6 +6,7 @@ const HEADINGS = ['Workload', 'icecore', 'Compared with', 'Ratio', 'First step',
 
 const number = (value) => (value < 100 ? value.toPrecision(3) : Math.round(value).toLocaleString('en-US'));
 const megabytes = (bytes) => `${Math.round(bytes / 1e6)} MB`;
+const weight = (bytes) => (bytes < 1e6 ? `${(bytes / 1e3).toFixed(1)} kB` : `${(bytes / 1e6).toFixed(1)} MB`);
 const verdict = (goal, met) => `${goal}: ${met ? 'met' : '**missed**'}`;
 const ratioOf = (a, b) => (a?.milliseconds && b?.milliseconds ? a.milliseconds / b.milliseconds : undefined);
 
@@ -31,6 +32,7 @@ export function report(results, options) {
 
 function summary({ workload, figures }, { node20, against }) {
   const { title, baseline, firstStep, target, atMost, maxMegabytes } = workload;
+  if (workload.maxBytes) return weighed(workload, figures, [node20 && 'icecore-node20', against && 'icecore-against']);
   const { icecore, floor, 'icecore-node20': onNode20 } = figures;
   // `atMost` bounds a cost, so its ratio is the other way up.
   const ratio = atMost ? ratioOf(icecore, figures[baseline]) : ratioOf(figures[baseline], icecore);
@@ -55,6 +57,22 @@ function summary({ workload, figures }, { node20, against }) {
   ];
 }
 
+/** The row of a workload whose figure is a number of bytes. */
+function weighed({ title, maxBytes }, figures, addedSides) {
+  const shown = (figure) => (figure?.bytes ? weight(figure.bytes) : time(figure));
+  const bytes = figures.icecore?.bytes;
+  const goal = `at most ${weight(maxBytes)}`;
+  const cells = {
+    Workload: title,
+    icecore: shown(figures.icecore),
+    Target: bytes ? verdict(goal, bytes <= maxBytes) : goal,
+  };
+  return [
+    ...HEADINGS.map((heading) => cells[heading]),
+    ...addedSides.filter(Boolean).map((side) => shown(figures[side])),
+  ];
+}
+
 function comparedWith(other, icecore) {
   const ratio = ratioOf(icecore, other);
   if (!ratio) return time(other);
@@ -76,7 +94,9 @@ function details({ workload, figures }) {
       figure.samples && `${number(figure.samples[0])} to ${number(figure.samples.at(-1))}`,
       ratio && `${number(ratio)}x`,
       side !== 'floor' && peakOf(workload, figure),
-      figure.error ? causeOf(figure.error) : figure.note,
+      figure.error
+        ? causeOf(figure.error)
+        : [figure.bytes && weight(figure.bytes), figure.note].filter(Boolean).join(': '),
     ];
   });
 }

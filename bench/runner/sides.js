@@ -49,13 +49,15 @@ async function startNode(workload, key, major, checkout) {
     if (error) throw new Error(error);
     return value;
   }
+  function call(step, context) {
+    child.send({ step, context });
+    return reply();
+  }
   await reply();
   return {
-    call(step, context) {
-      child.send({ step, context });
-      return reply();
-    },
+    call,
     async close() {
+      if (child.connected) await call('close').catch((error) => console.error(`${workload.name}: ${error.message}`));
       // Node can deadlock in `process.exit()` while V8 compiles on another thread, and each step has cleaned up already.
       child.kill('SIGKILL');
       await ended;

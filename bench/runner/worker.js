@@ -7,6 +7,7 @@ const SETTLE_MS = 100;
 
 const [url, key] = process.argv.slice(2);
 const side = (await import(url)).default.sides[key];
+const deferred = [];
 
 const steps = {
   async build(context) {
@@ -24,8 +25,13 @@ const steps = {
       return result;
     }
     const note = (text) => Object.assign(sample, { note: text });
-    const evidence = await side.repeat({ ...context, time, note });
+    const weigh = (bytes) => Object.assign(sample, { bytes });
+    const defer = (action) => deferred.push(action);
+    const evidence = await side.repeat({ ...context, time, note, weigh, defer });
     return { ...sample, evidence };
+  },
+  async close() {
+    for (const action of deferred.reverse()) await action();
   },
 };
 

@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { copyFileSync } from 'node:fs';
+import { copyFileSync, mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { linkIcecore } from '../../support/checkout.js';
+import { checkoutFolder } from '../../support/checkout.js';
 import { arrowFile } from '../../support/inputs.js';
 import { buildOwnTable } from '../../support/tables.js';
 
@@ -43,7 +43,8 @@ export default {
     icecore: {
       async build({ input, folder }) {
         await buildOwnTable({ input, folder });
-        linkIcecore(folder);
+        mkdirSync(join(folder, 'node_modules'));
+        symlinkSync(checkoutFolder(), join(folder, 'node_modules/icecore'));
         copyFileSync(new URL('../../support/first-row.js', import.meta.url), programIn(folder));
       },
       repeat: ({ folder, time }) => firstOutput([programIn(folder), folder], time),

@@ -1,0 +1,3 @@
+import { steps } from './scan-steps.js';
+
+globalThis.steps = steps;

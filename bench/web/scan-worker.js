@@ -1,0 +1,4 @@
+import { steps } from './scan-steps.js';
+import { workerOf } from './worker-of.js';
+
+export default workerOf(steps);
