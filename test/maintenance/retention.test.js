@@ -63,3 +63,13 @@ test('a head that was left before the metadata log begins stays for one more per
   expect(table.snapshots().map((each) => each.snapshotId)).not.toContain(snapshotId);
   expect(Object.keys(table.properties())).not.toContain('icecore.former-heads');
 });
+
+test('a snapshot whose tag was just removed stays, until that is past the cut-off too', async () => {
+  const { table, snapshots } = await daysAgo(9, () => tableOf([[1], [2], [3]]));
+  const { snapshotId } = snapshots[1];
+  await daysAgo(9, () => table.manageSnapshots().createTag('kept', { snapshotId }).commit());
+  await table.manageSnapshots().removeTag('kept').commit();
+  expect((await table.maintenance.expireSnapshots()).commitsExpired).toBe(1);
+  expect(await column(table, 'id', { snapshotId })).toEqual([1, 2]);
+  expect((await table.maintenance.expireSnapshots(EVERYTHING)).commitsExpired).toBe(1);
+});

@@ -1,7 +1,7 @@
 // A catalog that only maps names to metadata files, and so writes those files itself.
 
 import type { TableChange } from '../../engine/change/commit/table-store.js';
-import { listClaims, registeredFiles } from '../../engine/metadata/claims.js';
+import { carryClaims, listClaims, registeredFiles } from '../../engine/metadata/claims.js';
 import {
   metadataFolder,
   nextMetadataLocation,
@@ -10,8 +10,9 @@ import {
   writeMetadataFile,
 } from '../../engine/metadata/metadata-file.js';
 import type { TableState } from '../../engine/metadata/model.js';
+import { type CatalogedState, checkOnlyName, otherNameReason } from '../../engine/metadata/other-names.js';
 import { applyUpdates, emptyMetadata } from '../../spec/apply-updates.js';
-import { newTableUuid } from '../../spec/file-id.js';
+import { creationTimeOf, newTableUuid, writeStartOf } from '../../spec/file-id.js';
 import { checkFormatVersion } from '../../spec/metadata-json.js';
 import { newTableMetadata, type TableDefinition } from '../../spec/new-table.js';
 import type { TableMetadata } from '../../spec/table-metadata.js';
@@ -37,6 +38,8 @@ export class PointerCatalog implements CatalogBackend {
   readonly #store: PointerStore;
   readonly #io: FileIO;
   readonly #warehouse: string | undefined;
+  /** The UUIDs of the tables that a commit has found to have only one name. */
+  readonly #alone = new Set<string>();
 
   constructor(store: PointerStore, io: FileIO, warehouse: string | undefined) {
     this.namespaces = store;
@@ -111,14 +114,17 @@ export class PointerCatalog implements CatalogBackend {
     const state = this.#stateOf(table, await readPinnedMetadataFile(this.#io, location), location);
     const base = overwrite && (await this.tableExists(table)) ? await this.loadTable(table) : undefined;
     if (!base && (await this.tableExists(table))) throw tableExists(table);
-    const { checkNotRegistered, claimRegistration, claimDrop } = await import('./registrations.js');
-    await checkNotRegistered(this.#store, table, state);
+    const { checkNotRegistered, claimRegistration, claimDrop, pointAlone } = await import('./registrations.js');
+    const check = () => checkNotRegistered(this.#store, table, state);
+    await check();
     const { tables } = this.#store;
-    const point = () => (base ? tables.swap([{ name: table, base, next: state }]) : tables.add(table, state));
+    const add = () => (base ? tables.swap([{ name: table, base, next: state }]) : tables.add(table, state));
+    const stepBack = () => (base ? tables.swap([{ name: table, base: state, next: base }]) : tables.remove(table));
+    const point = () => pointAlone(check, add, stepBack);
     const claims = (await this.refusal(state)) ? [] : await claimRegistration(state);
     if (!(await publish(this.#io, claims, [], point)))
       throw base ? new CommitFailedError(`Another writer committed to ${state.name} first.`) : await this.#taken(table);
-    if (base && !(await this.refusal(base))) await claimDrop(base);
+    if (base && (await this.#isLastName(base))) await claimDrop(base);
     return state;
   }
 
@@ -138,7 +144,7 @@ export class PointerCatalog implements CatalogBackend {
   async commitTables(changes: readonly NamedChange[]): Promise<TableState[]> {
     const swaps = changes.map(({ table, change }) => this.#swapFor(table, change));
     const states = swaps.map(({ next }) => next);
-    const written = changes.map(({ change }) => change.filesWritten);
+    const written = changes.map(({ change }, i) => this.#prepare(change, states[i]));
     if (!(await this.#publish(states, written, () => this.#store.tables.swap(swaps)))) {
       throw new CommitFailedError(`Another writer committed to ${states.map(({ name }) => name).join(' or ')} first.`);
     }
@@ -159,7 +165,7 @@ export class PointerCatalog implements CatalogBackend {
     // A table that cannot be read can still be dropped.
     const state = await this.loadTable(table).catch(() => undefined);
     if (!(await this.#store.tables.remove(table))) throw await this.#noSuchTable(table);
-    if (!state || (await this.refusal(state))) return;
+    if (!state || !(await this.#isLastName(state))) return;
     await (await import('./registrations.js')).claimDrop({ ...state, io: confine?.confine(this.#io) ?? this.#io });
   }
 
@@ -174,21 +180,43 @@ export class PointerCatalog implements CatalogBackend {
     const state = await load();
     const refusal = await this.refusal(state);
     if (refusal) throw refusal;
-    await (await import('./registrations.js')).checkOnlyName(this.#store, table, state);
+    await checkOnlyName(state);
     const files = await (await import('../../features/maintenance/purge.js')).filesToPurge(state, load);
     const allowed = confine ? await confine.keepInside(files) : files;
     if (!(await this.#store.tables.remove(table))) throw await this.#noSuchTable(table);
     await this.#io.delete(allowed);
   }
 
-  async #deleteExpired(state: TableState, expired: readonly string[]): Promise<void> {
+  /** Whether this catalog is rid of the table's files once this name is gone. In doubt it is not. */
+  async #isLastName(state: CatalogedState): Promise<boolean> {
+    return !(await this.refusal(state)) && !(await otherNameReason(state).catch(() => 'unknown'));
+  }
+
+  /** What must be done before the catalog points to `next`. */
+  async #prepare({ base, updates, filesWritten }: TableChange, next: TableState): Promise<void> {
+    await filesWritten;
+    // A server's clients cannot look for other names. Only a table from before their refusal is likely to have one.
+    const isOld = creationTimeOf(base.metadata.tableUuid) === undefined;
+    if (isOld && updates.some(({ action }) => action === 'remove-snapshots')) await checkOnlyName(next);
+    await carryClaims(base, next);
+  }
+
+  async #deleteExpired(state: CatalogedState, expired: readonly string[]): Promise<void> {
     if (expired.length === 0) return;
-    const inUse = new Set((await registeredFiles(this.#io, await listClaims(state))).map(fileName));
+    const { tableUuid } = state.metadata;
+    // A second name that left no claim points to a file of the client that made it, so few commits need to look.
+    const looks = !this.#alone.has(tableUuid) && expired.some((file) => writeStartOf(file, tableUuid) === undefined);
+    const others = (looks && (await state.otherNames?.())) || [];
+    if (looks && others.length === 0) this.#alone.add(tableUuid);
+    const registered = await registeredFiles(this.#io, await listClaims(state));
+    const inUse = new Set([...registered, ...others.map((other) => other.pointer)].map(fileName));
     await this.#io.delete(expired.filter((location) => !inUse.has(fileName(location))));
   }
 
-  #stateOf(table: TableName, metadata: TableMetadata, metadataLocation: string): TableState {
-    return { name: dotted(table), metadata, metadataLocation, io: this.#io };
+  #stateOf(table: TableName, metadata: TableMetadata, metadataLocation: string): CatalogedState {
+    const state = { name: dotted(table), metadata, metadataLocation, io: this.#io };
+    const otherNames = async () => (await import('./registrations.js')).otherNames(this.#store, table, state);
+    return { ...state, otherNames };
   }
 
   /** `expired` are the earlier metadata files to delete once the swap is done. */

@@ -2,16 +2,49 @@
 import { writeClaim } from '../../engine/metadata/claims.js';
 import { holdsTable, metadataFolder, readMetadataFile } from '../../engine/metadata/metadata-file.js';
 import type { TableState } from '../../engine/metadata/model.js';
+import { checkOnlyName as checkOnly, type NamedPointer } from '../../engine/metadata/other-names.js';
+import { writeStartOf } from '../../spec/file-id.js';
 import type { TableMetadata } from '../../spec/table-metadata.js';
 import { canonicalLocation, canonicalScheme, pathBelow } from '../../storage/locations.js';
-import { mapConcurrently } from '../../support/concurrency.js';
-import { CatalogError, IcebergError, NoSuchNamespaceError, ValidationError } from '../../support/errors.js';
+import { mapConcurrently, sleep } from '../../support/concurrency.js';
+import {
+  CatalogError,
+  CommitStateUnknownError,
+  IcebergError,
+  NoSuchNamespaceError,
+  ValidationError,
+} from '../../support/errors.js';
 import { dotted, type Namespace, type TableName } from '../identifiers.js';
 import type { PointerStore } from './pointer-store.js';
 
-interface OtherTable {
-  readonly name: string;
-  readonly pointer: string;
+const MAX_ATTEMPTS = 8;
+
+/**
+ * No store can add a name on the condition that no other has the table. So it is added and then checked again: of two
+ * that race, at least one sees the other, steps back, and starts anew. Resolves to what `point` does.
+ */
+export async function pointAlone(
+  check: () => Promise<void>,
+  point: () => Promise<boolean>,
+  stepBack: () => Promise<unknown>,
+): Promise<boolean> {
+  for (let attempt = 1; await point(); attempt++) {
+    try {
+      await check();
+      return true;
+    } catch (error) {
+      await stepBack().catch((cause) => {
+        throw new CommitStateUnknownError(
+          'The table may have been registered under a second name. Look, and drop it without purge if so.',
+          { cause },
+        );
+      });
+      if (attempt === MAX_ATTEMPTS) throw error;
+    }
+    await sleep(Math.random() * 20 * 2 ** attempt);
+    await check();
+  }
+  return false;
 }
 
 export async function checkNotRegistered(store: PointerStore, name: TableName, state: TableState): Promise<void> {
@@ -31,16 +64,25 @@ export async function checkNotRegistered(store: PointerStore, name: TableName, s
   });
 }
 
-/** Other clients let a table have two names in one catalog, and leave no claim. */
-export async function checkOnlyName(store: PointerStore, name: TableName, state: TableState): Promise<void> {
-  for (const other of await otherTables(store, name)) {
-    if (pathBelow(metadataFolder(state.metadata), other.pointer) === undefined) continue;
-    const known = await readMetadataFile(state.io, other.pointer).catch(unlessFailed);
-    if (!known || !isSameTable(known, state.metadata)) continue;
-    throw new ValidationError(
-      `${state.name} was left as it is: ${other.name} is another name of the same table, and needs its files. Drop one of the two without purge.`,
-    );
-  }
+export async function otherNames(store: PointerStore, name: TableName, state: TableState): Promise<NamedPointer[]> {
+  const { metadata, io } = state;
+  const names = await mapConcurrently(await otherTables(store, name), 8, async (other) => {
+    const isBeside = pathBelow(metadataFolder(metadata), other.pointer) !== undefined;
+    const isNear = isBeside || pathBelow(metadata.location, other.pointer) !== undefined;
+    const isMarked = writeStartOf(other.pointer, metadata.tableUuid) !== undefined;
+    // Most tables need not be read: their pointer shows a folder of their own.
+    if (!isNear && !isMarked && /\/metadata\/[^/]+$/.test(other.pointer)) return [];
+    const known = await readMetadataFile(io, other.pointer).catch(unlessFailed);
+    if (!known || !isSameTable(known, metadata)) return [];
+    // A relocated copy keeps its UUID.
+    return isBeside || canonicalLocation(known.location) === canonicalLocation(metadata.location) ? [other] : [];
+  });
+  return names.flat();
+}
+
+/** For a table that the catalog does not have yet. */
+export function checkOnlyName(store: PointerStore, name: TableName, state: TableState): Promise<void> {
+  return checkOnly({ ...state, otherNames: () => otherNames(store, name, state) });
 }
 
 /** Resolves to the claim's location, if one could be left. Who cannot write to a table cannot delete from it either. */
@@ -66,8 +108,8 @@ function isSameTable(a: TableMetadata, b: TableMetadata): boolean {
   return a.tableUuid !== '' && a.tableUuid.toLowerCase() === b.tableUuid.toLowerCase();
 }
 
-async function otherTables(store: PointerStore, except: TableName): Promise<OtherTable[]> {
-  const tables: OtherTable[] = [];
+async function otherTables(store: PointerStore, except: TableName): Promise<NamedPointer[]> {
+  const tables: NamedPointer[] = [];
   // Nobody need be allowed to list every namespace. What is missed here, claims still protect.
   const unlessHidden = (error: unknown) =>
     error instanceof NoSuchNamespaceError || error instanceof CatalogError ? [] : Promise.reject(error);

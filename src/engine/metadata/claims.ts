@@ -2,6 +2,7 @@
 // small file that is never changed, and that every job reads before it deletes.
 
 import { newFileId, writeStartOf } from '../../spec/file-id.js';
+import type { TableMetadata } from '../../spec/table-metadata.js';
 import { type FileInfo, type FileIO, unlessMissing } from '../../storage/file-io.js';
 import { canonicalLocation, joinLocation } from '../../storage/locations.js';
 import { encodeUtf8 } from '../../support/bytes.js';
@@ -29,6 +30,17 @@ export interface Claim extends FileInfo {
 
 const CLAIM_NAME = /\.(registered|dropped|added|lent|created)$/;
 
+/** Where a table's claims are left. It ignores `write.metadata.path`, which each catalog can set in its own way. */
+export function claimsHome({ location }: TableMetadata): string {
+  return joinLocation(location, 'metadata');
+}
+
+/** Those who know only a table's files may have found it by its `write.metadata.path`. */
+export function metadataFolders(metadata: TableMetadata): string[] {
+  const folders = [claimsHome(metadata), metadataFolder(metadata)];
+  return [...new Map(folders.map((folder) => [canonicalLocation(folder), folder])).values()];
+}
+
 function claimsFolder(folder: string): string {
   return joinLocation(folder, '.claims');
 }
@@ -39,7 +51,7 @@ function claimsFolder(folder: string): string {
  */
 function scopeOf(kind: ClaimKind, { metadata }: TableState): string {
   if (kind === 'added' || kind === 'lent') return '';
-  return kind === 'created' ? metadata.tableUuid : metadata.tableUuid + canonicalLocation(metadataFolder(metadata));
+  return kind === 'created' ? metadata.tableUuid : metadata.tableUuid + canonicalLocation(claimsHome(metadata));
 }
 
 /** Resolves to its location. `folder` is the metadata folder of the table that is to honour it. */
@@ -47,7 +59,7 @@ export async function writeClaim(
   table: TableState,
   kind: ClaimKind,
   values: readonly string[],
-  folder: string = metadataFolder(table.metadata),
+  folder: string = claimsHome(table.metadata),
 ): Promise<string> {
   const location = joinLocation(claimsFolder(folder), `${newFileId(scopeOf(kind, table))}.${kind}`);
   await table.io.write(location, encodeUtf8(JSON.stringify(values)));
@@ -55,12 +67,20 @@ export async function writeClaim(
 }
 
 export async function listClaims(table: TableState): Promise<Claim[]> {
-  const files = await collect(table.io.list(claimsFolder(metadataFolder(table.metadata))));
-  return files.flatMap((file) => {
+  const listings = metadataFolders(table.metadata).map((folder) => collect(table.io.list(claimsFolder(folder))));
+  return (await Promise.all(listings)).flat().flatMap((file) => {
     const kind = CLAIM_NAME.exec(file.location)?.[1] as ClaimKind | undefined;
     const madeMs = kind && writeStartOf(file.location, scopeOf(kind, table));
     return kind && madeMs !== undefined ? [{ ...file, kind, madeMs }] : [];
   });
+}
+
+/** For a commit that moves the table's folders: leaves again the claims that it would lose sight of. */
+export async function carryClaims(base: TableState, next: TableState): Promise<void> {
+  if (metadataFolders(base.metadata).join() === metadataFolders(next.metadata).join()) return;
+  const seen = new Set((await listClaims(next)).map((claim) => claim.location));
+  for (const claim of await listClaims(base))
+    if (!seen.has(claim.location)) await writeClaim(next, claim.kind, await readClaims(base.io, [claim]));
 }
 
 export function ofKind(claims: readonly Claim[], ...kinds: ClaimKind[]): Claim[] {

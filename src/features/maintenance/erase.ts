@@ -9,6 +9,7 @@ import { rowChangeOperation } from '../../engine/change/rows/operation.js';
 import { bindFilter } from '../../engine/expressions/bind.js';
 import { dataFolder, ownFolders } from '../../engine/files/file-locations.js';
 import type { TableState } from '../../engine/metadata/model.js';
+import { checkOnlyName } from '../../engine/metadata/other-names.js';
 import { readManifestList } from '../../engine/metadata/read-manifest-list.js';
 import { countRows } from '../../engine/read/count.js';
 import type { FileTask } from '../../engine/read/file-task.js';
@@ -59,6 +60,7 @@ export async function erase(handle: TableHandle, rowFilter: unknown, options: Er
   checkNames('dropRefs', options.dropRefs);
   const { dryRun, dropRefs = [], signal } = options;
   const table = await storedState(await freshState(handle, options), () => handle.refresh());
+  await checkOnlyName(table);
   const schema = currentSchema(table.metadata);
   const finder = new MatchFinder(bindFilter(rowFilter, schema, { guarding: 'erase' }), schema, options);
   const holders = await finder.find(table);

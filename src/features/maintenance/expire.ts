@@ -1,5 +1,6 @@
 import type { TableHandle } from '../../engine/change/commit/table-handle.js';
 import type { TableState } from '../../engine/metadata/model.js';
+import { checkOnlyName } from '../../engine/metadata/other-names.js';
 import { applyUpdates } from '../../spec/apply-updates.js';
 import { isIntermediate, KNOWN_INTERMEDIATES } from '../../spec/intermediate-snapshots.js';
 import { INTERMEDIATE, type Snapshot, toSnapshotId } from '../../spec/snapshot.js';
@@ -53,6 +54,7 @@ export async function expireSnapshots(handle: TableHandle, options: ExpireOption
   const [cutoffMs, ids] = [olderThan === undefined ? undefined : cutoffOf(olderThan), snapshotIds?.map(toSnapshotId)];
   const choose = (table: TableState) =>
     ids ? expiryByIds(table.metadata, ids) : expiryByPolicy(table, cutoffMs, retainLast);
+  await checkOnlyName(await freshState(handle, options));
   const plan = await commitExpiry(handle, choose, options);
   return { ...lossOf(plan), ...(await deleteFiles(handle.state, plan.files, plan.kept, options)) };
 }

@@ -1,6 +1,13 @@
 // One look at a table's folders, for all that a job must know before it deletes: who else needs which file.
 
-import { type Claim, listClaims, ofKind, readClaims, registeredFiles } from '../../engine/metadata/claims.js';
+import {
+  type Claim,
+  listClaims,
+  metadataFolders,
+  ofKind,
+  readClaims,
+  registeredFiles,
+} from '../../engine/metadata/claims.js';
 import { metadataFolder, readMetadataFile } from '../../engine/metadata/metadata-file.js';
 import type { TableState } from '../../engine/metadata/model.js';
 import { distinctManifests, liveEntries } from '../../engine/metadata/walk.js';
@@ -21,8 +28,7 @@ export interface Survey {
   readonly versions: readonly MetadataVersion[];
 }
 
-// A report holds plain text, which programs and the command line both show, so this has both spellings.
-const TAKE_OVER = 'if no other does any more, run remove-orphans with --take-over (takeOver)';
+const TAKE_OVER = 'if no other does any more, take the table over when you remove its orphans';
 export const OTHER_CATALOG = `another catalog has this table too, and may need it; ${TAKE_OVER}`;
 
 /** The metadata folder is always listed: others that share the table's files show themselves there. */
@@ -33,7 +39,7 @@ export async function survey(
   { signal, onProgress }: MaintenanceOptions,
 ): Promise<Survey> {
   const listed = new Map<string, FileInfo>();
-  for (const folder of outermost([...folders, metadataFolder(known.metadata)])) {
+  for (const folder of outermost([...folders, ...metadataFolders(known.metadata)])) {
     for await (const file of known.io.list(folder)) {
       throwIfAborted(signal);
       listed.set(canonicalLocation(file.location), file);

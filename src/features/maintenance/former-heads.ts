@@ -1,4 +1,4 @@
-// Only `main` has a snapshot log. Where another branch stood before it was rolled back, moved or removed, only the
+// Only `main` has a snapshot log. Where a tag or another branch stood before it was rolled back, moved or removed, only the
 // earlier metadata files tell.
 
 import { unlessUnreadable } from '../../engine/metadata/claims.js';
@@ -8,7 +8,8 @@ import { MAIN_BRANCH, type TableMetadata } from '../../spec/table-metadata.js';
 import { mapConcurrently } from '../../support/concurrency.js';
 
 export interface FormerHead {
-  readonly branch: string;
+  readonly name: string;
+  readonly isTag: boolean;
   readonly snapshotId: bigint;
   /** It was the head until then, at least. */
   readonly untilMs: number;
@@ -24,8 +25,8 @@ export async function formerHeads({ io, metadata }: TableState, sinceMs: number)
   const heads = await mapConcurrently(versions, 8, async ({ metadataFile, untilMs }) => {
     const earlier = await readMetadataFile(io, metadataFile).catch(unlessUnreadable);
     return [...(earlier?.refs ?? [])]
-      .filter(([branch, ref]) => ref.type === 'branch' && branch !== MAIN_BRANCH)
-      .map(([branch, { snapshotId }]) => ({ branch, snapshotId, untilMs }));
+      .filter(([name]) => name !== MAIN_BRANCH)
+      .map(([name, { type, snapshotId }]) => ({ name, isTag: type === 'tag', snapshotId, untilMs }));
   });
   return heads.flat();
 }

@@ -1,5 +1,6 @@
 // What the metadata files are that lie in a table's folders and that its metadata log does not name.
 
+import { isPlacedAsVersion } from '../../engine/files/own-files.js';
 import { type Claim, isInSeveralCatalogs, ofKind, unlessUnreadable } from '../../engine/metadata/claims.js';
 import {
   isMetadataFile,
@@ -20,7 +21,7 @@ import { metadataFiles } from './reachable-files.js';
 
 /**
  * - `past`: an earlier version of this table.
- * - `stray`: a commit that failed, or the only commit of a catalog that left no claim. The two look alike.
+ * - `stray`: a commit that failed, the only commit of a catalog that left no claim, or a user's copy. They look alike.
  * - `later`: the same, but ahead of this catalog, so it may also be a commit that is under way.
  * - `forked`: a commit of another catalog.
  * - `table`, `view`: of something else in the same folder.
@@ -85,7 +86,7 @@ async function takeAncestors(
   return ancestors;
 }
 
-/** Judges a file by its content alone. */
+/** Judges a file without the help of any other. */
 function describer(table: TableState): (file: FileInfo) => Promise<MetadataVersion | undefined> {
   const { io, metadata, metadataLocation } = table;
   const current = { metadataFile: metadataLocation, timestampMs: metadata.lastUpdatedMs };
@@ -118,7 +119,8 @@ function describer(table: TableState): (file: FileInfo) => Promise<MetadataVersi
     if (since(current) > 0) return { ...described, standing: 'later' };
     // Earlier by its number and later by its time, it is on another line.
     if (since(oldest) < 0 && version.lastUpdatedMs > oldest.timestampMs) return { ...described, standing: 'forked' };
-    return { ...described, standing: since(oldest) < 0 && !diverges(version) ? 'past' : 'stray' };
+    const isPast = since(oldest) < 0 && !diverges(version) && isPlacedAsVersion(metadata, file.location);
+    return { ...described, standing: isPast ? 'past' : 'stray' };
   };
 }
 

@@ -3,7 +3,7 @@
 import { dataFolder, pathInTable } from '../../engine/files/file-locations.js';
 import { holdsTable } from '../../engine/metadata/metadata-file.js';
 import type { TableState } from '../../engine/metadata/model.js';
-import { isForAnotherTable, writeStartOf } from '../../spec/file-id.js';
+import { hasPlainFileName, isForAnotherTable, writeStartOf } from '../../spec/file-id.js';
 import type { TableMetadata } from '../../spec/table-metadata.js';
 import { booleanProperty } from '../../spec/table-properties.js';
 import { canonicalLocation, joinLocation, pathBelow } from '../../storage/locations.js';
@@ -37,6 +37,8 @@ export function foreignReasons({
     if (isForAnotherTable(location, metadata.tableUuid)) return 'it was written for another table';
     if (kind === 'data' && dataFolders.every((folder) => pathBelow(folder, location) === undefined))
       return "it lies outside the table's data folder, so it was added rather than written";
+    if (kind === 'data' && hasPlainFileName(location))
+      return 'its name is not one that a table gives, so it was added rather than written';
     const inner = /^(.+)\/data\//.exec(path)?.[1];
     if (inner === undefined) return undefined;
     const folder = canonicalLocation(location).slice(0, -path.length) + inner;

@@ -1,14 +1,14 @@
 import type { TableHandle } from '../../engine/change/commit/table-handle.js';
 import { ownFolders } from '../../engine/files/file-locations.js';
-import { isInSeveralCatalogs, ofKind, writeClaim } from '../../engine/metadata/claims.js';
-import { metadataFolder } from '../../engine/metadata/metadata-file.js';
+import { metadataFolders, ofKind, writeClaim } from '../../engine/metadata/claims.js';
 import type { TableState } from '../../engine/metadata/model.js';
+import { checkOnlyName, otherNameReason } from '../../engine/metadata/other-names.js';
 import { canonicalLocation, pathBelow } from '../../storage/locations.js';
 import { messageOf, StorageError, ValidationError } from '../../support/errors.js';
 import { checkChoice, describeValue } from '../../support/options.js';
 import { announceRemoval } from './announce-removal.js';
 import { type DeletedFile, type DeletionReport, deleteFiles, type KeptFile } from './delete-files.js';
-import { OTHER_CATALOG, pastVersions, type Survey, survey } from './folder-survey.js';
+import { pastVersions, type Survey, survey } from './folder-survey.js';
 import type { MetadataVersion, Standing } from './metadata-versions.js';
 import { checkJobOptions, cutoffOf, freshState, type MaintenanceOptions } from './options.js';
 import { checkOwnsFiles } from './ownership.js';
@@ -32,6 +32,7 @@ export async function removeOrphanFiles(handle: TableHandle, options: OrphanOpti
   const askedMs = cutoffOf(options.olderThan ?? DEFAULT_ORPHAN_AGE);
   const known = await freshState(handle, options);
   checkOwnsFiles(known);
+  await checkOnlyName(known);
   const { location = known.metadata.location } = options;
   // The whole of the enclosing folder is listed, as only that shows a table that lies between the two.
   const folders = [enclosingFolder(known, location)];
@@ -39,11 +40,7 @@ export async function removeOrphanFiles(handle: TableHandle, options: OrphanOpti
   const found = options.takeOver ? takenOver(seen) : seen;
   const { table, files, neighbours } = await findStrays(found, folders, ['later', 'forked'], options.signal);
 
-  // A write through another catalog would not see the announcement.
-  const safeMs = isInSeveralCatalogs(found.claims) ? cutoffOf(DEFAULT_ORPHAN_AGE) : askedMs;
-  const old = files
-    .filter((file) => isOld(file, askedMs) && pathBelow(location, file.location))
-    .map((file) => ({ ...file, whyKept: file.whyKept ?? (isOld(file, safeMs) ? undefined : OTHER_CATALOG) }));
+  const old = files.filter((file) => isOld(file, askedMs) && pathBelow(location, file.location));
   const going = await announceRemoval(handle, table, orphansAmong(old), askedMs, options);
   const withdrawn = seen.claims
     .filter((claim) => !found.claims.includes(claim))
@@ -62,6 +59,8 @@ export async function removeOwnOrphans(handle: TableHandle, options: Maintenance
   const cutoffMs = cutoffOf(DEFAULT_ORPHAN_AGE);
   const known = await freshState(handle, options);
   const { location } = known.metadata;
+  const reason = await otherNameReason(known);
+  if (reason) return deleteFiles(known, [], [{ location, reason }], options);
   let found: Survey;
   try {
     found = await survey(known, () => handle.refresh(), [location], options);
@@ -70,7 +69,7 @@ export async function removeOwnOrphans(handle: TableHandle, options: Maintenance
     if (!(error instanceof StorageError)) throw error;
     return deleteFiles(known, [], [{ location, reason: `it was not searched: ${messageOf(error)}` }], options);
   }
-  const folders = [location, metadataFolder(known.metadata)];
+  const folders = [location, ...metadataFolders(known.metadata)];
   const spared: Standing[] = ['stray', 'later', 'forked'];
   const { table, files, neighbours } = await findStrays(found, folders, spared, options.signal);
   const past = new Set(pastVersions(found).map((version) => version.location));

@@ -74,9 +74,11 @@ export async function expiryByPolicy(table: TableState, cutoffMs?: number, retai
   }
   if (metadata.snapshots.some((snapshot) => !retained.has(snapshot))) {
     const sinceMs = [...metadata.refs.keys()].reduce((first, name) => Math.min(first, cutoffFor(name)), tableCutoffMs);
-    for (const { branch, snapshotId, untilMs } of await formerHeads(table, sinceMs))
-      if (!refs.includes(branch) && untilMs > cutoffFor(branch))
-        retainBack(findSnapshot(metadata, snapshotId), cutoffFor(branch));
+    for (const { name, isTag, snapshotId, untilMs } of await formerHeads(table, sinceMs)) {
+      if (refs.includes(name) || untilMs <= cutoffFor(name)) continue;
+      if (isTag) retained.add(findSnapshot(metadata, snapshotId));
+      else retainBack(findSnapshot(metadata, snapshotId), cutoffFor(name));
+    }
   }
   const ends = looseEnds(metadata, tableCutoffMs);
   for (const snapshotId of ends.keys()) retainBack(findSnapshot(metadata, snapshotId), tableCutoffMs);

@@ -1,6 +1,8 @@
 // The files in a table's folder that neither it nor any other table there refers to.
 
 import { dataFolder, pathInTable } from '../../engine/files/file-locations.js';
+import { isPlacedAsVersion, isWrittenFor } from '../../engine/files/own-files.js';
+import { isInSeveralCatalogs } from '../../engine/metadata/claims.js';
 import { isMetadataFile, metadataFolder } from '../../engine/metadata/metadata-file.js';
 import type { TableState } from '../../engine/metadata/model.js';
 import { isForAnotherTable, writeStartOf } from '../../spec/file-id.js';
@@ -8,13 +10,13 @@ import type { FileInfo } from '../../storage/file-io.js';
 import { canonicalLocation, fileName, pathBelow } from '../../storage/locations.js';
 import { throwIfAborted, ValidationError } from '../../support/errors.js';
 import type { KeptFile } from './delete-files.js';
-import { claimReasons, innerTables, reachedFrom, type Survey } from './folder-survey.js';
+import { claimReasons, innerTables, OTHER_CATALOG, pastVersions, reachedFrom, type Survey } from './folder-survey.js';
 import type { Standing } from './metadata-versions.js';
 import { metadataFiles, reachableFiles, statisticsFiles } from './reachable-files.js';
 import { createdMs } from './table-age.js';
 
 export interface Stray extends FileInfo {
-  /** Whether its name, or the content of a metadata file, proves that it was written for this table. */
+  /** Whether its name and folder, or the content of a metadata file, proves that it was written for this table. */
   readonly isOwn: boolean;
   /** Why no job may delete it. */
   readonly whyKept: string | undefined;
@@ -68,15 +70,28 @@ export async function findStrays(
 
   const whyClaimed = await claimReasons(found, spared, signal);
   const bornMs = await createdMs(found);
-  const ownVersions = new Set(versions.filter(({ uuid }) => uuid !== '').map((version) => version.location));
+  const placed = versions.filter(({ uuid, location }) => uuid !== '' && isPlacedAsVersion(table.metadata, location));
+  const ownVersions = new Set([...pastVersions(found), ...placed].map((version) => version.location));
+  const copied = repeatedNames(listed.keys());
+  // Another catalog may keep its metadata anywhere, and its writes do not hear of a removal.
+  const isShared = isInSeveralCatalogs(found.claims) ? OTHER_CATALOG : undefined;
   const judge = (file: FileInfo): Stray => {
     const { location, modifiedMs } = file;
-    const isOwn = ownVersions.has(location) || writeStartOf(location, tableUuid) !== undefined;
+    const isOwn =
+      ownVersions.has(location) || (isWrittenFor(table.metadata, location) && !copied.has(fileName(location)));
     const isOthers = isForAnotherTable(location, tableUuid) ? 'it was written for another table' : undefined;
     const isOlder = !isOwn && modifiedMs < bornMs ? 'it is older than the table' : undefined;
-    return { ...file, isOwn, whyKept: whyClaimed(location) ?? isOthers ?? isOlder };
+    return { ...file, isOwn, whyKept: whyClaimed(location) ?? isOthers ?? isOlder ?? isShared };
   };
   return { table, files: files.map(judge), neighbours };
+}
+
+/** icecore gives no name twice, so one of each is somebody's copy. */
+function repeatedNames(locations: Iterable<string>): Set<string> {
+  const seen = new Set<string>();
+  const repeated = new Set<string>();
+  for (const location of locations) (seen.has(fileName(location)) ? repeated : seen).add(fileName(location));
+  return repeated;
 }
 
 /** Hidden files are other tools'. Outside the data and metadata folders there may be anything, even the catalog. */
