@@ -1,22 +1,21 @@
-// Makes dist/: the types, the WebAssembly, the explorer, and the bundles.
-import { spawnSync } from 'node:child_process';
+// Makes dist/: the types, the WebAssembly, the explorer, the bundles, and the licences of what they hold.
 import { chmodSync, rmSync, writeFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { bundle } from './bundle.js';
 import { compileKernels } from './compile-kernels.js';
+import { writeDeclarations } from './declarations.js';
 import { embedExplorer } from './embed-explorer.js';
+import { writeLicences } from './licences.js';
+import { CODEC_PACKAGES } from './wasm-modules.js';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
-const tsc = join(dirname(createRequire(import.meta.url).resolve('typescript/package.json')), 'bin/tsc');
 
 rmSync(join(root, 'dist'), { recursive: true, force: true });
-const { status } = spawnSync(process.execPath, [tsc], { cwd: root, stdio: ['ignore', 2, 2] });
-if (status !== 0) process.exit(status ?? 1);
-
+writeDeclarations(root);
 await compileKernels(root);
 embedExplorer(root);
-await bundle(root);
+const inlined = await bundle(root);
+writeLicences(root, [...inlined, ...CODEC_PACKAGES]);
 chmodSync(join(root, 'dist/cli/main.js'), 0o755);
 writeFileSync(join(root, 'dist/.built'), '');

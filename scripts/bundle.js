@@ -1,61 +1,82 @@
 // Bundles src/ twice: into dist/node/ for Node, Bun and Deno, and into dist/web/ for Workers and browsers.
 // `#platform` is settled here. Whatever is imported dynamically becomes a chunk that loads on first use.
 import { readFileSync } from 'node:fs';
+import { builtinModules } from 'node:module';
 import { join } from 'node:path';
 import { build } from 'rolldown';
+import { esmExternalRequirePlugin } from 'rolldown/plugins';
 
+const NODE_ENTRIES = {
+  'node/index': 'src/index.ts',
+  'node/sql': 'src/apps/sql/index.ts',
+  'node/ingest': 'src/apps/ingest/index.ts',
+  'node/server': 'src/apps/server/index.ts',
+  'node/program': 'src/apps/cli/program.ts',
+  'cli/main': 'src/apps/cli/main.ts',
+};
+const WEB_ENTRIES = {
+  'web/index': 'src/index.ts',
+  'web/sql': 'src/apps/sql/web.ts',
+  'web/ingest': 'src/apps/ingest/web.ts',
+  'web/server': 'src/apps/server/web.ts',
+};
+/**
+ * These `require` Node's modules, which fails in a user's ES bundle, so the package holds them as ES modules. They are
+ * built apart, or the core would share the bundler's helpers with them, and every start would load one more file.
+ */
+const COMMON_JS = ['sax', 'yauzl'];
+
+/** Resolves to the names of the packages that it has copied: those that are imported, and are no `dependencies`. */
 export async function bundle(root) {
   const { dependencies } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
   const isDependency = (id) => Object.keys(dependencies).some((name) => id === name || id.startsWith(`${name}/`));
-  const options = (platform, input, { external = () => false, ...output }) => ({
+  const options = (platform, input, output) => ({
     cwd: root,
     input,
     platform,
     tsconfig: 'tsconfig.json',
-    external: (id) => isDependency(id) || id === '#explorer' || external(id),
+    external: (id) => isDependency(id) || isBuiltApart(id, platform),
+    // Its build for Node is CommonJS too.
+    resolve: { alias: { yaml: join(root, 'node_modules/yaml/browser/index.js') } },
     preserveEntrySignatures: 'allow-extension',
     output: {
       dir: 'dist',
+      paths: Object.fromEntries(COMMON_JS.map((name) => [name, `./${name}.js`])),
+      polyfillRequire: false,
       // Less text is parsed sooner. Top-level names stay, as users see them in stack traces and on classes.
-      minify: { compress: false, mangle: { toplevel: false } },
+      minify: { compress: false, mangle: { toplevel: false, keepNames: { class: true, function: false } } },
       ...output,
     },
   });
 
-  const node = {
-    'node/index': 'src/index.ts',
-    'node/sql': 'src/apps/sql/index.ts',
-    'node/ingest': 'src/apps/ingest/index.ts',
-    'node/server': 'src/apps/server/index.ts',
-    'node/program': 'src/apps/cli/program.ts',
-    'cli/main': 'src/apps/cli/main.ts',
-  };
-  const web = {
-    'web/index': 'src/index.ts',
-    'web/sql': 'src/apps/sql/web.ts',
-    'web/ingest': 'src/apps/ingest/web.ts',
-    'web/server': 'src/apps/server/web.ts',
-  };
-  // The user's bundler chooses the form of the WebAssembly.
-  const isWasm = (id) => /^#(kernels|wasm\/)/.test(id);
-  await build([
-    options('node', node, { chunkFileNames: 'node/[name]-[hash].js', codeSplitting: coreTogether(root) }),
+  const builds = await build([
+    options('node', NODE_ENTRIES, { chunkFileNames: 'node/[name]-[hash].js', codeSplitting: coreTogether(root) }),
     // A worker thread shares no module with its parent, and starts sooner from a file of its own.
     options(
       'node',
       { 'node/parquet-worker': 'src/formats/parquet/workers/parquet-worker.ts' },
       { chunkFileNames: 'node/worker-[name]-[hash].js' },
     ),
-    options('browser', web, {
-      external: isWasm,
-      chunkFileNames: 'web/[name]-[hash].js',
-      codeSplitting: coreTogether(root),
-    }),
+    ...COMMON_JS.map((name) => ({
+      ...options('node', { [`node/${name}`]: name }),
+      external: [],
+      plugins: [esmExternalRequirePlugin({ external: builtinModules })],
+    })),
+    options('browser', WEB_ENTRIES, { chunkFileNames: 'web/[name]-[hash].js', codeSplitting: coreTogether(root) }),
   ]);
+  const modules = builds.flatMap(({ output }) => output.flatMap((chunk) => chunk.moduleIds));
+  return modules.flatMap((id) => /.*node_modules\/((?:@[^/]+\/)?[^/]+)/.exec(id.replaceAll('\\', '/'))?.[1] ?? []);
+}
+
+/** The user's bundler chooses the form of the WebAssembly. On Node the kernels are inlined, as every program loads them. */
+function isBuiltApart(id, platform) {
+  if (id === '#kernels') return platform !== 'node';
+  return id === '#explorer' || id.startsWith('#wasm/') || COMMON_JS.includes(id);
 }
 
 /** Finding and linking many small files takes longer than running them, so what every program loads is one chunk. */
 function coreTogether(root) {
+  const entry = join(root, 'src/index.ts');
   let core;
   function staticImports(id, graph, found = new Set()) {
     found.add(id);
@@ -64,8 +85,9 @@ function coreTogether(root) {
     return found;
   }
   const name = (id, graph) => {
-    core ??= staticImports(join(root, 'src/index.ts'), graph);
-    return core.has(id) ? 'core' : null;
+    core ??= staticImports(entry, graph);
+    // As part of the core, the entry point would export all that other chunks take from it.
+    return core.has(id) && id !== entry ? 'core' : null;
   };
   return { groups: [{ name, debugName: 'core', includeDependenciesRecursively: false }] };
 }

@@ -1,43 +1,25 @@
 // Lists everything that users can rely on, from the build. Run as a program, it renews docs/api.txt.
 import { readFileSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { buildProgram } from '../dist/node/program.js';
+import { declarationFile, INLINE_IMPORT, moduleOf, withoutComments } from './declaration-file.js';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 export const LISTING = join(root, 'docs/api.txt');
 
-const DECLARATION = /^(?:export )?(?:declare )?(?:abstract )?(?:class|interface|type|function|const) ([\w$]+)/;
-const LINK = /^(?:import|export) (type )?\{(.*)\} from ['"](.+)['"];$/;
-const modules = new Map();
-
-const declarationFile = (from, path) => join(dirname(from), path.replace(/\.js$/, '.d.ts'));
-
-/** The compiler starts each statement of a declaration file at the margin, which is all the parsing that this needs. */
-function moduleOf(file) {
-  if (modules.has(file)) return modules.get(file);
-  const [declarations, links] = [new Map(), new Map()];
-  const text = readFileSync(file, 'utf8').replace(/^ *(\/\*\*[\s\S]*?\*\/|#private;)\n/gm, '');
-  for (const statement of text.trim().split(/\n(?=[a-z])/)) {
-    const [, onlyTypes, names, path] = LINK.exec(statement) ?? [];
-    for (const entry of names?.split(',') ?? []) {
-      const [, isType, original, alias = original] = /(type )?([\w$]+)(?: as ([\w$]+))?/.exec(entry) ?? [];
-      if (original) links.set(alias, { path, original, isValue: !onlyTypes && !isType });
-    }
-    const name = DECLARATION.exec(statement)?.[1];
-    if (name)
-      declarations.set(name, [...(declarations.get(name) ?? []), statement.replace(/^(export )?(declare )?/, '')]);
-  }
-  modules.set(file, { declarations, links });
-  return modules.get(file);
+function bare(statement) {
+  return withoutComments(statement)
+    .replace(/^ *#private;\n/gm, '')
+    .replace(/^(export )?(declare )?/, '');
 }
 
 /** Where a name is declared; `undefined` for globals, type parameters and other packages. */
 function find(file, name) {
   const { declarations, links } = moduleOf(file);
-  if (declarations.has(name)) return { file, name, text: declarations.get(name).join('\n') };
+  if (declarations.has(name)) return { file, name, text: declarations.get(name).map(bare).join('\n') };
   const link = links.get(name);
-  return link?.path.startsWith('.') ? find(declarationFile(file, link.path), link.original) : undefined;
+  return link?.path?.startsWith('.') ? find(declarationFile(file, link.path), link.original) : undefined;
 }
 
 function typesAndFunctions() {
@@ -48,9 +30,8 @@ function typesAndFunctions() {
   const take = ({ file, name, text }, isValue) => {
     seen.add(`${file} ${name}`);
     const shown = isValue ? text : text.replace(/^ {4}constructor\([\s\S]*?\);\n/m, '');
-    const inline = /import\(['"](\.[^'"]+)['"]\)\.([\w$]+)/g;
-    for (const [, path, other] of shown.matchAll(inline)) reached.push(find(declarationFile(file, path), other));
-    const plain = shown.replace(inline, '$2');
+    for (const [, path, other] of shown.matchAll(INLINE_IMPORT)) reached.push(find(declarationFile(file, path), other));
+    const plain = shown.replace(INLINE_IMPORT, '$2');
     const names = plain.replace(/'[^'\n]*'|"[^"\n]*"/g, '').match(/\b[A-Z][\w$]*|(?<=typeof )[\w$]+/g) ?? [];
     reached.push(...names.map((other) => find(file, other)));
     return plain;

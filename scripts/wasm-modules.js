@@ -3,6 +3,9 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 
+/** The first has no licence file. Its WebAssembly is Zstandard, whose licence is in zstddec's. */
+export const CODEC_PACKAGES = ['@bokuweb/zstd-wasm', 'hysnappy', 'zstddec'];
+
 export function writeWasm(root, name, binary) {
   const folder = join(root, 'dist/wasm');
   mkdirSync(folder, { recursive: true });
@@ -22,9 +25,6 @@ export function copyCodecs(root) {
   writeWasm(root, 'zstd-decoder', startingSmall(embedded('zstddec/dist/zstddec.mjs')));
   writeWasm(root, 'snappy-encoder', embedded('hysnappy/js/compress.js'));
   writeWasm(root, 'snappy-decoder', embedded('hysnappy/js/uncompress.js'));
-  // zstddec's file holds the licence of Zstandard itself too.
-  const licences = ['zstddec', 'hysnappy'].map((name) => `${name}\n\n${read(`${name}/LICENSE`)}`);
-  writeFileSync(join(root, 'dist/wasm/LICENSES.txt'), licences.join('\n\n'));
 }
 
 /** Emscripten starts with 258 pages, an eighth of a Worker's memory. Its stack and data take two, and its heap grows. */

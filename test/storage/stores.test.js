@@ -35,7 +35,7 @@ test('a missing optional package is named', async () => {
   const name = 'icecore-no-such-package';
   await expect(importOptional(name, 'This')).rejects.toMatchObject({
     code: 'NOT_INSTALLED',
-    message: `This needs the package ${name}. Install it with: npm install ${name}`,
+    message: `This needs the package ${name}. Install it, beside the bundle if the program is bundled, with: npm install ${name}`,
   });
 });
 

@@ -12,8 +12,7 @@ export async function importOptional<Module>(name: string, neededBy: string): Pr
     const { code, message } = error as NodeJS.ErrnoException;
     // A package that is there but lacks one of its own dependencies is a different problem.
     if (!code?.endsWith('MODULE_NOT_FOUND') || !message.includes(`'${name}'`)) throw error;
-    throw new NotInstalledError(`${neededBy} needs the package ${name}. Install it with: npm install ${name}`, {
-      cause: error,
-    });
+    const advice = `Install it, beside the bundle if the program is bundled, with: npm install ${name}`;
+    throw new NotInstalledError(`${neededBy} needs the package ${name}. ${advice}`, { cause: error });
   }
 }
