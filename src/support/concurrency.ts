@@ -1,4 +1,5 @@
 import { afterPendingEvents, clockMs } from '#platform';
+import { throwIfAborted } from './errors.js';
 
 /**
  * Maps `items` with up to `width` calls in flight, and yields the results in order. It runs only as far ahead as
@@ -84,6 +85,19 @@ export function sleep(ms: number, signal?: AbortSignal): Promise<void> {
     const timer = realSetTimeout(wake, ms);
     signal?.addEventListener('abort', wake);
   });
+}
+
+/** Stops waiting when the signal fires. The work goes on, and its outcome is dropped. */
+export async function untilAborted<T>(work: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
+  const waiting = new AbortController();
+  await new Promise((resolve) => {
+    work.then(resolve, resolve);
+    signal?.addEventListener('abort', resolve, { signal: waiting.signal });
+    if (signal?.aborted) resolve(undefined);
+  });
+  waiting.abort();
+  throwIfAborted(signal);
+  return work;
 }
 
 export function settlesWithin(promise: Promise<unknown>, ms: number): Promise<boolean> {

@@ -127,6 +127,9 @@ export class CommitFailedError extends IcebergError {
   override readonly code: string = 'COMMIT_FAILED';
 }
 
+/** A conflict that met a request on its second try. The other writer may have been its first. */
+export class RepeatFailedError extends CommitFailedError {}
+
 /** The change contradicts a concurrent one, or ran out of retries. Nothing was committed. */
 export class CommitConflictError extends IcebergError {
   override readonly name: string = 'CommitConflictError';

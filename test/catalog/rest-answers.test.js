@@ -1,7 +1,10 @@
 // What the REST client makes of answers that promise more than happened, and of services' limits.
+
 import { loadCatalog, t } from 'icecore';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { delegationFromJson } from '../../src/catalog/rest/delegation.js';
 import { commitTableFromJson } from '../../src/catalog/rest/wire-requests.js';
+import { WireObject } from '../../src/spec/wire.js';
 import { column } from '../support/warehouse.js';
 import { fails, IDS } from './catalog-contract.js';
 import { imitate, refuse, TABLE, TABLES } from './services/imitation.js';
@@ -130,6 +133,21 @@ describe('a write that meets a 503', () => {
     await table.append([{ id: 2 }]);
     expect(await stored()).toEqual([1, 2]);
   });
+
+  test('is not made twice, if it had been applied and has no snapshot to show for it', async () => {
+    const { table, routes } = await start();
+    await table.updateSchema().addColumn('b', t.int().optional()).commit();
+    routes[COMMIT] = inTurn(({ forward }) => forward().then(busy('0')));
+    await table.updateSchema().renameColumn('id', 'x').renameColumn('b', 'id').renameColumn('x', 'b').commit();
+    expect((await table.refresh()).schema().fields.map(({ name }) => name)).toEqual(['b', 'id']);
+  });
+});
+
+test("a table cannot cancel its catalog's encryption by repeating it", () => {
+  const config = { 's3.sse.type': 'kms', 's3.sse.key': 'k1' };
+  const echoed = { ...config, 's3.endpoint': 'http://127.0.0.1:1' };
+  const wire = new WireObject({ config: echoed, metadata: { properties: echoed } }, 'the answer');
+  expect(delegationFromJson(wire).config).toEqual(config);
 });
 
 describe("a table's properties configure nothing", () => {

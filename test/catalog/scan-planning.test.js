@@ -1,5 +1,7 @@
 // Scans of tables whose catalog plans them.
+
 import { loadCatalog, schema, t } from 'icecore';
+import { sql } from 'icecore/sql';
 import { expect, onTestFinished, test } from 'vitest';
 import { PlannedStores } from '../../src/catalog/rest/planned-stores.js';
 import { icecore } from '../support/cli.js';
@@ -125,6 +127,21 @@ test("the server's own residual hides rows, and one that is not understood is re
   routes[SUBMIT] = () =>
     completed(pageOf(tasks, { type: 'eq', term: { type: 'transform', transform: 'bucket[2]', term: 'id' }, value: 1 }));
   await fails(column(table, 'id'), 'UnsupportedFeatureError');
+});
+
+test("SQL obeys the server's residual", async () => {
+  const { table, routes, tasks, completed } = await start();
+  routes[SUBMIT] = () => completed(pageOf(tasks, { type: 'eq', term: 'part', value: 'c' }));
+  expect(await (await sql('SELECT id FROM a', { tables: { a: table } })).toArray()).toEqual([{ id: 5 }]);
+});
+
+test('an abort ends the wait for a catalog that does not answer', async () => {
+  const { table, routes, seen } = await start();
+  const controller = new AbortController();
+  routes[SUBMIT] = submitted;
+  routes[POLL] = () => controller.abort() ?? { ...refuse(503, 'SlowDown', 'Later'), headers: { 'retry-after': '1' } };
+  await fails(column(table, 'id', { signal: controller.signal }), 'AbortError');
+  expect([POLL, CANCEL].map((route) => seen(route).length)).toEqual([1, 1]);
 });
 
 test('a plan is waited for, and read page by page', async () => {

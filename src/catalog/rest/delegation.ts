@@ -15,6 +15,8 @@ export interface Delegation {
 const VENDED_BY_GLUE = /^(s3\.(access-key-id|secret-access-key|session-token(-expires-at-ms)?)|client\.region)$/;
 /** These only forbid something, so a writer must not be able to cancel them by copying them into the table. */
 const RESTRICTIONS = ['scan-planning-mode=server', 's3.delete-enabled=false'];
+/** The same holds for what has files encrypted. */
+const ENCRYPTION = /^(s3\.sse\.(type|key|md5)|gcs\.(encryption-key|decryption-key|kms-key-name))$/;
 
 export function delegationFromJson(wire: WireObject): Delegation {
   const signing = wire.has('remote-signing-config')
@@ -54,6 +56,7 @@ function configOf(wire: WireObject): Properties {
   const isGlue = 'metadata_location' in config && 'table_type' in config;
   const isCatalogs = ([key, value]: [string, string]) =>
     RESTRICTIONS.includes(`${key}=${value.toLowerCase()}`) ||
+    (!isGlue && ENCRYPTION.test(key) && value.toLowerCase() !== 'none') ||
     (own[key] !== value && (!isGlue || VENDED_BY_GLUE.test(key)));
   return Object.fromEntries(Object.entries(config).filter(isCatalogs));
 }

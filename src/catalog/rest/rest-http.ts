@@ -12,6 +12,7 @@ import {
   CommitFailedError,
   CommitStateUnknownError,
   IcebergError,
+  RepeatFailedError,
   UnsupportedFeatureError,
   ValidationError,
 } from '../../support/errors.js';
@@ -35,6 +36,8 @@ export interface RestRequest {
   readonly isRepeatable?: boolean;
   /** Whether a success may have a body that is not JSON, because the caller does not rely on it. */
   readonly acceptsText?: boolean;
+  /** Ends its retries. */
+  readonly signal?: AbortSignal;
   /** A table's own token, tried before the catalog's. */
   readonly token?: string;
   /** The error for a refusal that the caller knows the meaning of. */
@@ -176,10 +179,9 @@ export class RestHttp {
         isInDoubt = true;
         throw error;
       });
-    return this.#retries.run(safely).catch((error) => {
-      // After a conflict, the commit loop looks for its own commit anyway.
-      const isLookedInto = error instanceof CommitFailedError || error instanceof CommitStateUnknownError;
-      if (isInDoubt && !isLookedInto) throw unknown(error);
+    return this.#retries.run(safely, request.signal).catch((error) => {
+      if (isInDoubt && error instanceof CommitFailedError) throw new RepeatFailedError(error.message, { cause: error });
+      if (isInDoubt && !(error instanceof CommitStateUnknownError)) throw unknown(error);
       if (error instanceof IcebergError) throw error;
       throw new CatalogError(`Cannot ${where}: ${describe(error)}. ${adviceFor(error)}`);
     });

@@ -2,11 +2,11 @@
 import type { Expression } from '../../engine/expressions/expression.js';
 import type { PlannedFile } from '../../engine/metadata/model.js';
 import type { Snapshot } from '../../spec/snapshot.js';
-import type { TableMetadata } from '../../spec/table-metadata.js';
+import { currentSchema, schemaOfSnapshot, type TableMetadata } from '../../spec/table-metadata.js';
 import type { WireObject } from '../../spec/wire.js';
 import type { StorageCredential } from '../../storage/store-options.js';
 import { numberProperty } from '../../storage/store-properties.js';
-import { mapConcurrently, sleep } from '../../support/concurrency.js';
+import { mapConcurrently, sleep, untilAborted } from '../../support/concurrency.js';
 import { CatalogError, throwIfAborted } from '../../support/errors.js';
 import { noSuchTable } from '../catalog-errors.js';
 import { dotted, type TableName } from '../identifiers.js';
@@ -49,8 +49,16 @@ export function planOnServer(
   filter: Expression,
   signal: AbortSignal | undefined,
 ): Promise<ServerPlan> {
-  const request = { 'snapshot-id': snapshot.snapshotId, filter: filterToJson(filter, metadata, snapshot) };
-  return new Planning(target, taskPageReader(metadata), signal).run(request);
+  const isPast = ![...metadata.refs.values()].some(
+    (ref) => ref.type === 'branch' && ref.snapshotId === snapshot.snapshotId,
+  );
+  const request = {
+    'snapshot-id': snapshot.snapshotId,
+    ...(isPast && { 'use-snapshot-schema': true }),
+    filter: filterToJson(filter, metadata, snapshot),
+  };
+  const schema = isPast ? schemaOfSnapshot(metadata, snapshot) : currentSchema(metadata);
+  return new Planning(target, taskPageReader(metadata, schema), signal).run(request);
 }
 
 class Planning {
@@ -70,11 +78,21 @@ class Planning {
   async run(request: object): Promise<ServerPlan> {
     const timeoutMs = numberProperty(this.#target.session.properties, TIMEOUT_KEY, DEFAULT_TIMEOUT_MS);
     throwIfAborted(this.#signal);
-    const first = await this.#ask(`POST ${TABLE}/plan`, request);
-    this.#planId = first.planId;
+    const submitting = this.#ask(`POST ${TABLE}/plan`, request).then((answer) => {
+      this.#planId = answer.planId;
+      return answer;
+    });
+    const first = await untilAborted(submitting, this.#signal).catch((error) => {
+      // A plan that is aborted before it has a name is cancelled once it gets one.
+      submitting.then(
+        () => this.#cancel(),
+        () => {},
+      );
+      throw error;
+    });
     try {
-      const answer = await this.#completed(first, timeoutMs);
-      const tasks = await this.#allTasks(answer);
+      const answer = await untilAborted(this.#completed(first, timeoutMs), this.#signal);
+      const tasks = await untilAborted(this.#allTasks(answer), this.#signal);
       throwIfAborted(this.#signal);
       return { tasks, credentials: answer.credentials, renewCredentials: () => this.#credentials(request) };
     } catch (error) {
@@ -120,7 +138,7 @@ class Planning {
 
   /** From the endpoint for credentials or, where that gives none, from a new plan of the same scan. */
   async #credentials(request: object): Promise<readonly StorageCredential[]> {
-    const call = { ...this.#call(), query: { planId: this.#planId } };
+    const call = { ...this.#call(), signal: undefined, query: { planId: this.#planId } };
     const renewed = await this.#target.session
       .call(`GET ${TABLE}/credentials`, call, credentialsFromJson)
       .catch(() => []);
@@ -151,6 +169,7 @@ class Planning {
       body,
       token,
       isRepeatable: true,
+      signal: this.#signal,
       refusal: ({ code, type }) => {
         if (code !== 404) return undefined;
         if (/NoSuchPlan/.test(type)) return this.#failure('the catalog has forgotten the plan. Try again');

@@ -76,8 +76,8 @@ function expressionToJson(expression: Expression, schema: AnySchema): Json {
 }
 
 /** A task's residual filter. One that cannot be understood is refused, as it may be there to hide rows. */
-export function filterFromJson(json: Json, metadata: TableMetadata): Expression {
-  return boundOf(json, currentSchema(metadata), false);
+export function filterFromJson(json: Json, schema: AnySchema): Expression {
+  return boundOf(json, schema, false);
 }
 
 function boundOf(json: Json | undefined, schema: AnySchema, isNegated: boolean): Expression {

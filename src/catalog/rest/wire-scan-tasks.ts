@@ -1,8 +1,10 @@
 // The REST spec's `ScanTasks`, from JSON.
+
 import { type Expression, TRUE } from '../../engine/expressions/expression.js';
 import { type DataFile, FILE_CONTENTS, isDeletionVector, type PlannedFile } from '../../engine/metadata/model.js';
 import { defaultFromJson } from '../../spec/default-values.js';
 import type { PartitionTuple } from '../../spec/partition-spec.js';
+import type { AnySchema } from '../../spec/schema.js';
 import { partitionFields, specById, type TableMetadata } from '../../spec/table-metadata.js';
 import { toDatum } from '../../spec/values.js';
 import { WireObject } from '../../spec/wire.js';
@@ -16,13 +18,13 @@ export interface TaskPage {
   readonly planTasks: readonly string[];
 }
 
-export function taskPageReader(metadata: TableMetadata): (wire: WireObject) => TaskPage {
+export function taskPageReader(metadata: TableMetadata, schema: AnySchema): (wire: WireObject) => TaskPage {
   // Most tasks of a plan have the same residual.
   const residuals = new Map<string, Expression>();
   const residualOf = (json: Json | undefined): Expression => {
     if (json === undefined) return TRUE;
     const text = stringifyJson(json);
-    const residual = residuals.get(text) ?? filterFromJson(json, metadata);
+    const residual = residuals.get(text) ?? filterFromJson(json, schema);
     residuals.set(text, residual);
     return residual;
   };

@@ -1,5 +1,5 @@
 import { sleep } from '../../support/concurrency.js';
-import { IcebergError, NoSuchFileError, StorageError } from '../../support/errors.js';
+import { IcebergError, NoSuchFileError, StorageError, throwIfAborted } from '../../support/errors.js';
 import type { Properties } from '../file-io.js';
 import { numberProperty } from '../store-properties.js';
 import { describeFailure, RequestFailure } from './request-failure.js';
@@ -16,14 +16,15 @@ export class Retries {
     this.#maxWaitMs = numberProperty(properties, `${family}.retry.max-wait-ms`, 20_000);
   }
 
-  async run<T>(attempt: () => Promise<T>): Promise<T> {
+  async run<T>(attempt: () => Promise<T>, signal?: AbortSignal): Promise<T> {
     for (let retry = 0; ; retry++) {
       try {
         return await attempt();
       } catch (error) {
         if (!(error instanceof RequestFailure && error.transient) || retry >= this.#count) throw error;
         const waitMs = error.details.retryAfterMs ?? this.#minWaitMs * 2 ** retry * (1 + Math.random());
-        await sleep(Math.min(waitMs, this.#maxWaitMs));
+        await sleep(Math.min(waitMs, this.#maxWaitMs), signal);
+        throwIfAborted(signal);
       }
     }
   }

@@ -21,6 +21,8 @@ export async function isReadDirectly(
   { file, deletes }: FileTask,
   fields: readonly NestedField[],
 ): Promise<boolean> {
+  // A catalog's plan may hide rows that the query does not.
+  if (table.planner) return false;
   // A store that has to be asked what is local does not keep its files where their locations say.
   const isPlainPath = isLocal(file.filePath) && !table.io.isLocal && !/[*?[\]{}\\]/.test(file.filePath);
   if (!isPlainPath || file.fileFormat !== 'PARQUET' || deletes.length > 0 || file.keyMetadata?.length) return false;

@@ -7,6 +7,7 @@ import {
   CommitConflictError,
   CommitFailedError,
   CommitStateUnknownError,
+  RepeatFailedError,
   throwIfAborted,
   ValidationError,
 } from '../../../support/errors.js';
@@ -139,6 +140,9 @@ class CommitLoop<Result> {
     const reload = () => loadAll(this.#tables).then(states, (error) => Promise.reject(this.#stateUnknown(error)));
     const { verdict } = await this.#races.judge(states(), reload, this.#signal);
     for (let attempt = 0; attempt < this.#attempts; attempt++) if (await this.#isProven(attempt)) return attempt;
+    // Without a snapshot nothing proves whose change it is, but replaying it on top of itself could undo it.
+    const last = this.#attempts - 1;
+    if (cause instanceof RepeatFailedError && this.#tables.every((table) => table.shows(last))) return last;
     if (verdict === 'again') return undefined;
     if (verdict === 'refused') return this.#meetRefusal(cause);
     throw new CommitConflictError(
