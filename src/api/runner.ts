@@ -4,6 +4,7 @@ import type { WriteOptions } from '../engine/change/write-options.js';
 import type { TableState } from '../engine/metadata/model.js';
 import type { ReadListener } from '../engine/read/row-read.js';
 import type { Snapshot } from '../spec/snapshot.js';
+import type { NestedField } from '../spec/types.js';
 
 export type Prepare<Result> = (
   state: TableState,
@@ -22,5 +23,7 @@ export interface Runner {
   changeRows(prepare: Prepare<RowChangeResult>, options: WriteOptions): Promise<RowChangeResult>;
   /** For an operation that writes no file. */
   alter(operation: Operation): Promise<void>;
+  /** The table's columns, as far as they are known. */
+  fields(): readonly NestedField[];
   schemaChanged(): void;
 }

@@ -1,8 +1,10 @@
 // Carries out a table's own writes, each as one commit.
+
 import { snapshotWithKey } from '../engine/change/commit/idempotency.js';
 import type { Operation } from '../engine/change/commit/operation.js';
 import type { TableHandle } from '../engine/change/commit/table-handle.js';
 import type { RowRead } from '../engine/read/row-read.js';
+import { currentSchema } from '../spec/table-metadata.js';
 import type { Runner } from './runner.js';
 
 export function tableRunner(handle: TableHandle, schemaChanged: () => void): Runner {
@@ -22,6 +24,7 @@ export function tableRunner(handle: TableHandle, schemaChanged: () => void): Run
       return new RowChangeResult(snapshot ?? result?.snapshot, result);
     },
     alter: async (operation) => void (await handle.commit(operation)),
+    fields: () => currentSchema(handle.state.metadata).fields,
     schemaChanged,
   };
 }

@@ -1,3 +1,4 @@
+import { RowCapture } from '../columns/convert/capture-row.js';
 import type { SchemaEditOptions } from '../engine/change/alter/schema-editor.js';
 import type { Operation } from '../engine/change/commit/operation.js';
 import type { MergeOptions, UpsertOptions } from '../engine/change/rows/merge.js';
@@ -12,6 +13,7 @@ import { streamsJustOpened } from '../engine/read/row-read.js';
 import type { Snapshot } from '../spec/snapshot.js';
 import type { FormatVersion } from '../spec/table-metadata.js';
 import type { PropertyValues } from '../spec/table-properties.js';
+import type { NestedField } from '../spec/types.js';
 import { checkOptions, type Strict } from '../support/options.js';
 import { SortOrderUpdate, SpecUpdate } from './layout-updates.js';
 import type { Prepare, Runner } from './runner.js';
@@ -22,9 +24,15 @@ export interface OverwriteOptions<Row> extends WriteOptions {
   readonly rowFilter?: RowFilter<Row>;
 }
 
-/** An array is read only after the call has returned, by when a caller may have emptied it for the next rows. */
-export function asCalled<Data>(data: Data): Data {
-  return Array.isArray(data) ? (data.slice() as Data) : data;
+/** Copying more rows than this would slow a bulk write, whose caller has no object to refill. */
+const MOST_CAPTURED_ROWS = 10_000;
+
+/** An array is read only after the call has returned, by when a caller may have refilled it, or the rows in it. */
+export function asCalled<Data>(data: Data, fields?: readonly NestedField[]): Data {
+  if (!Array.isArray(data)) return data;
+  if (!fields || data.length > MOST_CAPTURED_ROWS) return data.slice() as Data;
+  const capture = new RowCapture();
+  return data.map((row) => capture.row(row, fields)) as Data;
 }
 
 /** For a write that replaces rows: it rests on whatever its data reads of the table. */
@@ -60,7 +68,7 @@ export class TableWriter<Row, Input, Kind extends HandleKind> {
   append<Given>(data: WriteData<Input>, options?: Strict<WriteOptions, Given>): Promise<Snapshot>;
   async append(data: WriteData<Input>, options: WriteOptions = {}): Promise<Snapshot> {
     checkWriteOptions('append', options);
-    const rows = asCalled(data);
+    const rows = asCalled(data, this.#runner.fields());
     return this.#snapshotOf(
       async (state, all) => (await import('../engine/change/append.js')).prepareAppend(state, rows, all),
       options,
@@ -79,7 +87,7 @@ export class TableWriter<Row, Input, Kind extends HandleKind> {
   ): Promise<Snapshot>;
   async overwrite(data: WriteData<Input>, options: OverwriteOptions<Row> = {}): Promise<Snapshot> {
     checkWriteOptions('overwrite', options, ['rowFilter']);
-    const rows = asCalled(data);
+    const rows = asCalled(data, this.#runner.fields());
     return this.#snapshotOf(
       replacing(rows, async (state, all) =>
         (await import('../engine/change/overwrite.js')).prepareOverwrite(state, rows, all),
@@ -92,7 +100,7 @@ export class TableWriter<Row, Input, Kind extends HandleKind> {
   overwritePartitions<Given>(data: WriteData<Input>, options?: Strict<WriteOptions, Given>): Promise<Snapshot>;
   async overwritePartitions(data: WriteData<Input>, options: WriteOptions = {}): Promise<Snapshot> {
     checkWriteOptions('overwritePartitions', options);
-    const rows = asCalled(data);
+    const rows = asCalled(data, this.#runner.fields());
     return this.#snapshotOf(
       replacing(rows, async (state, all) =>
         (await import('../engine/change/overwrite.js')).prepareOverwritePartitions(state, rows, all),
@@ -237,7 +245,7 @@ export class TableWriter<Row, Input, Kind extends HandleKind> {
   }
 
   #merge(call: string, data: unknown, options: WriteOptions): Promise<RowChangeResult> {
-    const rows = asCalled(data);
+    const rows = asCalled(data, this.#runner.fields());
     const prepare = rowChange(async (state, all) =>
       (await import('../engine/change/rows/merge.js')).mergeChange(state, rows, all, call),
     );

@@ -226,7 +226,7 @@ export class Table<Row = UntypedRow, Input = Row> extends TableWriter<Row, Input
     options: Pick<WriteOptions, 'signal' | 'onProgress'> = {},
   ): Promise<WrittenFiles> {
     checkOptions('writeFiles', options, ['signal', 'onProgress']);
-    const rows = asCalled(data);
+    const rows = asCalled(data, this.schema().fields);
     return (await import('../engine/change/written-files.js')).writeFiles(
       await this.#handle.refreshForWrite(),
       rows,

@@ -46,6 +46,7 @@ function stepRunner(pending: PendingCommit, shared: WriteOptions, schemaChanged:
       return counts.view(await step(async (...given) => counts.guard(await prepare(...given)), own));
     },
     alter: (operation) => pending.add(() => operation),
+    fields: () => currentSchema(pending.stage.state.metadata).fields,
     schemaChanged,
   };
 }

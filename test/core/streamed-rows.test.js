@@ -71,3 +71,10 @@ test.each(['an array', 'a stream'])('wide rows of %s are gathered by their bytes
   expect(sizes.length).toBeGreaterThan(2);
   expect(Math.max(...sizes)).toBeLessThan(8 * 2 ** 20);
 });
+
+test("an array's rows are taken as they are at the call", async () => {
+  const { table } = await newTable({ id: t.int() });
+  const row = { id: 0 };
+  await Promise.all([1, 2].map((id) => table.append([Object.assign(row, { id })])));
+  expect(await column(table, 'id')).toEqual([1, 2]);
+});

@@ -102,7 +102,8 @@ describe('the commands', () => {
     const early = await tokenFor('http://localhost:8181', ['--show-secrets']);
     const server = await started(warehouse);
     expect(early).toBe(server.token);
-    expect(await tokenFor(server.url, [])).toBe('FILL_IN');
+    expect(await tokenFor(server.url, [])).toBe(server.token);
+    expect(await tokenFor(server.url, [], { ICECORE_SERVER_TOKEN: 'one' })).toBe('FILL_IN');
     expect(await tokenFor(server.url, ['--no-token'])).toBeUndefined();
     expect(await tokenFor('https://lake.example', ['--show-secrets'])).toBe('FILL_IN');
     expect(await tokenFor(server.url, ['--show-secrets'], { ICECORE_SERVER_TOKEN: 'one, two' })).toBe('one');
@@ -128,7 +129,7 @@ describe('the commands', () => {
     mkdirSync(join(warehouse, `catalog.db.${catalog.name}.icecore-token`));
     const server = await started(warehouse);
     expect(dirname(server.tokenFile)).toBe(join(warehouse, '.local/state/icecore'));
-    expect(await cliFor(warehouse).ok('connect', 'duckdb', '--show-secrets')).toContain(server.token);
+    expect(await cliFor(warehouse).ok('connect', 'duckdb')).toContain(server.token);
   });
 });
 
