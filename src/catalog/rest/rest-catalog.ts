@@ -115,9 +115,12 @@ export class RestCatalog implements CatalogBackend {
   }
 
   async registerTable(table: TableName, metadataLocation: string): Promise<TableState> {
+    const startedMs = Date.now();
     await this.#create('register', table, { name: table.name, 'metadata-location': metadataLocation });
     // The answer does not name the table, and Nessie may have registered it under its old name.
-    return this.#loadCreated(table);
+    const state = await this.#loadCreated(table);
+    await (await import('./rest-claims.js')).claimRegistration(state, startedMs);
+    return state;
   }
 
   async loadTable(table: TableName, known?: TableState): Promise<TableState> {
@@ -181,10 +184,19 @@ export class RestCatalog implements CatalogBackend {
   }
 
   async dropTable(table: TableName, purge: boolean): Promise<void> {
+    const { checkOnlyCatalog, dropWithClaim } = await import('./rest-claims.js');
+    // A table that cannot be loaded can still be dropped.
+    const known = await this.loadTable(table).catch(() => undefined);
+    if (!purge) {
+      const drop = () => this.#drop(table, false);
+      // Nessie's other commits still have the table.
+      return known && !isNessie(this.#session) ? dropWithClaim(known, drop) : drop();
+    }
+    if (known) await checkOnlyCatalog(known);
     try {
-      await this.#drop(table, purge);
+      await this.#drop(table, true);
     } catch (error) {
-      if (!(purge && isLimit(error, 'no-purge'))) throw error;
+      if (!isLimit(error, 'no-purge')) throw error;
       // Glue leaves the files to the client. They are found first, so that a table which cannot be read is left whole.
       const state = await this.loadTable(table);
       const { filesToPurge } = await import('../../features/maintenance/purge.js');
