@@ -3,7 +3,8 @@ import { readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 
 /** A line break before a statement, or before its comment. */
-const BETWEEN_STATEMENTS = /(?<!\*\/)\n(?=(?:\/\*\*(?:[^*]|\*(?!\/))*\*\/\n)*[a-z])/;
+const BETWEEN_STATEMENTS =
+  /(?<!\*\/)\n(?=(?:\/\*\*(?:[^*]|\*(?!\/))*\*\/\n)*(?:import|export|declare|interface|type) )/;
 const DECLARATION = /^(?:export )?(?:declare )?(?:abstract )?(?:class|interface|type|function|const) ([\w$]+)/;
 const LINK = /^(import|export) (type )?\{(.*)\}(?: from ['"](.+)['"])?;$/;
 export const INLINE_IMPORT = /import\(['"](\.[^'"]+)['"]\)\.([\w$]+)/g;

@@ -1,4 +1,5 @@
 // What the build could spoil. Other tests import the source.
+import { spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { ENTRY_POINTS, inRoot } from '../support/source.js';
@@ -31,6 +32,17 @@ test('a start on Node loads the entry point and one more file', () => {
   const importsOf = (file) => [...read(`dist/node/${file}`).matchAll(/(?:from|import)"([^" ]+)"/g)].map(([, id]) => id);
   const [core, ...others] = importsOf('index.js');
   expect([...others, ...importsOf(core)]).toEqual([]);
+});
+
+test('the declarations still compile, once cut to what is reached', () => {
+  const entries = Object.values(manifest.exports).flatMap(({ types }) => types ?? []);
+  const flags = ['--ignoreConfig', '--noEmit', '--strict', '--module', 'nodenext', '--types', 'node'];
+  const tsc = inRoot('node_modules/typescript/bin/tsc');
+  const { status, stdout } = spawnSync(process.execPath, [tsc, ...flags, ...entries], {
+    cwd: inRoot(''),
+    encoding: 'utf8',
+  });
+  expect({ status, stdout }).toEqual({ status: 0, stdout: '' });
 });
 
 test('the build for the web imports nothing of Node', () => {
