@@ -9,6 +9,7 @@ import { Variant } from '../../spec/variant/variant.js';
 import { viewOf } from '../../support/bytes.js';
 import { datumAt, decimalAt, longAt } from '../vector/datums.js';
 import { isShareable } from '../vector/dictionaries.js';
+import { dispose } from '../vector/disposable.js';
 import { VARIANT_PARTS } from '../vector/layout.js';
 import { splitBatch } from '../vector/select.js';
 import {
@@ -41,7 +42,7 @@ export function toRows(
   return rowMaker(fields).range(cellsOfBatch(batch.columns, fields, timestamps), 0, batch.length);
 }
 
-/** The rows of a batch of any size, `ROWS_PER_PIECE` at a time. */
+/** The rows of a batch of any size, `ROWS_PER_PIECE` at a time. A `disposable` batch is freed after the last. */
 export function* toRowPieces(
   batch: Batch,
   fields: readonly NestedField[],
@@ -56,6 +57,7 @@ export function* toRowPieces(
     for (let start = 0; start < length; start += ROWS_PER_PIECE)
       yield range(values, start, Math.min(start + ROWS_PER_PIECE, length));
   }
+  dispose([batch]);
 }
 
 interface CellSource {

@@ -1,8 +1,8 @@
-// Batches whose memory is freed as soon as they are written, instead of by the garbage collector.
+// Batches whose memory is freed as soon as they are written or made into rows, instead of by the garbage collector.
 import { release } from '#platform/release';
 import { claim } from './claims.js';
 import { concatBatches } from './select.js';
-import { type Batch, buffersOf } from './vector.js';
+import { type Batch, buffersOf, type Vector } from './vector.js';
 
 /** Gives the batch away. Nothing else may hold any of its buffers. */
 export function disposable(batch: Batch): Batch {
@@ -11,7 +11,11 @@ export function disposable(batch: Batch): Batch {
 
 /** Frees those of the batches that were given away. A slice or copy of one is not such a batch. */
 export function dispose(batches: readonly Batch[]): void {
-  release(batches.flatMap((batch) => (batch.isDisposable ? batch.columns.flatMap((each) => buffersOf(each)) : [])));
+  release(batches.flatMap((batch) => (batch.isDisposable ? batch.columns.flatMap(allBuffersOf) : [])));
+}
+
+function allBuffersOf(column: Vector): ArrayBufferView[] {
+  return buffersOf(column, column.dictionary && buffersOf(column.dictionary.indices));
 }
 
 /** The batches as one, which is disposable if it is a copy. Those that were given away are freed. */

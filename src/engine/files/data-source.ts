@@ -13,6 +13,7 @@ import { conformBatch, NamedBatch } from '../../columns/convert/conform.js';
 import { fromRows } from '../../columns/convert/from-values.js';
 import { locatorOfRows } from '../../columns/convert/row-locator.js';
 import { ROWS_PER_PIECE } from '../../columns/convert/to-values.js';
+import { disposable } from '../../columns/vector/disposable.js';
 import { concat, sliceBatch } from '../../columns/vector/select.js';
 import { type Batch, byteSize } from '../../columns/vector/vector.js';
 import type { NestedField } from '../../spec/types.js';
@@ -34,17 +35,21 @@ const MOST_COLUMNAR = { rows: 2 ** 18, bytes: MEMORY.inputBatch };
 /** The rows of an array are all in memory already, so their size is only sampled. */
 const SAMPLED_EVERY = 61;
 
-/** No batch is empty. A refusal names `table`, the column, and the row's index in all of the data. */
+/**
+ * No batch is empty, and those made from row objects are `disposable`. A refusal names `table`, the column, and the
+ * row's index in all of the data.
+ */
 export async function* batchesOf(
   data: unknown,
   fields: readonly NestedField[],
   table: string,
   signal?: AbortSignal,
 ): AsyncGenerator<Batch> {
-  for await (const { batch } of convertedPieces(data, fields, table, signal)) yield batch;
+  for await (const { batch, piece } of convertedPieces(data, fields, table, signal))
+    yield Array.isArray(piece) ? disposable(batch) : batch;
 }
 
-/** As `batchesOf`, with the piece of the data that each batch was made from. */
+/** As `batchesOf`, with the piece of the data that each batch was made from. None is `disposable`. */
 export async function* convertedPieces(
   data: unknown,
   fields: readonly NestedField[],

@@ -1,5 +1,6 @@
 // A scan's options, resolved against one state of its table.
 
+import { disposable } from '../../columns/vector/disposable.js';
 import { sliceBatch } from '../../columns/vector/select.js';
 import type { Batch } from '../../columns/vector/vector.js';
 import type { Schema, UntypedRow } from '../../spec/schema.js';
@@ -114,7 +115,10 @@ export function resolveScan(
   };
 }
 
-/** The scan's rows, up to its limit. No batch is empty. `isForRows` says that they will be made into objects. */
+/**
+ * The scan's rows, up to its limit. No batch is empty. `isForRows` says that they will only be made into objects, so
+ * they are `disposable`.
+ */
 export async function* scanBatches(request: ScanRequest, isForRows = false): AsyncGenerator<Batch> {
   const { table, schema, fields, signal } = request;
   let left = request.limit;
@@ -124,7 +128,8 @@ export async function* scanBatches(request: ScanRequest, isForRows = false): Asy
   const keeps = ({ residual, deletes }: FileTask) =>
     isForRows && !isFrugal && residual === TRUE && deletes.length === 0 ? 'dictionaries' : undefined;
   for await (const { batch } of readTasks(table, tasks, { schema, fields, signal, isFrugal, keeps })) {
-    yield batch.length > left ? sliceBatch(batch, 0, left) : batch;
+    const wanted = batch.length > left ? sliceBatch(batch, 0, left) : batch;
+    yield isForRows ? disposable(wanted) : wanted;
     left -= batch.length;
     if (left <= 0) return;
   }

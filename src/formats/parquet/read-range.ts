@@ -53,8 +53,10 @@ export async function readRange(
   const ranges = plans.map((leaves) => leaves.flatMap((plan) => plan.ranges));
   const isApart = source.isLocal && bytesIn(ranges.flat()) >= fields.length * LARGE_COLUMN_BYTES;
   const fetched = isApart ? readApart(source, ranges) : readTogether(source, ranges);
-  const columns = fields.map(async (field, index) => {
+  const spent: Uint8Array[][] = [];
+  const decoding = fields.map(async (field, index) => {
     const parts = await fetched[index];
+    spent.push([...parts]);
     const leaves = plans[index].map(({ ranges, ...pages }) => ({ ...pages, parts: parts.splice(0, ranges.length) }));
     const keepsDictionary = keeps === 'dictionaries' && isShareable(field.type);
     const prepare = (forWorker: boolean) => {
@@ -70,7 +72,9 @@ export async function readRange(
     if (copies) rememberStored(vector, field, await describe(source, indexes, range.rowGroup, field, copies));
     return vector;
   });
-  return { length: rows, columns: await settleAll(columns) };
+  const columns = await settleAll(decoding);
+  source.release(spent.flat());
+  return { length: rows, columns };
 }
 
 function describe(

@@ -1,3 +1,4 @@
+import { release } from '#platform/release';
 import type { ByteRange, FileIO } from '../../storage/file-io.js';
 import { isLocal } from '../../storage/locations.js';
 import { readRanges } from '../../storage/read-ranges.js';
@@ -19,8 +20,16 @@ export class ParquetSource {
   readonly isSealed: boolean;
   readonly isLocal: boolean;
   readonly read: (ranges: readonly ByteRange[]) => Promise<Uint8Array[]>;
+  readonly #tail: Uint8Array;
 
-  private constructor(footer: FileMetadata, isSealed: boolean, isLocal: boolean, read: ParquetSource['read']) {
+  private constructor(
+    footer: FileMetadata,
+    isSealed: boolean,
+    isLocal: boolean,
+    tail: Uint8Array,
+    read: ParquetSource['read'],
+  ) {
+    this.#tail = tail;
     this.footer = footer;
     this.isSealed = isSealed;
     this.isLocal = isLocal;
@@ -49,7 +58,7 @@ export class ParquetSource {
     const footer = readStruct<FileMetadata>(new ByteReader(stored), FILE_METADATA);
     if (footer.encryptionAlgorithm)
       throw new UnsupportedFeatureError('it is encrypted, and encryption is not supported');
-    return new ParquetSource(footer, isSealed, isOnDisk, async (ranges) => {
+    return new ParquetSource(footer, isSealed, isOnDisk, tail, async (ranges) => {
       if (ranges.some(({ offset, length }) => offset < 0 || length < 0 || offset + length > size)) {
         throw new CorruptFileError('its footer points outside the file');
       }
@@ -59,6 +68,11 @@ export class ParquetSource {
         offset < start ? (fetched.pop() as Uint8Array) : tail.subarray(offset - start, offset - start + length),
       );
     });
+  }
+
+  /** Frees all that some reads gave, as their parts may share buffers. The end of the file stays, for later reads. */
+  release(parts: readonly Uint8Array[]): void {
+    release(parts.filter((part) => part.buffer !== this.#tail.buffer));
   }
 
   chunk(rowGroup: number, field: LeafField): ColumnChunk {

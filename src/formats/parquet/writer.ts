@@ -1,3 +1,4 @@
+import { release } from '#platform/release';
 import { concat } from '../../columns/vector/select.js';
 import { type Batch, buffersOf } from '../../columns/vector/vector.js';
 import type { NestedField } from '../../spec/types.js';
@@ -75,13 +76,15 @@ export class ParquetEncoder {
       const parts = batches.map((batch) => batch.columns[position]);
       const stored = parts.length === 1 ? storedChunksOf(parts[0], this.#columns[index], this.options) : undefined;
       if (stored) return stored;
-      return runTask('encode', rows, (forWorker) => {
+      let joinedHere: ArrayBufferView[] = [];
+      const chunks = await runTask('encode', rows, (forWorker) => {
         const vector = parts.length === 1 && !forWorker ? parts[0] : concat(parts);
-        return {
-          input: { field, leaves: this.leaves[index], vector, options: this.options },
-          moved: buffersOf(vector),
-        };
+        const moved = buffersOf(vector);
+        if (parts.length > 1 && !forWorker) joinedHere = moved;
+        return { input: { field, leaves: this.leaves[index], vector, options: this.options }, moved };
       });
+      release(joinedHere);
+      return chunks;
     });
     return { rows, chunks: (await settleAll(columns)).flat() };
   }
