@@ -1,11 +1,11 @@
 import { configuredCatalog } from '../catalog/config.js';
-import { type Bindings, openBackend } from '../catalog/open-backend.js';
+import type { Bindings } from '../catalog/open-backend.js';
 import type { D1Binding } from '../catalog/sql/d1.js';
 import { type PropertyValues, toProperties } from '../spec/table-properties.js';
 import type { Buckets } from '../storage/r2-binding.js';
 import { ValidationError } from '../support/errors.js';
 import { isPlainObject } from '../support/options.js';
-import { Catalog } from './catalog.js';
+import type { Catalog } from './catalog.js';
 
 /** A catalog's properties, and in a Worker its bindings. */
 export interface CatalogProperties {
@@ -30,8 +30,8 @@ export async function loadCatalog(name?: string, properties: CatalogProperties =
   }
   const { bindings, rest } = withoutBindings(properties);
   const configured = await configuredCatalog(name, toProperties("the catalog's properties", rest));
-  const backend = await openBackend(configured.name, configured.properties, bindings);
-  return new Catalog(configured.name, backend, configured.properties);
+  const { openCatalog } = await import('./open-catalog.js');
+  return openCatalog(configured.name, configured.properties, bindings);
 }
 
 function withoutBindings(given: CatalogProperties): { bindings: Bindings; rest: PropertyValues } {

@@ -16,6 +16,7 @@ import {
   type Vector,
 } from '../vector/vector.js';
 import { NamedBatch } from './conform.js';
+import { halfToNumber } from './half-float.js';
 
 /** An `apache-arrow` `Schema`. */
 export interface ArrowSchemaLike {
@@ -267,10 +268,4 @@ function fixedOf(data: Data, field: NestedField, validity: Uint8Array | null): V
   }
   if (type.typeId === TYPE.decimal && type.bitWidth !== 128) refuse(field, `${type.bitWidth}-bit decimals`);
   return fixedVector(width, length, bytesOf(values).subarray(0, length * width));
-}
-
-export function halfToNumber(bits: number): number {
-  const [exponent, fraction, sign] = [(bits >>> 10) & 31, bits & 1023, bits & 0x8000 ? -1 : 1];
-  if (exponent === 31) return fraction ? Number.NaN : sign * Number.POSITIVE_INFINITY;
-  return sign * (exponent === 0 ? fraction : fraction + 1024) * 2 ** (Math.max(exponent, 1) - 25);
 }

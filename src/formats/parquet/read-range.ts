@@ -14,7 +14,8 @@ import type { PageIndexes } from './page-indexes.js';
 import { decodedSize, type RowRange } from './row-ranges.js';
 import type { ParquetSource } from './source.js';
 import { rememberStored, type StoredChunk } from './stored-columns.js';
-import { runTask } from './workers/tasks.js';
+import { DECODE } from './workers/decode-task.js';
+import { runTask } from './workers/run-task.js';
 
 /** What columns keep beside their values: stored bytes, for a writer to copy, or dictionaries, for rows to share. */
 export type Kept = 'stored' | 'dictionaries';
@@ -67,7 +68,7 @@ export async function readRange(
     };
     const copies = keepsStored ? leaves.map((leaf) => copyOf(leaf.parts[0])) : undefined;
     const size = decodedSize(source, range, leavesOf(field));
-    const { vector, dictionary } = await runTask('decode', rows * leaves.length, prepare, size);
+    const { vector, dictionary } = await runTask(DECODE, rows * leaves.length, prepare, size);
     if (dictionary) claim(vector, 'dictionary', dictionary);
     if (copies) rememberStored(vector, field, await describe(source, indexes, range.rowGroup, field, copies));
     return vector;

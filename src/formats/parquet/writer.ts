@@ -27,7 +27,8 @@ import { statisticsOf } from './statistics.js';
 import { storedChunksOf } from './stored-columns.js';
 import { type ColumnSummary, mergeSummaries, NO_VALUES } from './summary.js';
 import { type ThriftStruct, writeStruct } from './thrift.js';
-import { runTask } from './workers/tasks.js';
+import { ENCODE } from './workers/encode-task.js';
+import { runTask } from './workers/run-task.js';
 
 export const DEFAULT_ENCODE_OPTIONS: EncodeOptions = {
   codec: 'zstd',
@@ -77,7 +78,7 @@ export class ParquetEncoder {
       const stored = parts.length === 1 ? storedChunksOf(parts[0], this.#columns[index], this.options) : undefined;
       if (stored) return stored;
       let joinedHere: ArrayBufferView[] = [];
-      const chunks = await runTask('encode', rows, (forWorker) => {
+      const chunks = await runTask(ENCODE, rows, (forWorker) => {
         const vector = parts.length === 1 && !forWorker ? parts[0] : concat(parts);
         const moved = buffersOf(vector);
         if (parts.length > 1 && !forWorker) joinedHere = moved;

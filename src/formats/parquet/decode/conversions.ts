@@ -1,7 +1,7 @@
 // Stored values to those of the leaf's Iceberg type.
 
-import { halfToNumber } from '../../../columns/convert/arrow-in.js';
 import { mapLongs, widen } from '../../../columns/convert/evolve.js';
+import { halfToNumber } from '../../../columns/convert/half-float.js';
 import { longVector } from '../../../columns/vector/datums.js';
 import { freshKernels } from '../../../columns/vector/kernels.js';
 import { nullVector, widthOf } from '../../../columns/vector/layout.js';

@@ -1,5 +1,6 @@
 // What a worker thread runs. platform/node/threads.ts finds this file by its path.
 import { serveTasks } from '#platform/serve-tasks';
-import { TASKS } from './tasks.js';
+import { DECODE } from './decode-task.js';
+import { ENCODE } from './encode-task.js';
 
-serveTasks(TASKS, 'decode');
+serveTasks({ [DECODE.name]: DECODE.run, [ENCODE.name]: ENCODE.run }, DECODE.name);

@@ -1,0 +1,18 @@
+import { runOnAnyThread } from '#platform/threads';
+import type { TaskOutcome } from '../../../platform/shared/thread-task.js';
+
+/** Something that a worker can do, and the name by which it knows it. */
+export interface Task<Input, Result> {
+  readonly name: string;
+  readonly run: (input: Input) => Promise<TaskOutcome<Result>>;
+}
+
+/** `prepare` is called just before the task runs. Buffers that it lists as `moved` are given away; `bytes` weighs it. */
+export function runTask<Input, Result>(
+  { name, run }: Task<Input, Result>,
+  values: number,
+  prepare: (forWorker: boolean) => { input: Input; moved: readonly ArrayBufferView[] },
+  bytes = 0,
+): Promise<Result> {
+  return runOnAnyThread<Result>({ name, run, values, bytes, prepare });
+}
