@@ -29,6 +29,35 @@ describe.each([',', ';', '\t', '|'])('digits that may be thousands, between %j',
     expect((await read(fileOf(['price', 'qty'], [price, '2.500']))).rows[0].qty).toBe(qty);
   });
 
+  const beside = (...cells) => fileOf(['pos', 'qty'], ...cells.map((cell) => [cell, '2.000']));
+  const textAndLong = schema({ pos: t.string(), qty: t.long() });
+
+  test.each([
+    [['1.1', '1.2'], textAndLong],
+    [['25.04', '26.04'], textAndLong],
+    [['1,2', '3,4'], textAndLong],
+    [['01.04', '26.04'], undefined],
+    [['1.1', '1.2', '1.2a'], undefined],
+  ])('are not settled by %j, which is read as text', async (cells, into) => {
+    await expect(read(beside(...cells), { into })).rejects.toThrow(/"2.000" is ambiguous/);
+  });
+
+  test('are settled by an amount with both marks, even as text', async () => {
+    expect((await read(beside('1.234,50'), { into: textAndLong })).rows[0].qty).toBe(2000n);
+  });
+
+  test.each([[['0.125']], [['1234.567']], [['0.5', '1.5', 'n/a']]])('are settled by %j', async (cells) => {
+    const { rows, notices } = await read(beside(...cells));
+    expect(rows[0].qty).toBe(2);
+    expect(notices).toMatch(/"2.000" was read with a decimal point/);
+  });
+
+  test('are fractions in a column of three places, unless the file has local spellings', async () => {
+    const into = schema({ pos: t.date(), qty: t.decimal(10, 3) });
+    expect((await read(beside('2026-04-25'), { into })).rows[0].qty).toBe('2.000');
+    await expect(read(beside('25.04.2026'), { into })).rejects.toThrow(/ambiguous/);
+  });
+
   test('are not settled by an address', async () => {
     await expect(read(fileOf(['ip', 'qty'], ['192.168.100.200', '2.500']))).rejects.toThrow(/ambiguous/);
   });
@@ -39,6 +68,16 @@ test('what an export writes fits its own table again, with a notice', async () =
   const exported = await read('a,b\n1.234,2.000\n', { into });
   expect(exported.rows).toEqual([{ a: 1.234, b: '2.000' }]);
   expect(exported.notices).toMatch(/"2.000" was read as a fraction/);
+});
+
+test.each(['0,5', '1.234,50'])("an export's text %s does not change its numbers", async (text) => {
+  const into = schema({ a: t.string(), b: t.double() });
+  expect((await read(`a,b\n"${text}",1.234\n`, { into })).rows).toEqual([{ a: text, b: 1.234 }]);
+});
+
+test('text in JSON settles no mark', async () => {
+  const into = schema({ pos: t.string(), n: t.long() });
+  await expect(read('{"pos":"1.1","n":"2.000"}', { name: 'a.jsonl', into })).rejects.toThrow(/decimalMark/);
 });
 
 test.each([
@@ -71,7 +110,7 @@ test.each([
   ['lists in one column, after a null', 'tags\nred\n\na|b\nc|d\ne|f\n', 1, 4],
   ['no header', '1,x\n2,y\n', 0, 2],
   ['no header, and an amount like a year', 'Bob,2000\nAl,15\n', 0, 2],
-  ['a title over two columns of text', 'Report,\nname,city\nBob,Paris\nAl,Rome\n', 2, 2],
+  ['a title over two columns of text', 'Report,\nwho,where\nBob,Paris\nAl,Rome\n', 2, 2],
   ['a title as wide as the table', 'Report,Q3\nname,qty\nBob,3\nAl,4\n', 2, 2],
   ['details as wide as the table', 'Report,Sales\nYear,2026\n\nname,qty\nBob,3\n', 4, 1],
   ['a row of units over years', 'Revenue,EUR,EUR\nregion,2024,2025\nNorth,10,20\n', 2, 1],

@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { schema, t } from '../../src/spec/schema-builder.js';
@@ -60,4 +60,37 @@ test.each(['_delta_log/0.json', 'metadata/v1.metadata.json'])("a table's folder 
 
 test('a folder without data is refused', async () => {
   await expect(read([folderOf({ _SUCCESS: '' })])).rejects.toThrow(/holds no file/);
+});
+
+test.each(['_delta_log/0.json', '.hoodie/hoodie.properties', 'metadata/00001-a.gz.metadata.json'])(
+  'so is any part of a table with %s',
+  async (path) => {
+    const root = folderOf({ [path]: '{}', 'data/y=1/a.parquet': 'x' });
+    const link = join(scratch(), 'link');
+    symlinkSync(join(root, 'data'), link, 'junction');
+    for (const part of [join(root, 'data'), join(root, 'data/y=1'), join(root, 'data/y=1/a.parquet'), link]) {
+      await expect(read([part])).rejects.toThrow(/deleted rows/);
+    }
+  },
+);
+
+test('a data folder beside metadata of another kind is read', async () => {
+  const root = folderOf({ 'metadata/about.json': '{}', 'data/a.csv': 'id\n1\n' });
+  expect((await read([join(root, 'data')])).rows).toHaveLength(1);
+});
+
+test('a plain folder below a partition does not hide it', async () => {
+  const root = folderOf({ 'y=2024/batch1/p.csv': 'id\n1\n' });
+  for (const path of ['', 'y=2024', 'y=2024/batch1', 'y=2024/batch1/p.csv']) {
+    expect((await read([join(root, path)])).rows).toEqual([{ id: 1n, y: 2024n }]);
+  }
+});
+
+test('a partition further up counts where it differs or the table has it, and is told of otherwise', async () => {
+  const files = { 'y=2024/a/b/p.csv': 'id\n1\n', 'y=2025/a/b/p.csv': 'id\n2\n' };
+  const root = folderOf(files);
+  const paths = Object.keys(files).map((path) => join(root, path));
+  expect((await read(paths)).rows.map(({ y }) => y)).toEqual([2024n, 2025n]);
+  expect((await read([paths[0]], { into: schema({ id: t.int(), y: t.int() }) })).rows).toEqual([{ id: 1, y: 2024 }]);
+  expect((await read([paths[0]])).notices).toMatch(/"y=" lies too far above/);
 });

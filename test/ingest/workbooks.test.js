@@ -46,6 +46,12 @@ test.each([
   [0.1 + 0.2, 'General', t.decimal(10, 2), '0.30'],
   [100.1 - 100, '#,##0.00', t.decimal(10, 2), '0.10'],
   [0.1 + 0.2 - 0.3, '0.00', t.decimal(10, 4), '0.0000'],
+  [0.1 + 0.2 - 0.3, 'General', t.decimal(10, 2), '0.00'],
+  [0.3 - 0.2 - 0.1, 'General', t.decimal(10, 2), '0.00'],
+  [0.3 - 0.2 - 0.1, 'General', t.long(), 0n],
+  [5.55e-17, 'General', t.decimal(10, 2), '0.00'],
+  [100.1 - 100, 'General', t.decimal(10, 2), '0.10'],
+  [1234567.1 - 1234567, 'General', t.decimal(10, 2), '0.10'],
   [1.1 * 100, 'General', t.long(), 110n],
   [0.1 + 0.2, '0.00', t.double(), 0.1 + 0.2],
   [0.1 + 0.2, '0.00', t.decimal(20, 17), '0.30000000000000004'],
@@ -56,6 +62,8 @@ test.each([
 test.each([
   [0.305, '0.00'],
   [1e-9, 'General'],
+  [6.626e-34, 'General'],
+  [0.1000000001, 'General'],
 ])('%d shown as %s has real digits that a decimal(10, 2) would lose', async (stored, code) => {
   const options = { formats: [code], type: t.decimal(10, 2) };
   await expect(valueOfCell(number(stored, 1), options)).rejects.toThrow(/decimal places/);

@@ -90,3 +90,19 @@ test('keys match exactly, also inside objects', async () => {
 test('a header _id is not id either', async () => {
   await expect(read('_id\n7\n', { into })).rejects.toThrow('no column "_id"');
 });
+
+test.each([
+  [{ data: [], errors: [{ message: 'x' }] }],
+  [{ data: null, errors: [{ message: 'x' }] }],
+  [{ error: { details: [{ reason: 'x' }] } }],
+  [{ users: [], links: [{ rel: 'self' }] }],
+  [{ items: [], problems: [{ message: 'x' }] }],
+])('what only accompanies the rows is not taken for them: %j', async (reply) => {
+  await expect(json(reply)).rejects.toThrow(/not clear.*jsonPath/);
+  await expect(json(reply, { into, evolveSchema: true })).rejects.toThrow(/not clear.*jsonPath/);
+});
+
+test('errors are rows when they are asked for', async () => {
+  expect((await json({ data: [], errors: ITEMS }, { jsonPath: 'errors' })).rows).toEqual(ROWS);
+  expect((await json({ errors: ITEMS }, { into })).rows).toEqual(ROWS);
+});

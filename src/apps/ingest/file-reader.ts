@@ -10,6 +10,7 @@ export interface ReadContext {
   readonly options: ReadOptions;
   /** The columns of the table, if it exists. They help to find the header. */
   readonly tableColumns?: readonly string[];
+  readonly hasOtherFiles?: boolean;
   readonly overwrites?: boolean;
   /** Whether each batch is to say what its single rows leave out. */
   readonly tracksOmissions?: boolean;

@@ -45,7 +45,8 @@ export async function prepareImport(
   let phase: ImportProgress['phase'] = 'inspecting';
   let [totalBytes, rows] = [0, 0];
   const sources: Source[] = [];
-  const inputs = await listInputs(given, notice);
+  const tableColumns = existing?.map(({ name }) => name);
+  const inputs = await listInputs(given, tableColumns ?? [], notice);
   for (const input of inputs) {
     const source = await openSource(input.source, temporary, signal);
     const before = totalBytes;
@@ -56,7 +57,8 @@ export async function prepareImport(
   }
   const context = {
     options: options.read,
-    tableColumns: existing?.map(({ name }) => name),
+    tableColumns,
+    hasOtherFiles: sources.length > 1,
     overwrites,
     tracksOmissions: options.keepsOmitted,
     notice,

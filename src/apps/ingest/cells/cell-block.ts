@@ -35,6 +35,8 @@ export interface SampleRow {
   readonly line: number;
   readonly cells: readonly string[];
   readonly allQuoted: boolean;
+  /** A space follows a delimiter, as in prose. */
+  readonly isSpaced: boolean;
 }
 
 export function cellText({ bytes, starts, ends }: CellBlock, cell: number): string {
@@ -47,6 +49,7 @@ export function sampleRow(block: CellBlock, row: number): SampleRow {
     line: block.lines[row],
     cells: Array.from({ length: block.widths[row] }, (_, i) => cellText(block, first + i).trim()),
     allQuoted: block.flags.subarray(first, first + block.widths[row]).every((flags) => flags & QUOTED),
+    isSpaced: block.flags.subarray(first + 1, first + block.widths[row]).some((flags) => flags & TRIMMED),
   };
 }
 

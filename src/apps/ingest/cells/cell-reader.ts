@@ -40,9 +40,14 @@ export async function openCells(file: CellFile, context: ReadContext): Promise<F
     );
   }
   const columns = nameColumns(file, header, profiles, context);
-  const conventions = new Conventions(file.name, profiles, context, file.delimiter === ',');
+  const conventionsFor = (targets?: readonly NestedField[]) => {
+    const typed = columns.map(({ profile }, i) => ({ profile, type: targets?.[i].type }));
+    return new Conventions(file.name, typed, context, file.delimiter === ',');
+  };
+  const untyped = conventionsFor();
 
   async function* read(targets: readonly NestedField[]): AsyncGenerator<PlacedBatch> {
+    const conventions = conventionsFor(targets);
     const spellings = columns.map(({ name, profile }, i) => conventions.spellingOf(profile, targets[i].type, name));
     const changes = {
       trimmed: new Tally(),
@@ -82,7 +87,7 @@ export async function openCells(file: CellFile, context: ReadContext): Promise<F
   return {
     file: file.name,
     names: columns.map(({ name }) => name),
-    inferType: (i, narrow) => inferType(columns[i].profile, conventions, columns[i].name, narrow),
+    inferType: (i, narrow) => inferType(columns[i].profile, untyped, columns[i].name, narrow),
     read,
   };
 }

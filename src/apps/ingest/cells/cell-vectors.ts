@@ -19,7 +19,7 @@ import { POWERS_OF_TEN } from '../text/numbers.js';
 import type { Tally } from '../text/profile.js';
 import type { Spelling } from '../text/text-to-value.js';
 import { type CellBlock, cellText, MISSING, SHOWN_ROUNDED, STORED_NUMBER, TRIMMED } from './cell-block.js';
-import { isNearly } from './number-formats.js';
+import { hasBinaryError, isNearly } from './number-formats.js';
 import { moment, number, scanMoment, scanNumber } from './quick-cells.js';
 
 const APOSTROPHE = 39;
@@ -103,7 +103,7 @@ function asShown(number: string, type: IcebergType, flags: number): string {
   const scale = type.kind === 'decimal' ? type.scale : type.kind === 'int' || type.kind === 'long' ? 0 : undefined;
   if (scale === undefined || parseDecimal(number, scale)?.exact) return number;
   const value = Number(number);
-  if (flags & SHOWN_ROUNDED && isNearly(value, scale)) return value.toFixed(scale);
+  if (isNearly(value, scale) && (flags & SHOWN_ROUNDED || hasBinaryError(value, scale))) return value.toFixed(scale);
   return String(Number(value.toPrecision(15)));
 }
 

@@ -4,6 +4,7 @@ import { badLine, type ReadContext } from '../file-reader.js';
 import { isDefused } from '../formulas.js';
 import { type CellFile, type SampleRow, sampleRow } from './cell-block.js';
 import { type HeaderSearch, searchHeader } from './header-search.js';
+import { isValue } from './row-traits.js';
 
 export interface Header {
   /** Rows start after this line. */
@@ -25,15 +26,29 @@ export async function findHeader(file: CellFile, context: ReadContext): Promise<
     !file.isSheet &&
     rows.every((row) => row.allQuoted) &&
     rows.some((row) => row.cells.some((cell) => /^\w+$/.test(cell)));
-  if (headerLine === 0) {
+  const search = headerLine === undefined ? searchHeader(rows, context.tableColumns ?? [], file) : undefined;
+  // Which of a table's or another file's columns the cells belong to would be a guess.
+  const hasNoNames = search?.outcome === 'data' && !context.tableColumns && !context.hasOtherFiles;
+  if (hasNoNames) {
+    context.notice(
+      `${file.name}: line ${search.row.line} holds values like those below it, so it was read as a row, and the columns were numbered. Give ${context.option('headerLine', search.row.line)} if it holds their names.`,
+    );
+  }
+  if (headerLine === 0 || hasNoNames) {
     const width = Math.max(...(file.isSheet ? rows : [rows[0]]).map((row) => row.cells.length));
     return { line: 0, names: Array.from({ length: width }, (_, i) => context.tableColumns?.[i] ?? ''), quotesAll };
   }
-  const header = headerLine ? rows[0] : settled(searchHeader(rows, context.tableColumns ?? [], file), file, context);
+  const header = search ? settled(search, file, context) : rows[0];
   if (headerLine && header?.line !== headerLine) throw badLine(file.name, headerLine, 'no row with names starts here.');
   if (header !== rows[0]) {
     context.notice(
       `${file.name}: the header is on line ${header.line}, and the title or other text above it was left out. To choose another line, give ${context.option('headerLine')}.`,
+    );
+  }
+  const value = search && header.cells.find(isValue);
+  if (value && header === rows[0] && !context.tableColumns) {
+    context.notice(
+      `${file.name}: ${describeValue(value)} on line ${header.line} was read as a column's name. Give ${context.option('headerLine', 0)} if the file has no names.`,
     );
   }
   const names = header.cells.map((name) => (!keepFormulas && !file.isSheet && isDefused(name) ? name.slice(1) : name));
@@ -45,7 +60,7 @@ export async function findHeader(file: CellFile, context: ReadContext): Promise<
 function settled(search: HeaderSearch, { name }: CellFile, { option }: ReadContext): SampleRow {
   if (search.outcome === 'found') return search.row;
   const { line } = search.row;
-  if (search.outcome === 'names-or-data') {
+  if (search.outcome !== 'two-candidates') {
     throw badLine(
       name,
       line,

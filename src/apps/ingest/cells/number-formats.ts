@@ -32,3 +32,17 @@ export function numberFormat(id: number, code: string | undefined): NumberFormat
 export function isNearly(value: number, places: number): boolean {
   return places <= 15 && Math.abs(value - Number(value.toFixed(places))) < 10 ** -(places + 5);
 }
+
+/**
+ * The same with no format to go by. A difference of two doubles keeps their coarse last bit, and is off by a few of
+ * those. A number that somebody typed, such as 1e-9, is off by very many of its own.
+ */
+export function hasBinaryError(value: number, places: number): boolean {
+  const error = Math.abs(value - Number(value.toFixed(places)));
+  // Some programs save only 15 digits, which hides the bits of 0.1 + 0.2 - 0.3.
+  if (error > 1e-19 && error < 1e-15) return true;
+  let lastBit = 1;
+  while (value % lastBit !== 0) lastBit /= 2;
+  const mayBeTyped = Number(value.toPrecision(15)) === value;
+  return error <= lastBit * (mayBeTyped ? 1 : 64);
+}

@@ -11,7 +11,7 @@ import { NameMatcher } from '../match-names.js';
 import { Conventions } from '../text/conventions.js';
 import { inferType } from '../text/infer-type.js';
 import { TextProfile } from '../text/profile.js';
-import type { Input } from './list-inputs.js';
+import type { Input } from './folder-values.js';
 
 interface FolderColumn {
   readonly name: string;

@@ -8,6 +8,8 @@ import type { Shape } from './shape.js';
 export const OUTER = '.';
 
 const PAGE_KEY = /(^|\.)(data|items|results?|rows|records|value)$/i;
+const ERROR_KEY = /(^|\.)(errors?|warnings?)(\.|$)/i;
+const SIDE_KEY = /(^|\.)_?(links|meta|metadata|messages|included|facets|columns|fields)(\.|$)/i;
 
 interface Candidate {
   readonly path: string;
@@ -30,13 +32,16 @@ export function findRows(file: string, outer: Shape, isLoneObject: boolean, cont
   if (!isLoneObject && (outerFit > 0 || bestFit === 0)) return OUTER;
   // Without a table, only its name tells an empty page of rows from a row's empty list.
   const empty = arrays.filter(({ path }) => tableColumns || outerKeys.length === 1 || PAGE_KEY.test(path));
-  const candidates = full.length > 0 ? full : empty;
+  const emptyPages = full.length === 1 ? emptyPagesBeside(full[0], arrays) : [];
+  const candidates = full.length > 0 ? [...emptyPages, ...full] : empty;
   if (candidates.length === 0) return OUTER;
 
   const mayBeRow = fitsAsRow || (outerFit > 0 && outerFit >= bestFit);
   const wouldEmptyTable = full.length === 0 && context.overwrites;
   const asRow = `${option('jsonPath', OUTER)} to read the outer object as a row`;
-  if (candidates.length > 1 || mayBeRow || wouldEmptyTable) {
+  const isTableOfErrors = fitsAsWrapper && outerKeys.length === 1;
+  const mayBeFailure = full.length === 1 && ERROR_KEY.test(full[0].path) && !isTableOfErrors;
+  if (candidates.length > 1 || mayBeRow || wouldEmptyTable || mayBeFailure) {
     const choices = candidates.slice(0, 10).map(({ path }) => option('jsonPath', path));
     throw new InvalidDataError(
       `It is not clear where the rows of ${file} are. Give ${choices.join(' or ')}, or ${asRow}.`,
@@ -47,6 +52,13 @@ export function findRows(file: string, outer: Shape, isLoneObject: boolean, cont
   const rest = others.length > 0 ? `, and what else is in ${others.map(describeValue).join(', ')} was left out` : '';
   context.notice(`${file}: the rows were read from ${describeValue(path)}${rest}. Give ${asRow}.`);
   return path;
+}
+
+/** The empty arrays that may be where the rows belong, so that the one with objects only accompanies them. */
+function emptyPagesBeside(full: Candidate, arrays: readonly Candidate[]): Candidate[] {
+  const isAside = ({ path }: Candidate) => ERROR_KEY.test(path) || SIDE_KEY.test(path);
+  if (PAGE_KEY.test(full.path) && !isAside(full)) return [];
+  return arrays.filter((array) => array !== full && !isAside(array) && (isAside(full) || PAGE_KEY.test(array.path)));
 }
 
 /** The arrays that hold objects or nothing, and that lie in no other array. */

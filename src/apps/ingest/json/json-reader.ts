@@ -51,10 +51,14 @@ export async function openJson(source: Source, isLines: boolean, context: ReadCo
     );
   }
   const [keys, shapes] = [[...root.members.keys()], [...root.members.values()]];
-  const profiles = shapes.flatMap(({ strings }) => strings ?? []);
-  const conventions = new Conventions(file, profiles, context, true);
+  const conventionsFor = (targets?: readonly NestedField[]) => {
+    const typed = shapes.flatMap(({ strings }, i) => (strings ? [{ profile: strings, type: targets?.[i].type }] : []));
+    return new Conventions(file, typed, context, true);
+  };
+  const untyped = conventionsFor();
 
   async function* read(targets: readonly NestedField[]): AsyncGenerator<PlacedBatch> {
+    const conventions = conventionsFor(targets);
     const converters = targets.map((target, i) =>
       converterOf(target.type, (path, type) => {
         const shape = path.reduce<Shape | undefined>(
@@ -87,7 +91,7 @@ export async function openJson(source: Source, isLines: boolean, context: ReadCo
     file,
     names: keys,
     hasExactNames: true,
-    inferType: (i, narrow) => shapes[i].type(conventions, keys[i], narrow),
+    inferType: (i, narrow) => shapes[i].type(untyped, keys[i], narrow),
     read,
   };
 }

@@ -6,28 +6,45 @@ import { describePosition, type ReadContext } from '../file-reader.js';
 import { DATE_ORDERS, type DateOrder, type DecimalMark } from '../options.js';
 import { distinctReadings, type Moment, readMoment } from './dates.js';
 import { readNumber } from './numbers.js';
-import type { Tally, TextProfile } from './profile.js';
+import { NULL_LIKE, type Tally, type TextProfile } from './profile.js';
 import type { Spelling } from './text-to-value.js';
 
 const ORDER_NAMES = { dmy: 'day, month, year', mdy: 'month, day, year', ymd: 'year, month, day' };
+
+export interface ProfiledColumn {
+  readonly profile: TextProfile;
+  /** What the column is read as, once that is known. */
+  readonly type?: IcebergType;
+}
 
 export class Conventions {
   readonly #file: string;
   readonly #context: ReadContext;
   readonly #mayBeExported: boolean;
+  /** Whether every column that is not text is spelled as programs do: no grouped digits, and no 25.04.2026. */
+  readonly #isPlain: boolean;
   readonly #marks = new Set<DecimalMark>();
+  /** Of columns that are read as text. There 1.1 may be an item or a day, but 1.234,50 is still an amount. */
+  readonly #marksInText = new Set<DecimalMark>();
   readonly #orders = new Set<DateOrder>();
 
   /** `mayBeExported` is for the formats in which icecore itself writes numbers as text. */
-  constructor(file: string, profiles: readonly TextProfile[], context: ReadContext, mayBeExported = false) {
+  constructor(file: string, columns: readonly ProfiledColumn[], context: ReadContext, mayBeExported = false) {
     this.#file = file;
     this.#context = context;
     this.#mayBeExported = mayBeExported;
-    for (const profile of profiles) {
-      const { numbers, dates, marks, addresses, total } = profile;
+    this.#isPlain = columns.every(
+      ({ profile: { grouped, ordered, marks, eitherMark }, type }) =>
+        type?.kind === 'string' || [grouped, ordered, marks[','], eitherMark[',']].every(({ count }) => count === 0),
+    );
+    for (const column of columns) {
+      const { numbers, dates, marks, bothMarks, addresses, total } = column.profile;
       const [point, comma] = [marks['.'].count > 0, marks[','].count > 0];
-      if ((numbers.count - addresses.count) * 2 > total && point !== comma) this.#marks.add(point ? '.' : ',');
-      const orders = bestOrders(profile);
+      if ((numbers.count - addresses.count) * 2 > total && point !== comma) {
+        if (holdsAmounts(column, context)) this.#marks.add(point ? '.' : ',');
+        else if (bothMarks.count > 0) this.#marksInText.add(point ? '.' : ',');
+      }
+      const orders = bestOrders(column.profile);
       if (dates.count * 2 > total && orders.length === 1) this.#orders.add(orders[0]);
     }
   }
@@ -47,7 +64,7 @@ export class Conventions {
 
   spellingOf(profile: TextProfile | undefined, type: IcebergType, column: string): Spelling {
     const { decimalMark, dateOrder, timeZone } = this.options;
-    const isNumber = ['int', 'long', 'float', 'double', 'decimal'].includes(type.kind);
+    const isNumber = isNumeric(type);
     if (profile?.codes.count && isNumber) {
       this.tell(
         column,
@@ -72,11 +89,21 @@ export class Conventions {
     if (this.options.decimalMark) return this.options.decimalMark;
     const unclear = eitherMark[','].count ? eitherMark[','] : eitherMark['.'];
     let mark: DecimalMark = marks[','].count > marks['.'].count ? ',' : '.';
-    if (unclear.count && !marks[mark].count) {
-      if (this.#marks.size === 1) [mark] = this.#marks;
-      else if (this.#mayBeExported && !this.#marks.has(',') && type && isAsExported(profile, type)) {
+    const isUnsettled = unclear.count > 0 && !marks[mark].count;
+    if (isUnsettled) {
+      const fitsType = type !== undefined && this.#isPlain && isAsExported(profile, type);
+      // An export's text says nothing about its numbers.
+      const ignoresText = this.#marks.size > 0 || (fitsType && this.#mayBeExported);
+      const evidence = ignoresText ? this.#marks : this.#marksInText;
+      if (evidence.size === 1) [mark] = evidence;
+      else if (evidence.size === 0 && fitsType) {
         this.tell(column, unclear, `was read as a fraction, as the column is a ${type.kind}, and the rest alike.`);
+        return mark;
       } else throw this.#unclearMark(unclear, column);
+    }
+    if (isUnsettled && mark === '.' && unclear === eitherMark['.'] && profile.hasPaddedFraction) {
+      const mend = `Give ${this.option('decimalMark', ',')} if it separates thousands.`;
+      this.tell(column, unclear, `was read with a decimal point, as another column has one. ${mend}`);
     }
     const examples = [eitherMark[','], marks[','], ...(mark === ',' ? [unclear] : []), grouped];
     const example = examples.find((tally) => tally.count > 0);
@@ -122,6 +149,19 @@ export class Conventions {
   #about(column: string, { line, text }: Tally, what: string): string {
     return `${describePosition(this.#file, line, column)}: ${describeValue(text)} ${what}`;
   }
+}
+
+function isNumeric({ kind }: IcebergType): boolean {
+  return ['int', 'long', 'float', 'double', 'decimal'].includes(kind);
+}
+
+/** Whether the column is read as numbers, or in a new table would be but for an `n/a`. */
+function holdsAmounts({ profile, type }: ProfiledColumn, { tableColumns }: ReadContext): boolean {
+  if (type && isNumeric(type)) return true;
+  const { numbers, others, codes, total } = profile;
+  if (codes.count > 0) return false;
+  if (numbers.count === total) return !type;
+  return (!type || !tableColumns) && NULL_LIKE.test(others.text);
 }
 
 /** What is exported must import again: a double with no zero at its end, or a decimal with all its three places. */

@@ -2,12 +2,11 @@ import type { IcebergType } from '../../../spec/types.js';
 import { describeValue } from '../../../support/options.js';
 import { areBooleans } from './booleans.js';
 import { bestOrders, type Conventions } from './conventions.js';
-import type { Tally, TextProfile } from './profile.js';
+import { NULL_LIKE, type Tally, type TextProfile } from './profile.js';
 
 export const STRING: IcebergType = { kind: 'string' };
 export const UNKNOWN: IcebergType = { kind: 'unknown' };
 
-export const NULL_LIKE = /^(#?n\/?a|null|none|nil|nat|[-–—?]+|#[a-z/0]+[!?])$/i;
 const DATE_NAME = /date|datum|fecha|timestamp|(^|[_ ])(day|ts|at|on)$/i;
 const WITH_UNIT = /^[(-]?\p{Sc} ?-?\d[\d.,]*\)?$|^-?\d[\d.,]*\s?[%\p{Sc}]$|^-?\d[\d.,]*\s\p{L}{1,3}$/u;
 

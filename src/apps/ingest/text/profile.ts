@@ -3,6 +3,8 @@ import { readBoolean } from './booleans.js';
 import { distinctReadings, hasNanoseconds, type Moment, readClock, readMoment } from './dates.js';
 import { hasAccountingSign, NumberRange, readNumber } from './numbers.js';
 
+export const NULL_LIKE = /^(#?n\/?a|null|none|nil|nat|[-–—?]+|#[a-z/0]+[!?])$/i;
+
 /** How often something was seen, and where first. */
 export class Tally {
   count = 0;
@@ -29,7 +31,9 @@ export class TextProfile {
   readonly marks: Record<DecimalMark, Tally> = { '.': new Tally(), ',': new Tally() };
   /** Numbers such as 1,234, by the mark that they hold. */
   readonly eitherMark: Record<DecimalMark, Tally> = { '.': new Tally(), ',': new Tally() };
-  /** Whether one of those ends in a zero, as 2.500 does. */
+  /** Numbers such as 1.234,50. */
+  readonly bothMarks = new Tally();
+  /** Whether a number such as 1,234 ends in a zero, as 2.500 does. */
   hasPaddedFraction = false;
   /** Numbers such as 01234 and +4930123456, whose spelling matters. */
   readonly codes = new Tally();
@@ -96,6 +100,7 @@ export class TextProfile {
       this.eitherMark[text.includes(',') ? ',' : '.'].add(text, line);
       this.hasPaddedFraction ||= text.endsWith('0');
     }
+    if (text.includes('.') && text.includes(',')) this.bothMarks.add(text, line);
     if (/^\d+(\.[0-2]\d\d){3}$|^\d{3}( \d{3}){2}$/.test(text)) this.addresses.add(text, line);
     if (/^-?0\d/.test(number) || /^\+\d[\d ]{6,}$/.test(text)) this.codes.add(text, line);
     else if (hasAccountingSign(text)) this.accounting.add(text, line);

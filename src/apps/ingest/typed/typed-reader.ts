@@ -67,7 +67,8 @@ export async function openTyped(file: TypedFile, context: ReadContext): Promise<
 
   async function* read(targets: readonly NestedField[]): AsyncGenerator<PlacedBatch> {
     const profiles = await profileText(file, targets);
-    const conventions = new Conventions(name, [...profiles.values()], context);
+    const typed = Array.from(profiles, ([i, profile]) => ({ profile, type: targets[i].type }));
+    const conventions = new Conventions(name, typed, context);
     const spellings = targets.map(({ type }, i) => conventions.spellingOf(profiles.get(i), type, fields[i].name));
     let rowsBefore = 0;
     for await (const { length, columns } of file.batches()) {
