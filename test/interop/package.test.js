@@ -1,4 +1,5 @@
 // The package as a stranger gets it: outside the checkout, with none of its optional peers.
+import { spawnSync } from 'node:child_process';
 import {
   cpSync,
   existsSync,
@@ -12,12 +13,13 @@ import {
 } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { root } from '../docs/pages.js';
-import { cached, condaEnvironment, run } from './support/install.js';
+import { startWorker } from './runtimes/workerd.js';
+import { INSTALL, openPage, packageTools, startVite, viteBuild, wranglerBuild } from './support/bundlers.js';
+import { launchChromium } from './support/chromium.js';
+import { condaEnvironment, run } from './support/install.js';
 
-const TOOLS = ['publint@0.3.25', 'typescript@5.9.3'];
-const INSTALL = ['install', '--prefer-offline', '--no-audit', '--no-fund'];
 const manifest = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
 const scratch = mkdtempSync(join(tmpdir(), 'icecore-package-'));
 const at = (...parts) => join(scratch, ...parts);
@@ -57,9 +59,28 @@ function projectFrom(source) {
   return installs[source];
 }
 
+async function expectDemoToRun(major, source) {
+  const { stdout } = await runOn(
+    major,
+    await projectFrom(source),
+    'node_modules/.bin/icecore',
+    'demo',
+    '--output',
+    'json',
+  );
+  expect(JSON.parse(stdout)).toMatchObject({ orders: 40, revenue: 106.15 });
+}
+
+/** With no flag but what it is for and where it goes. Any warning fails. */
+async function esbuild(entry, outfile, ...target) {
+  const args = [entry, '--bundle', ...target, `--outfile=${outfile}`, '--log-level=warning'];
+  const { stderr } = await runOn(24, await projectFrom('tarball'), join(root, 'node_modules/.bin/esbuild'), ...args);
+  expect(stderr).toBe('');
+}
+
 beforeAll(async () => {
   for (const major of [20, 24]) nodes[major] = join(await condaEnvironment(`node${major}`, [`nodejs=${major}`]), 'bin');
-  tools = await cached('package-tools', TOOLS, (folder) => run('npm', [...INSTALL, '--prefix', folder, ...TOOLS]));
+  tools = await packageTools();
 
   // A repository of the working tree, so that changes are tested before they are committed.
   const { stdout } = await run('git', ['ls-files', '-z', '--cached', '--others', '--exclude-standard'], { cwd: root });
@@ -70,9 +91,14 @@ beforeAll(async () => {
   await git('init', '--quiet');
   await git('add', '.');
   await git('commit', '--quiet', '--no-gpg-sign', '--message', 'Test');
+  // It is slow, so it goes on beside the other tests. The last ones await it, and report its failure.
+  projectFrom('git').catch(() => {});
 });
 
-afterAll(() => rmSync(scratch, { recursive: true, force: true }));
+afterAll(async () => {
+  await Promise.allSettled(Object.values(installs));
+  rmSync(scratch, { recursive: true, force: true });
+});
 
 test('the lock file names no registry', () => {
   expect(readFileSync(join(root, 'package-lock.json'), 'utf8')).not.toContain('"resolved"');
@@ -85,12 +111,20 @@ test('publint finds nothing in the tarball', async () => {
   expect(stdout).toContain('All good!');
 });
 
-test('both ways install the same files, and no optional peer', async () => {
-  await Promise.all([projectFrom('tarball'), projectFrom('git')]);
-  const filesOf = (name) => readdirSync(at(name, 'node_modules/icecore'), { recursive: true }).sort();
-  expect(filesOf('git')).toEqual(filesOf('tarball'));
-  expect(Object.keys(manifest.peerDependencies).filter((peer) => existsSync(at('tarball/node_modules', peer)))).toEqual(
-    [],
+test('the tarball holds the build, and the two files that the command line reads', async () => {
+  await projectFrom('tarball');
+  const paths = (await run('tar', ['-tzf', tarball])).stdout.trim().split('\n');
+  const built = /^package\/dist\/((node|web|cli)\/.*\.js|types\/.*\.d\.ts|wasm\/.*\.(js|wasm))$/;
+  expect(paths.filter((path) => !built.test(path)).sort()).toEqual(
+    [
+      'LICENSE',
+      'README.md',
+      'assets/orders.csv',
+      'assets/spark/driver.py',
+      'dist/LICENSES.txt',
+      'dist/explorer.js',
+      'package.json',
+    ].map((path) => `package/${path}`),
   );
 });
 
@@ -107,59 +141,132 @@ test.for([
   expect(stdout).toBe('');
 });
 
-describe.for([20, 24])('on Node %i', (major) => {
-  test.for(['tarball', 'git'])('from the %s, the demo runs', async (name) => {
-    const { stdout } = await runOn(
-      major,
-      await projectFrom(name),
-      'node_modules/.bin/icecore',
-      'demo',
-      '--output',
-      'json',
-    );
-    expect(JSON.parse(stdout)).toMatchObject({ orders: 40, revenue: 106.15 });
-  });
+test.for([
+  ['browser', false],
+  ['worker', false],
+  ['worker', true],
+])(
+  "in a %s, a consumer and our declarations type-check (Node's types, which apache-arrow brings: %s)",
+  async ([runtime, hasNodeTypes]) => {
+    const project = at(`types-${runtime}-${hasNodeTypes}`);
+    await projectFrom('tarball');
+    cpSync(new URL('../fixtures/consumer', import.meta.url), project, { recursive: true });
+    const filter = (path) => !/\.(js|mjs|map)$/.test(path) && (hasNodeTypes || !path.includes('@types'));
+    for (const name of ['icecore', 'apache-arrow', 'flatbuffers', '@types', 'undici-types']) {
+      cpSync(at('tarball/node_modules', name), join(project, 'node_modules', name), { recursive: true, filter });
+    }
+    symlinkSync(join(tools, 'node_modules/@cloudflare'), join(project, 'node_modules/@cloudflare'));
+    const tsc = [join(root, 'node_modules/typescript/bin/tsc'), '-p', `tsconfig.${runtime}.json`, '--listFiles'];
+    const lines = spawnSync(process.execPath, tsc, { cwd: project, encoding: 'utf8' }).stdout.split('\n');
+    expect(lines).toContain(join(project, 'node_modules/icecore/dist/types/index.d.ts'));
+    expect(lines.some((line) => line.includes('/@types/node/'))).toBe(hasNodeTypes);
+    const isOthers = (line) => /node_modules\/(?!icecore\/)[^(]*\(\d+,\d+\): error/.test(line);
+    expect(lines.filter((line) => line.includes('error TS') && !isOthers(line))).toEqual([]);
+  },
+);
 
-  test.for([
-    ['tarball', 'imports.mjs'],
-    ['tarball', 'requires.cjs'],
-    ['git', 'imports.mjs'],
-    ['git', 'requires.cjs'],
-  ])('from the %s, %s uses every entry point', async ([name, file]) => {
-    const { stdout, stderr } = await runOn(major, await projectFrom(name), 'node', file);
+describe.for([20, 24])('on Node %i', (major) => {
+  test('the demo runs', () => expectDemoToRun(major, 'tarball'));
+
+  test.for(['imports.mjs', 'requires.cjs'])('%s uses every entry point', async (file) => {
+    const { stdout, stderr } = await runOn(major, await projectFrom('tarball'), 'node', file);
     const expected = { node: major, rows: 2, status: 200, withoutPeer: 'NOT_INSTALLED' };
     expect({ ...JSON.parse(stdout), stderr }).toEqual({ ...expected, stderr: '' });
   });
 
+  test('two copies in one process do not disturb each other', async () => {
+    const project = await projectFrom('tarball');
+    cpSync(join(project, 'node_modules/icecore'), join(project, 'node_modules/icecore-copy'), { recursive: true });
+    const { stdout, stderr } = await runOn(major, project, 'node', 'two-copies.mjs');
+    expect({ ...JSON.parse(stdout), stderr }).toEqual({ compared: 4, areDistinct: true, stderr: '' });
+  });
+
   test.for(['esm', 'cjs'])(
-    "from the tarball, a bundle as %s, made with the manual's flags, appends and scans",
+    "esbuild's bundle as %s runs, and names the native packages that it lacks",
     async (format) => {
-      const [command] = /^esbuild [^`]+(?=```)/m.exec(readFileSync(join(root, 'docs/package.md'), 'utf8'));
-      const flags = [...command.matchAll(/'(--[^']+)'|--\S+/g)]
-        .map(([bare, quoted]) => quoted ?? bare)
-        .filter((flag) => !/^--(format|outfile)/.test(flag) && (format === 'esm' || !flag.startsWith('--banner')));
       const folder = at(`bundle-${major}-${format}`);
       const bundle = join(folder, format === 'esm' ? 'app.mjs' : 'app.cjs');
-      const esbuild = join(root, 'node_modules/.bin/esbuild');
-      await runOn(
-        major,
-        await projectFrom('tarball'),
-        esbuild,
-        'app.js',
-        ...flags,
-        `--format=${format}`,
-        `--outfile=${bundle}`,
-      );
-
-      mkdirSync(join(folder, 'node_modules'));
-      for (const name of major === 20 ? ['@bokuweb', 'libsql', '@libsql', '@neon-rs', 'detect-libc'] : []) {
-        cpSync(at('tarball/node_modules', name), join(folder, 'node_modules', name), { recursive: true });
-      }
+      await esbuild('app.js', bundle, '--platform=node', `--format=${format}`);
+      writeFileSync(join(folder, '.pyiceberg.yaml'), 'catalog:\n  configured:\n    warehouse: lake\n');
+      cpSync(new URL('../fixtures/ingest/book.xlsx', import.meta.url), join(folder, 'book.xlsx'));
       // An application's own file of this name is not icecore's worker.
       writeFileSync(join(folder, 'worker.js'), "process.getBuiltinModule('node:fs').writeFileSync('started', '');");
-      const { stdout, stderr } = await runOn(major, folder, 'node', bundle);
-      expect({ ...JSON.parse(stdout), stderr }).toEqual({ rows: 300_000, last: 'row 299999', stderr: '' });
+      const outcome = async () => {
+        rmSync(join(folder, 'lake'), { recursive: true, force: true });
+        const { stdout, stderr } = await runOn(major, folder, 'node', bundle);
+        expect(stderr).toBe('');
+        return JSON.parse(stdout);
+      };
+      const advice = (name) => expect.stringMatching(new RegExp(`beside the bundle.*npm install ${name}$`));
+      const install = (name) => {
+        mkdirSync(join(folder, 'node_modules'), { recursive: true });
+        symlinkSync(at('tarball/node_modules', name), join(folder, 'node_modules', name));
+      };
+
+      if (major === 20) {
+        expect(await outcome()).toEqual({ error: advice('libsql') });
+        install('libsql');
+      }
+      const expected = { rows: 120_000, explorer: expect.stringContaining('text/html'), cell: 'Zoë & <co>' };
+      expect(await outcome()).toEqual({ ...expected, last: advice('@duckdb/node-api') });
+      install('@duckdb');
+      expect(await outcome()).toEqual({ ...expected, last: 'row 119999' });
+      expect(existsSync(join(folder, 'lake/db/t'))).toBe(true);
       expect(existsSync(join(folder, 'started'))).toBe(false);
     },
   );
 });
+
+describe('for the web', () => {
+  const expected = {
+    names: ['zstd', 'snappy', 'gzip'],
+    statuses: [200, 200],
+    lacking: ['UNSUPPORTED_FEATURE', 'UNSUPPORTED_FEATURE'],
+  };
+  let browser;
+  beforeAll(async () => {
+    browser = await launchChromium();
+    return () => browser.close();
+  });
+
+  async function expectToRun(command, folder) {
+    const { url, stop } = await startVite(command, folder);
+    onTestFinished(stop);
+    const { page, problems } = await openPage(browser, url);
+    expect(await page.locator('output:not(:empty)').textContent({ timeout: 90_000 })).toBe(JSON.stringify(expected));
+    expect(problems).toEqual([]);
+  }
+
+  test("esbuild's bundle runs in Chromium", async () => {
+    await esbuild('page.js', at('esbuild/page.js'));
+    cpSync(at('tarball/index.html'), at('esbuild/index.html'));
+    await expectToRun('preview', at('esbuild'));
+  });
+
+  test("Vite's build runs in Chromium", async () => {
+    const { stderr } = await viteBuild(await projectFrom('tarball'), at('tarball/vite'));
+    expect(stderr).toBe('');
+    await expectToRun('preview', at('tarball/vite'));
+  });
+
+  test("Vite's dev server runs it in Chromium", async () => expectToRun('dev', await projectFrom('tarball')));
+
+  test("Wrangler's bundle runs in workerd", async () => {
+    const { stderr } = await wranglerBuild(await projectFrom('tarball'), at('wrangler'));
+    expect(stderr).toBe('');
+    const { url, stop } = await startWorker(at('wrangler/worker.js'));
+    onTestFinished(stop);
+    expect(await (await fetch(url)).json()).toEqual(expected);
+  });
+});
+
+test('both ways install the same files, and no optional peer', async () => {
+  await Promise.all([projectFrom('tarball'), projectFrom('git')]);
+  const filesOf = (name) => readdirSync(at(name, 'node_modules/icecore'), { recursive: true }).sort();
+  expect(filesOf('git')).toEqual(filesOf('tarball'));
+  expect(Object.keys(manifest.peerDependencies).filter((peer) => existsSync(at('tarball/node_modules', peer)))).toEqual(
+    [],
+  );
+});
+
+test.for([20, 24])('from git, the demo runs on Node %i', (major) => expectDemoToRun(major, 'git'));
