@@ -1,7 +1,7 @@
 import { Hono } from 'hono';
 import type { Catalog } from '../../api/catalog.js';
 import { explorerRoutes, pageRoutes } from './explorer/routes.js';
-import { checkAccess, checkSite, limitBody, logRequests, type SignIn, setSafeHeaders } from './guards.js';
+import { checkAccess, checkHost, checkOrigin, limitBody, logRequests, type SignIn, setSafeHeaders } from './guards.js';
 import { errorResponse, HttpError } from './http-errors.js';
 import { type HandlerOptions, type Settings, toSettings } from './options.js';
 import { restRoutes } from './rest/routes.js';
@@ -29,7 +29,7 @@ export function handlerOf(
   app.use(logRequests(settings), setSafeHeaders);
   // A load balancer has no token and calls the server by any name. This tells it nothing else.
   app.get('/health', (context) => context.json({ status: 'ok' }));
-  app.use(checkSite(settings));
+  app.use(checkHost(settings), checkOrigin(settings));
   // A link's token comes after the `#`, so only the page can read it.
   if (signIn === 'link') app.route('/', pageRoutes());
   app.use(checkAccess(settings, signIn), limitBody(settings));

@@ -1,6 +1,7 @@
 // What every request passes before it reaches a route.
 
 import type { Context, MiddlewareHandler } from 'hono';
+import { cors } from 'hono/cors';
 import { decodeUtf8, fromBase64 } from '#platform';
 import { concatBytes, unshared } from '../../support/bytes.js';
 import { messageOf, ValidationError } from '../../support/errors.js';
@@ -51,28 +52,56 @@ export const setSafeHeaders: MiddlewareHandler = async (context, next) => {
   for (const [name, value] of Object.entries(SAFE_HEADERS)) if (!headers.has(name)) headers.set(name, value);
 };
 
-/** Keeps out pages of other sites, also one whose name has been pointed at this machine. */
-export function checkSite(settings: Settings): MiddlewareHandler {
+/** Keeps out pages of a site whose name has been pointed at this machine. */
+export function checkHost(settings: Settings): MiddlewareHandler {
   return (context, next) => {
-    const host = (context.req.header('host') ?? new URL(context.req.url).host).toLowerCase();
-    const name = host.replace(/:\d+$/, '').replace(/^\[(.*)\]$/, '$1');
+    const name = hostOf(context)
+      .replace(/:\d+$/, '')
+      .replace(/^\[(.*)\]$/, '$1');
     const isKnown =
       isLoopback(name) || settings.allowedHosts.includes(name) || (needsToken(settings) && isAddress(name));
-    if (!isKnown) {
-      throw forbidden('This server does not answer to that host name. Allow it with --allow-host, or allowedHosts.');
-    }
+    if (isKnown) return next();
+    // Anybody can send any name, and people paste what an error suggests.
+    const shown = /^[\w.-]{1,253}$/.test(name) ? name : 'NAME';
+    throw forbidden(
+      `This server does not answer to that host name. If it is the server's own, set allowedHosts: ['${shown}'], or --allow-host ${shown}.`,
+    );
+  };
+}
+
+function hostOf({ req }: Context): string {
+  return (req.header('host') ?? new URL(req.url).host).toLowerCase();
+}
+
+/** Keeps out pages of other origins. Those that are allowed may use the REST catalog, and nothing else. */
+export function checkOrigin({ allowedOrigins }: Settings): MiddlewareHandler {
+  return (context, next) => {
+    const host = hostOf(context);
     const origin = context.req.header('origin')?.toLowerCase();
+    if (origin !== undefined && allowedOrigins.includes(origin) && context.req.path.startsWith('/v1/')) {
+      return shareWithPage(context, next);
+    }
     const site = context.req.header('sec-fetch-site');
     const isLink = context.req.header('sec-fetch-mode') === 'navigate' && context.req.method === 'GET';
     if (
       (origin !== undefined && origin !== `http://${host}` && origin !== `https://${host}`) ||
       ((site === 'cross-site' || site === 'same-site') && !isLink)
     ) {
-      throw forbidden('This server takes no requests from pages of other origins.');
+      throw forbidden(
+        'This server takes no requests from pages of other origins. Allow one with allowedOrigins, or --allow-origin.',
+      );
     }
     return next();
   };
 }
+
+/** Without credentials, so that a password which the browser remembers is of no use to the page. */
+const shareWithPage = cors({
+  origin: (origin) => origin,
+  allowMethods: ['GET', 'HEAD', 'POST', 'DELETE'],
+  exposeHeaders: ['etag', 'retry-after'],
+  maxAge: 600,
+});
 
 /** How a browser comes by a token. */
 export type SignIn = 'link' | 'password';

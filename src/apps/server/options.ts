@@ -21,6 +21,8 @@ export interface HandlerOptions {
   readonly readOnly?: boolean;
   /** Names by which clients reach the server, besides `localhost` and its addresses. */
   readonly allowedHosts?: readonly string[];
+  /** Web pages that may use the REST catalog, such as `https://app.example.com`. The default is none. */
+  readonly allowedOrigins?: readonly string[];
   /** The default is 16 MiB. */
   readonly maxBodyBytes?: number;
   readonly log?: (entry: RequestLogEntry) => void;
@@ -28,13 +30,14 @@ export interface HandlerOptions {
 
 export type Settings = Required<HandlerOptions>;
 
-const OPTIONS = ['tokens', 'readOnlyTokens', 'readOnly', 'allowedHosts', 'maxBodyBytes', 'log'];
+const OPTIONS = ['tokens', 'readOnlyTokens', 'readOnly', 'allowedHosts', 'allowedOrigins', 'maxBodyBytes', 'log'];
+const ORIGIN_FORM = /^https?:\/\/[^\s/\\?#@*]+\/?$/i;
 
 export function toSettings(call: string, options: HandlerOptions, others: readonly string[] = []): Settings {
   // A token that failed to load must not leave the server open.
   checkOptions(call, options, [...OPTIONS, ...others], ['tokens', 'readOnlyTokens']);
   const { tokens = [], readOnlyTokens = [], readOnly = false, allowedHosts = [] } = options;
-  const { maxBodyBytes = 16 << 20, log = () => {} } = options;
+  const { allowedOrigins = [], maxBodyBytes = 16 << 20, log = () => {} } = options;
   const isListOf = (list: unknown, pattern: RegExp) =>
     Array.isArray(list) && list.every((item) => typeof item === 'string' && pattern.test(item));
   if (![tokens, readOnlyTokens].every((list) => isListOf(list, TOKEN_FORM))) {
@@ -48,13 +51,19 @@ export function toSettings(call: string, options: HandlerOptions, others: readon
   if (!isListOf(allowedHosts, /^[\w.-]+$/)) {
     throw new ValidationError('Allowed hosts must be a list of names such as lake.internal, with no scheme or port.');
   }
+  if (!isListOf(allowedOrigins, ORIGIN_FORM) || !allowedOrigins.every((origin) => URL.canParse(origin))) {
+    throw new ValidationError(
+      'Allowed origins must be a list of addresses such as https://app.example.com, with no path or wildcard.',
+    );
+  }
   if (typeof readOnly !== 'boolean') throw new ValidationError('readOnly must be true or false.');
   if (typeof log !== 'function') throw new ValidationError('log must be a function.');
   if (!Number.isSafeInteger(maxBodyBytes) || maxBodyBytes < 1) {
     throw new ValidationError('The largest body must be a whole number of bytes, at least 1.');
   }
   const names = allowedHosts.map((host) => host.toLowerCase());
-  return { tokens, readOnlyTokens, readOnly, allowedHosts: names, maxBodyBytes, log };
+  const origins = allowedOrigins.map((origin) => new URL(origin).origin);
+  return { tokens, readOnlyTokens, readOnly, allowedHosts: names, allowedOrigins: origins, maxBodyBytes, log };
 }
 
 export function needsToken({ tokens, readOnlyTokens }: Settings): boolean {

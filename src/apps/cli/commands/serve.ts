@@ -11,6 +11,7 @@ interface Flags {
   readonly token: boolean;
   readonly readOnly?: boolean;
   readonly allowHost?: string[];
+  readonly allowOrigin?: string[];
   readonly maxBodyBytes?: number;
   readonly quiet?: boolean;
 }
@@ -29,10 +30,15 @@ export function define(command: Command, context: Context): void {
     .option('--no-token', 'let every user of this machine read and write; only on a loopback address')
     .option('--read-only', 'refuse every change')
     .option('--allow-host <names>', 'other host names by which clients reach the server', parseList)
+    .option(
+      '--allow-origin <origins>',
+      'web pages that may use the catalog, such as https://app.example.com',
+      parseList,
+    )
     .option('--max-body-bytes <number>', 'the largest request (default: 16 MiB)', parseCount)
     .option('--quiet', 'log only the requests in which the server failed')
     .addHelpText('after', `${TOKENS_HELP}\n${examples('serve', 'serve --port 9000 --read-only')}`)
-    .action(async ({ allowHost: allowedHosts, quiet, token, ...flags }: Flags) => {
+    .action(async ({ allowHost: allowedHosts, allowOrigin: allowedOrigins, quiet, token, ...flags }: Flags) => {
       const tokens = tokensIn('ICECORE_SERVER_TOKEN');
       const readOnlyTokens = tokensIn('ICECORE_SERVER_READ_ONLY_TOKEN');
       const log = (entry: RequestLogEntry) => {
@@ -43,7 +49,7 @@ export function define(command: Command, context: Context): void {
       const { keptToken } = await import('../../server/token-file.js');
       const { signal } = context;
       const catalog = await context.catalog();
-      const options = given({ ...flags, allowedHosts, tokens, readOnlyTokens, noToken: !token, log });
+      const options = given({ ...flags, allowedHosts, allowedOrigins, tokens, readOnlyTokens, noToken: !token, log });
       let tokenFile: string | undefined;
       const server = await listen(catalog, options, async () => {
         const kept = await keptToken(catalog, context.notice);
