@@ -4,6 +4,7 @@ import type { ScanPlanner } from '../../engine/metadata/model.js';
 import { type FileIO, type Properties, withRead } from '../../storage/file-io.js';
 import { openFileIO } from '../../storage/open-file-io.js';
 import type { Buckets } from '../../storage/r2-binding.js';
+import { SharedCall } from '../../storage/shared-call.js';
 import type { RemoteSignRequest, RemoteSignResult, StorageCredential } from '../../storage/store-options.js';
 import { booleanProperty } from '../../storage/store-properties.js';
 import { CatalogError, UnsupportedFeatureError } from '../../support/errors.js';
@@ -42,7 +43,7 @@ export class TableAccess {
   readonly #table: TableName;
   readonly #stores: PlannedStores;
   readonly #buckets: Buckets | undefined;
-  #reloading: Promise<void> | undefined;
+  readonly #reloading = new SharedCall<void>();
 
   constructor(session: RestSession, table: TableName, delegation: Delegation, buckets: Buckets | undefined) {
     this.#buckets = buckets;
@@ -108,15 +109,10 @@ export class TableAccess {
 
   /** Requests that are refused together share one load. */
   #reload(): Promise<void> {
-    this.#reloading ??= this.#session
-      .call(`GET ${TABLE}`, { ...this.#renewal, query: { snapshots: 'refs' } }, delegationFromJson)
-      .then((delegation) => {
-        this.delegation = delegation;
-      })
-      .finally(() => {
-        this.#reloading = undefined;
-      });
-    return this.#reloading;
+    const call = { ...this.#renewal, query: { snapshots: 'refs' } };
+    return this.#reloading.run(async () => {
+      this.delegation = await this.#session.call(`GET ${TABLE}`, call, delegationFromJson);
+    });
   }
 
   /** A signer's address or token may expire, as Nessie's do, and loading the table gives new ones. */
