@@ -80,7 +80,7 @@ async function start({
   routes[SUBMIT] = async ({ json }) =>
     completed(pageOf(await direct.scan({ snapshotId: json['snapshot-id'] }).planFiles()));
   const seen = (route) => service.seen.filter((request) => request.route === route);
-  return { service, routes, table: await catalog.loadTable('db.a'), first, tasks, completed, seen };
+  return { service, routes, table: await catalog.loadTable('db.a'), direct, first, tasks, completed, seen };
 }
 
 test.each([2, 3])(
@@ -232,8 +232,12 @@ test('work that needs manifests is refused, and changes nothing', async () => {
 });
 
 test('row ids come from the plan, and a sequence number that it lacks is not made up', async () => {
-  const { table } = await start({ formatVersion: 3 });
-  expect(await column(table, '_row_id', { selectedFields: ['_row_id'] })).toEqual([0n, 2n, 3n, 4n]);
+  const { table, direct } = await start({ formatVersion: 3 });
+  // Ids are given in the order in which the partitions' files were finished.
+  const idsIn = async (each) =>
+    new Map((await each.scan({ selectedFields: ['_row_id', 'id'] }).toArray()).map((row) => [row._row_id, row.id]));
+  expect((await idsIn(table)).size).toBe(4);
+  expect(await idsIn(table)).toEqual(await idsIn(direct));
   await expect(table.scan({ selectedFields: ['_last_updated_sequence_number'] }).toArray()).rejects.toThrow(
     'no sequence numbers',
   );

@@ -26,7 +26,7 @@ export interface DeletionReport {
   readonly kept: readonly KeptFile[];
 }
 
-/** A file goes before those that point to it, so that what an interrupted job leaves can still be holdingManifests. */
+/** A file goes before those that point to it, so that what an interrupted job leaves can still be traced. */
 const ORDER: readonly DeletedFile['kind'][] = [
   'data',
   'deletes',
