@@ -1,12 +1,14 @@
 // Runs a program of bench/web/ in workerd or in Chromium. Neither can reach any host but 127.0.0.1.
-// Each gives `call(step, argument)`, and lives until the side's process ends.
+// Each gives `call(step, argument)` and `collectGarbage()`, and lives until the side's process ends.
 import { writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { TOOLS } from '../../test/interop/runtimes/tools.js';
 import { launchChromium } from '../../test/interop/support/chromium.js';
 import { checkoutFolder } from './checkout.js';
 import { serveFolder } from './file-server.js';
+import { withInspector } from './inspector.js';
 
 const inWeb = (name) => fileURLToPath(new URL(`../web/${name}`, import.meta.url));
 
@@ -32,7 +34,16 @@ export async function inWorkerd(program, reader, { defer }, bindings) {
     if (!response.ok) throw new Error(await response.text());
     return response.json();
   }
-  return { call, inspectorUrl };
+  const collectGarbage = () =>
+    withInspector(inspectorUrl, async (send) => {
+      const collected = send('HeapProfiler.collectGarbage').then(() => true);
+      // V8 makes a task of it, and workerd runs those only during requests.
+      for (let tries = 0; !(await Promise.race([collected, sleep(50)])); tries++) {
+        if (tries === 100) throw new Error('workerd does not collect its garbage.');
+        await call('nothing');
+      }
+    });
+  return { call, collectGarbage, inspectorUrl };
 }
 
 /** Minifies the program into the folder, with a page that loads it. */
@@ -62,5 +73,5 @@ export async function inChromium(folder, { defer }) {
   await page.route(/^(?!http:\/\/127\.0\.0\.1:\d+\/)/, (route) => route.abort());
   await page.goto(`${url}/index.html`);
   const call = (step, argument) => page.evaluate(([name, given]) => globalThis.steps[name](given), [step, argument]);
-  return { call, served };
+  return { call, collectGarbage: () => page.requestGC(), served };
 }

@@ -6,6 +6,7 @@ export function webScan(runtimeName, start) {
   const side = (reader) => ({
     async repeat(context) {
       runtime ??= await start(reader, context);
+      await runtime.collectGarbage();
       await context.time(() => runtime.call('scan', context.input.metadataUrl));
       return { reader, digests: await runtime.call('digests') };
     },
