@@ -14,6 +14,8 @@ const NODE_ENTRIES = {
   'node/program': 'src/apps/cli/program.ts',
   'cli/main': 'src/apps/cli/main.ts',
 };
+/** A page loads this on first use, but nearly every Node program needs it. */
+const NODE_CORE = ['src/api/open-catalog.ts'];
 const WEB_ENTRIES = {
   'web/index': 'src/index.ts',
   'web/sql': 'src/apps/sql/web.ts',
@@ -50,7 +52,10 @@ export async function bundle(root) {
   });
 
   const builds = await build([
-    options('node', NODE_ENTRIES, { chunkFileNames: 'node/[name]-[hash].js', codeSplitting: coreTogether(root) }),
+    options('node', NODE_ENTRIES, {
+      chunkFileNames: 'node/[name]-[hash].js',
+      codeSplitting: coreTogether(root, NODE_CORE),
+    }),
     // A worker thread shares no module with its parent, and starts sooner from a file of its own.
     options(
       'node',
@@ -75,7 +80,7 @@ function isBuiltApart(id, platform) {
 }
 
 /** Finding and linking many small files takes longer than running them, so what every program loads is one chunk. */
-function coreTogether(root) {
+function coreTogether(root, alsoCore = []) {
   const entry = join(root, 'src/index.ts');
   let core;
   function staticImports(id, graph, found = new Set()) {
@@ -85,7 +90,10 @@ function coreTogether(root) {
     return found;
   }
   const name = (id, graph) => {
-    core ??= staticImports(entry, graph);
+    core ??= alsoCore.reduce(
+      (found, path) => staticImports(join(root, path), graph, found),
+      staticImports(entry, graph),
+    );
     // As part of the core, the entry point would export all that other chunks take from it.
     return core.has(id) && id !== entry ? 'core' : null;
   };
