@@ -38,6 +38,12 @@ function withoutBindings(given: CatalogProperties): { bindings: Bindings; rest: 
   if (!isPlainObject(given)) return { bindings: {}, rest: given };
   const { buckets, ...properties } = given as CatalogProperties;
   const { database, ...others } = properties;
+  if (buckets !== undefined && !isPlainObject(buckets)) {
+    throw new ValidationError('buckets must name each R2 binding. Write buckets: { lake: env.LAKE }, for s3://lake.');
+  }
+  if (typeof database === 'object' && given.type !== 'd1') {
+    throw new ValidationError("A database binding needs the type 'd1'.");
+  }
   const unbound = Object.entries(buckets ?? {}).find(
     ([, bucket]) => typeof bucket?.createMultipartUpload !== 'function',
   );
@@ -46,6 +52,6 @@ function withoutBindings(given: CatalogProperties): { bindings: Bindings; rest: 
       `buckets.${unbound[0]} is no R2 binding. Write buckets: { lake: env.LAKE }, for s3://lake.`,
     );
   }
-  if (typeof database !== 'object') return { bindings: { buckets }, rest: properties as PropertyValues };
-  return { bindings: { buckets, database }, rest: others as PropertyValues };
+  if (given.type !== 'd1') return { bindings: { buckets }, rest: properties as PropertyValues };
+  return { bindings: { buckets, database: database as D1Binding | undefined }, rest: others as PropertyValues };
 }

@@ -82,7 +82,7 @@ describe('only the fetch transport', () => {
     vi.stubGlobal('fetch', vi.fn().mockRejectedValue(new TypeError('Failed to fetch')));
     const headers = { authorization: 'hush', 'x-amz-date': 'd', host: 'h', 'user-agent': 'u' };
     await expect(send({ method: 'PUT', headers })).rejects.toThrow(
-      /CORS.*method PUT and the headers authorization, x-amz-date, and expose etag, content-range/,
+      /CORS.*method PUT and the headers authorization, x-amz-date, and an object store should expose etag, content-range/,
     );
   });
 

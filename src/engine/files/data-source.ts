@@ -32,8 +32,7 @@ export type WriteData<Row> = Chunk | Iterable<Row | Chunk> | AsyncIterable<Row |
 export type Piece = unknown[] | NamedBatch;
 
 const MOST_COLUMNAR = { rows: 2 ** 18, bytes: MEMORY.inputBatch };
-/** The rows of an array are all in memory already, so their size is only sampled. */
-const SAMPLED_EVERY = 61;
+const MOST_ROWS_PER_SAMPLE = 512;
 
 /**
  * No batch is empty, and those made from row objects are `disposable`. A refusal names `table`, the column, and the
@@ -69,40 +68,70 @@ export async function* convertedPieces(
   throwIfAborted(signal);
 }
 
-async function* piecesOf(data: unknown, fields: readonly NestedField[]): AsyncGenerator<Piece> {
+function piecesOf(data: unknown, fields: readonly NestedField[]): Iterable<Piece> | AsyncIterable<Piece> {
   const items = isColumnar(data) ? [data] : data;
   if (typeof items !== 'object' || items === null || !(Symbol.iterator in items || Symbol.asyncIterator in items)) {
     throw new ValidationError(`The data is ${describeValue(data)}. Give an array or a stream of rows, or Arrow data.`);
   }
-  const isStream = !Array.isArray(items);
+  return Array.isArray(items) ? arrayPieces(items, fields) : streamPieces(items as Iterable<unknown>, fields);
+}
+
+function* arrayPieces(items: readonly unknown[], fields: readonly NestedField[]): Generator<Piece> {
+  for (let start = 0; start < items.length; ) {
+    if (isColumnar(items[start])) yield* columnarPieces(items[start++], false);
+    else {
+      const end = endOfRows(items, start, fields);
+      yield items.slice(start, end);
+      start = end;
+    }
+  }
+}
+
+/** The rows of an array are all in memory already, so their size is only sampled: more often, the wider they are. */
+function endOfRows(items: readonly unknown[], start: number, fields: readonly NestedField[]): number {
+  const limit = Math.min(items.length, start + ROWS_PER_PIECE);
+  let end = start;
+  for (let bytes = 0; end < limit && bytes < MEMORY.rowObjects && !isColumnar(items[end]); ) {
+    const sample = new RowCapture();
+    sample.row(items[end], fields);
+    const count = Math.min(MOST_ROWS_PER_SAMPLE, Math.ceil(MEMORY.rowObjects / 8 / (sample.bytes + 1)));
+    bytes += count * sample.bytes;
+    end = firstColumnar(items, end, Math.min(limit, end + count));
+  }
+  return end;
+}
+
+function firstColumnar(items: readonly unknown[], start: number, end: number): number {
+  let at = start;
+  while (at < end && !isColumnar(items[at])) at++;
+  return at;
+}
+
+async function* streamPieces(
+  items: Iterable<unknown> | AsyncIterable<unknown>,
+  fields: readonly NestedField[],
+): AsyncGenerator<Piece> {
   const capture = new RowCapture();
-  const mostBytes = isStream ? MEMORY.rowObjects : MEMORY.rowObjects / SAMPLED_EVERY;
   let rows: unknown[] = [];
   function* ready(chunk?: unknown): Generator<Piece> {
     if (rows.length > 0) yield rows;
     rows = [];
     capture.bytes = 0;
-    if (chunk) yield* columnarPieces(chunk, isStream);
+    if (chunk) yield* columnarPieces(chunk, true);
   }
   /** Takes an item, and returns what is ready to be passed on. */
   function accept(item: unknown): Iterable<Piece> | undefined {
     if (isColumnar(item)) return ready(item);
-    const count = rows.push(isStream ? capture.row(item, fields) : item);
-    if (!isStream && count % SAMPLED_EVERY === 0) capture.row(item, fields);
-    return count < ROWS_PER_PIECE && capture.bytes < mostBytes ? undefined : ready();
+    const count = rows.push(capture.row(item, fields));
+    return count < ROWS_PER_PIECE && capture.bytes < MEMORY.rowObjects ? undefined : ready();
   }
-  if (Array.isArray(items)) {
-    for (let i = 0; i < items.length; i++) {
-      const pieces = accept(items[i]);
-      if (pieces) yield* pieces;
-    }
-  } else if (Symbol.asyncIterator in items) {
-    for await (const item of items as AsyncIterable<unknown>) {
+  if (Symbol.asyncIterator in items) {
+    for await (const item of items) {
       const pieces = accept(item);
       if (pieces) yield* pieces;
     }
   } else {
-    for (const item of items as Iterable<unknown>) {
+    for (const item of items) {
       const pieces = accept(item);
       if (pieces) yield* pieces;
     }

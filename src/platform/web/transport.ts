@@ -87,6 +87,6 @@ function unreachable(origin: string, method: string, headers: HttpHeaders, error
   return (
     `no answer from ${origin} (${messageOf(error).slice(0, 40)}). In a browser the likely cause is CORS: ` +
     `the server must allow this page's origin, the method ${method}${names && ` and the headers ${names}`}, ` +
-    `and expose ${READ_HEADERS}`
+    `and an object store should expose ${READ_HEADERS}`
   );
 }
