@@ -52,7 +52,10 @@ export function datumToBytes(type: IcebergType, value: Datum): Uint8Array {
 /** Reads a bound, also one written before a promotion. Bytes that are no value of the type give `undefined`. */
 export function datumFromBytes(type: IcebergType, bytes: Uint8Array): Datum | undefined {
   const { kind } = type;
-  if (kind === 'string') return isUtf8(bytes) ? decodeUtf8(bytes) : undefined;
+  if (kind === 'string') {
+    const text = decodeUtf8(bytes);
+    return text.includes('\ufffd') && !isUtf8(bytes) ? undefined : text;
+  }
   if (kind === 'binary' || kind === 'fixed') return bytes;
   if (kind === 'uuid') return bytes.length === 16 ? bytes : undefined;
   if (kind === 'decimal') return bytes.length > 0 ? bigIntFromBytes(bytes) : undefined;

@@ -33,6 +33,8 @@ import {
 import { rowSplitter } from './row-shapes.js';
 
 const NO_ROW = Object.freeze({});
+/** Strings that are this short on average are copied faster than they are joined. */
+const MOST_UNITS_COPIED = 16;
 
 /** `present` marks the rows that exist, where these are the values of a struct that may be null. */
 export function fromRows(
@@ -108,7 +110,8 @@ export function defaultVector(field: NestedField, which: 'initialDefault' | 'wri
 }
 
 function hasNulls(values: readonly unknown[]): boolean {
-  for (let i = 0; i < values.length; i++) if (values[i] == null) return true;
+  // Unlike `== null`, this fetches no value from memory.
+  for (let i = 0; i < values.length; i++) if (values[i] === null || values[i] === undefined) return true;
   return false;
 }
 
@@ -223,6 +226,8 @@ function quickStrings(values: readonly unknown[]): Vector | undefined {
     offsets[i + 1] = units;
   }
   if (units > 2 ** 28) return undefined;
+  const ascii = units <= values.length * MOST_UNITS_COPIED ? asciiBytes(values, units) : undefined;
+  if (ascii) return bytesVector(offsets, ascii);
   // One call encodes the whole column; `join` writes null as nothing.
   const joined = values.join('');
   const data = allocate(checkedOffset(utf8Length(joined)));
@@ -233,4 +238,18 @@ function quickStrings(values: readonly unknown[]): Vector | undefined {
     offsets[i + 1] = offsets[i] + utf8Length(value);
   }
   return bytesVector(offsets, data);
+}
+
+/** Of strings and nulls, `units` long in all. Gives up at the first that is not ASCII. */
+function asciiBytes(values: readonly unknown[], units: number): Uint8Array | undefined {
+  const data = allocate(units);
+  for (let i = 0, at = 0; i < values.length; i++) {
+    const value = (values[i] ?? '') as string;
+    for (let index = 0; index < value.length; index++) {
+      const unit = value.charCodeAt(index);
+      if (unit > 0x7f) return undefined;
+      data[at++] = unit;
+    }
+  }
+  return data;
 }
