@@ -1,4 +1,4 @@
-import { compareBytes, decodeUtf8, encodeUtf8, isUtf8, viewOf } from '../support/bytes.js';
+import { compareBytes, decodeValidUtf8, encodeUtf8, viewOf } from '../support/bytes.js';
 import { bigIntFromBytes, bigIntToBytes } from './decimal.js';
 import { MICROS_PER_DAY, NANOS_PER_DAY } from './temporal.js';
 import { fractionDigits, type IcebergType, isTimestamp } from './types.js';
@@ -52,10 +52,7 @@ export function datumToBytes(type: IcebergType, value: Datum): Uint8Array {
 /** Reads a bound, also one written before a promotion. Bytes that are no value of the type give `undefined`. */
 export function datumFromBytes(type: IcebergType, bytes: Uint8Array): Datum | undefined {
   const { kind } = type;
-  if (kind === 'string') {
-    const text = decodeUtf8(bytes);
-    return text.includes('\ufffd') && !isUtf8(bytes) ? undefined : text;
-  }
+  if (kind === 'string') return decodeValidUtf8(bytes);
   if (kind === 'binary' || kind === 'fixed') return bytes;
   if (kind === 'uuid') return bytes.length === 16 ? bytes : undefined;
   if (kind === 'decimal') return bytes.length > 0 ? bigIntFromBytes(bytes) : undefined;

@@ -1,4 +1,4 @@
-import { allocate } from '#platform';
+import { allocate, decodeUtf8, isUtf8 } from '#platform';
 
 export {
   allocate,
@@ -28,6 +28,12 @@ export function viewOf(bytes: Uint8Array): DataView {
 /** The bytes of any typed array, as a plain `Uint8Array` over the same memory. */
 export function bytesOf(array: ArrayBufferView): Uint8Array {
   return new Uint8Array(array.buffer, array.byteOffset, array.byteLength);
+}
+
+/** `undefined` where the bytes are not UTF-8. Only text with a replacement character needs the check. */
+export function decodeValidUtf8(bytes: Uint8Array): string | undefined {
+  const text = decodeUtf8(bytes);
+  return text.includes('\ufffd') && !isUtf8(bytes) ? undefined : text;
 }
 
 export function copyOf(bytes: Uint8Array): Uint8Array {

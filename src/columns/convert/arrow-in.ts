@@ -77,6 +77,11 @@ export function isArrowSchema(value: unknown): value is ArrowSchemaLike {
   return Array.isArray(fields) && fields.every((field) => typeof field?.type?.typeId === 'number');
 }
 
+/** It is asked of every row object, and nearly all of those fail the first test. */
+export function isArrowData(value: unknown): value is ArrowBatchLike | ArrowTableLike {
+  return (value as { schema?: unknown } | null)?.schema !== undefined && (isArrowBatch(value) || isArrowTable(value));
+}
+
 export function isArrowTable(value: unknown): value is ArrowTableLike {
   return Array.isArray((value as ArrowTableLike | null)?.batches) && isArrowSchema((value as ArrowTableLike).schema);
 }

@@ -5,7 +5,7 @@ import {
   type ArrowBatchLike,
   type ArrowTableLike,
   fromArrow,
-  isArrowBatch,
+  isArrowData,
   isArrowTable,
 } from '../../columns/convert/arrow-in.js';
 import { RowCapture } from '../../columns/convert/capture-row.js';
@@ -140,10 +140,7 @@ async function* streamPieces(
 }
 
 function isColumnar(item: unknown): boolean {
-  return (
-    item instanceof NamedBatch ||
-    ((item as { schema?: unknown } | null)?.schema !== undefined && (isArrowBatch(item) || isArrowTable(item)))
-  );
+  return item instanceof NamedBatch || isArrowData(item);
 }
 
 function* columnarPieces(chunk: unknown, isStreamed: boolean): Generator<NamedBatch> {

@@ -1,6 +1,6 @@
 // Which reads a write's data rests on.
 import { buffersOfBatch } from '../../columns/convert/arrow-buffers.js';
-import { isArrowBatch, isArrowTable } from '../../columns/convert/arrow-in.js';
+import { isArrowData, isArrowTable } from '../../columns/convert/arrow-in.js';
 import type { TableState } from '../metadata/model.js';
 import { type Announce, announcerOf, isReadOf, type ReadListener, watchReads } from '../read/row-read.js';
 
@@ -23,7 +23,7 @@ export async function watchSource<Result>(
   const listener: ReadListener = (read) => {
     if (isReadOf(table, read)) restOn({ ...read, fields: undefined });
   };
-  const items = Array.isArray(data) ? data : isArrowTable(data) || isArrowBatch(data) ? [data] : undefined;
+  const items = Array.isArray(data) ? data : isArrowData(data) ? [data] : undefined;
   const announcers = new Set(items ? [] : [...justOpened, announcerOf(data)]);
   for (const item of items ?? []) for (const announce of announcersOfArrow(item)) announcers.add(announce);
   const announceAll = async () => {
@@ -38,8 +38,8 @@ export async function watchSource<Result>(
 const NONE: readonly never[] = [];
 
 export function announcersOfArrow(item: unknown): readonly Announce[] {
-  if ((item as { schema?: unknown } | null)?.schema === undefined) return NONE;
-  const batches = isArrowTable(item) ? item.batches : isArrowBatch(item) ? [item] : [];
+  if (!isArrowData(item)) return NONE;
+  const batches = isArrowTable(item) ? item.batches : [item];
   const buffers = batches.flatMap(buffersOfBatch).map(({ buffer }) => buffer);
   return [...new Set([item, ...batches, ...buffers].flatMap((part) => announcerOf(part) ?? []))];
 }

@@ -1,4 +1,4 @@
-import { decodeUtf8, encodeUtf8, isUtf8 } from '../../support/bytes.js';
+import { decodeValidUtf8, encodeUtf8 } from '../../support/bytes.js';
 import { CorruptFileError, UnsupportedFeatureError } from '../../support/errors.js';
 import { readUnsigned, truncated, unsignedSize, writeUnsigned } from './layout.js';
 
@@ -66,8 +66,8 @@ export function nameOf(names: readonly string[], id: number): string {
 }
 
 export function decodeString(bytes: Uint8Array): string {
-  const text = decodeUtf8(bytes);
-  if (text.includes('\ufffd') && !isUtf8(bytes)) throw new CorruptFileError('a variant string is not valid UTF-8');
+  const text = decodeValidUtf8(bytes);
+  if (text === undefined) throw new CorruptFileError('a variant string is not valid UTF-8');
   return text;
 }
 
