@@ -38,6 +38,48 @@ export function gatherBytes(offsets: usize, data: usize, at: usize, end: usize, 
   return u32(base + offset - out);
 }
 
+/** As `gatherBytes`, where no value is longer than eight bytes. Four at a time, as then no load waits for a store. */
+export function gatherShortBytes(offsets: usize, data: usize, at: usize, end: usize, out: usize, offset: u32): u32 {
+  const base = out - offset;
+  for (; at + 16 <= end; at += 16) {
+    const pairs = v128.load64_lane(
+      offsets + (load<u32>(at, 4) << 2),
+      v128.load64_zero(offsets + (load<u32>(at) << 2)),
+      1,
+    );
+    const more = v128.load64_lane(
+      offsets + (load<u32>(at, 12) << 2),
+      v128.load64_zero(offsets + (load<u32>(at, 8) << 2)),
+      1,
+    );
+    const starts = i32x4.shuffle(pairs, more, 0, 2, 4, 6);
+    const first = load<u64>(data + i32x4.extract_lane(starts, 0));
+    const second = load<u64>(data + i32x4.extract_lane(starts, 1));
+    const third = load<u64>(data + i32x4.extract_lane(starts, 2));
+    const fourth = load<u64>(data + i32x4.extract_lane(starts, 3));
+    const ends = runningSums(i32x4.sub(i32x4.shuffle(pairs, more, 1, 3, 5, 7), starts), offset);
+    v128.store(at, ends);
+    store<u64>(base + offset, first);
+    store<u64>(base + i32x4.extract_lane(ends, 0), second);
+    store<u64>(base + i32x4.extract_lane(ends, 1), third);
+    store<u64>(base + i32x4.extract_lane(ends, 2), fourth);
+    offset = i32x4.extract_lane(ends, 3);
+  }
+  return u32(base + offset - out) + gatherBytes(offsets, data, at, end, base + offset, offset);
+}
+
+function runningSums(lengths: v128, before: u32): v128 {
+  const zero = i32x4.splat(0);
+  const pairs = i32x4.add(lengths, i32x4.shuffle(zero, lengths, 3, 4, 5, 6));
+  return i32x4.add(i32x4.add(pairs, i32x4.shuffle(zero, pairs, 2, 3, 4, 5)), i32x4.splat(before));
+}
+
+export function longestLength(offsets: usize, count: u32): u32 {
+  let longest: u32 = 0;
+  for (let index: u32 = 0; index < count; index++) longest = max(longest, lengthAt(offsets, index));
+  return longest;
+}
+
 /** Moves values of at most 16 bytes out to `count` slots. A null slot gets the value after it. */
 export function spread(from: usize, width: u32, validity: usize, count: u32, out: usize): void {
   for (let slot: u32 = 0; slot < count; slot++, out += width) {

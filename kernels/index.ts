@@ -4,10 +4,10 @@
 export { compareToLiteral } from './compare';
 export { addBytes, addWords, rehash } from './dictionary';
 export { extremesOfBytes, extremesOfEntries, extremesOfFloats, extremesOfIntegers } from './extremes';
-export { gatherBytes, gatherFixed, spread, sumLengths } from './gather';
+export { gatherBytes, gatherFixed, gatherShortBytes, longestLength, spread, sumLengths } from './gather';
 export { hashKeys } from './hash';
 export { greatest, readHybrid, writeHybrid } from './hybrid';
 export { keepSlots, levelsToBits, listOffsets, narrowLevels } from './levels';
-export { readPlainBytes, widenIntegers, writePlainBytes } from './plain';
+export { readPlainBytes, skipPlainBytes, widenIntegers, writePlainBytes } from './plain';
 export { mixBytes, mixFixed, seedHashes } from './row-hash';
 export { countGroups, scatterBytes, scatterFixed, sumGroupLengths } from './scatter';

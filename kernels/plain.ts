@@ -19,6 +19,13 @@ export function readPlainBytes(from: usize, left: u32, at: usize, end: usize, ou
   return true;
 }
 
+/** How many of `left` bytes the first `count` byte arrays take, or -1 if that is more. */
+export function skipPlainBytes(from: usize, left: u32, count: u32): i32 {
+  let taken: u64 = 0;
+  for (; count > 0 && taken <= left; count--) taken += u64(load<u32>(from + usize(taken))) + 4;
+  return taken <= left ? i32(taken) : -1;
+}
+
 /** Puts each byte array of rows `start` to `end` after its length. */
 export function writePlainBytes(data: usize, offsets: usize, start: u32, end: u32, out: usize): void {
   for (let row = start; row < end; row++) {

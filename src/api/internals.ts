@@ -2,6 +2,7 @@
 // the package, and each object answers to it with a getter, so that printing one shows no secret.
 import type { Batch } from '../columns/vector/vector.js';
 import type { TableHandle } from '../engine/change/commit/table-handle.js';
+import type { BatchUse } from '../engine/read/scan-request.js';
 import type { NestedField } from '../spec/types.js';
 import type { TimestampStyle } from '../spec/values.js';
 
@@ -30,8 +31,8 @@ export interface BatchSource {
   readonly fields: readonly NestedField[];
   readonly timestamps?: TimestampStyle;
   readonly signal?: AbortSignal;
-  /** `isForRows` is a hint that they will be made into objects. */
-  batches(isForRows?: boolean): AsyncIterable<Batch>;
+  /** `use` is a hint. */
+  batches(use?: BatchUse): AsyncIterable<Batch>;
   /** The same rows as objects, where there is a quicker way to them than through `batches`. */
   rows?(): AsyncIterable<unknown[]>;
   /** Makes the reads of tables behind it known to the writes that may rest on them. Whoever reads the rows calls it. */

@@ -32,7 +32,7 @@ export class RowReader<Row> implements AsyncIterable<Row> {
     const source = this.#source;
     const arrow = handledLater(import('../columns/convert/arrow-out.js'));
     source.announce?.();
-    const batches = await collect(source.batches());
+    const batches = await collect(source.batches('kept'));
     return withOrigin((await arrow).toArrowTable(batches, source.fields), source);
   }
 
@@ -57,7 +57,7 @@ async function* rowPieces<Row>(source: BatchSource): AsyncGenerator<Row[]> {
   source.announce?.();
   if (source.rows) return yield* source.rows() as AsyncIterable<Row[]>;
   const pace = pacer();
-  for await (const batch of source.batches(true)) {
+  for await (const batch of source.batches('rows')) {
     for (const piece of toRowPieces(batch, source.fields, source.timestamps)) {
       throwIfAborted(source.signal);
       yield piece as Row[];

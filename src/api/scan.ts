@@ -30,7 +30,7 @@ export class Scan<Row> extends RowReader<Row> {
       fields: request.fields,
       timestamps: request.timestamps,
       signal: request.signal,
-      batches: (isForRows) => scanBatches(request, isForRows),
+      batches: (use) => scanBatches(request, use),
       announce: () => request.announce(),
     });
     this.#request = request;

@@ -1,4 +1,5 @@
 import { openCompressor, openDecompressor } from '#platform/codecs';
+import type { Kernels } from '../columns/vector/kernels.js';
 import { type CodecName, MAX_BLOCK_SIZE, type RawCompressor, type RawDecompressor } from '../platform/shared/codec.js';
 import { bytesOf } from '../support/bytes.js';
 import { CorruptFileError, messageOf, UnsupportedFeatureError } from '../support/errors.js';
@@ -6,8 +7,12 @@ import { CorruptFileError, messageOf, UnsupportedFeatureError } from '../support
 export { type CodecName, MAX_BLOCK_SIZE };
 
 export type Compressor = Required<RawCompressor>;
+
 /** Gives exactly `size` bytes, where that is known, or a `CorruptFileError`. */
-export type Decompressor = Required<RawDecompressor>;
+export interface Decompressor extends Required<Omit<RawDecompressor, 'decompressAt'>> {
+  /** Returns the address of the result. */
+  decompressInto(bytes: Uint8Array, size: number, kernels: Kernels): number;
+}
 
 /** How far each format can expand at all. A damaged size beyond that must not become an allocation. */
 const GREATEST_RATIO: Partial<Record<CodecName, number>> = { gzip: 1100, zstd: 2 ** 15, lz4: 256, lz4_raw: 256 };
@@ -38,14 +43,26 @@ export async function loadDecompressor(name: CodecName): Promise<Decompressor> {
   let decompressor = decompressors.get(name);
   if (!decompressor) {
     const raw: RawDecompressor = name === 'uncompressed' ? { decompress: unchanged } : await openDecompressor(name);
-    const { decompress, decompressBriefly = decompress } = raw;
+    const { decompress, decompressBriefly = decompress, decompressAt } = raw;
     decompressor = {
       decompress: (bytes, size) => checked(name, decompress, bytes, size),
       decompressBriefly: (bytes, size) => checked(name, decompressBriefly, bytes, size),
+      decompressInto(bytes, size, kernels) {
+        if (decompressAt && size > 0 && size <= mostBytesIn(name, bytes)) {
+          const at = kernels.reserve(size);
+          if (decompressAt(bytes, size, kernels.memory, at)) return at;
+          kernels.top = at;
+        }
+        return kernels.put(checked(name, decompressBriefly, bytes, size));
+      },
     };
     decompressors.set(name, decompressor);
   }
   return decompressor;
+}
+
+function mostBytesIn(name: CodecName, bytes: Uint8Array): number {
+  return Math.min(MAX_BLOCK_SIZE, bytes.length * (GREATEST_RATIO[name] ?? MAX_BLOCK_SIZE));
 }
 
 function checked<Size extends number | undefined>(
@@ -57,8 +74,7 @@ function checked<Size extends number | undefined>(
   if (size === 0) return new Uint8Array(0);
   let inflated: Uint8Array;
   try {
-    const most = Math.min(MAX_BLOCK_SIZE, bytes.length * (GREATEST_RATIO[name] ?? MAX_BLOCK_SIZE));
-    if (size !== undefined && (size < 0 || size > most)) throw new Error(`it claims ${size} bytes`);
+    if (size !== undefined && (size < 0 || size > mostBytesIn(name, bytes))) throw new Error(`it claims ${size} bytes`);
     inflated = decompress(bytes, size);
   } catch (error) {
     if (error instanceof UnsupportedFeatureError) throw error;

@@ -14,6 +14,13 @@ export function openFileIO(properties: Properties, options: FileIOOptions = {}):
   return new RoutingFileIO(properties, options);
 }
 
+/** Whether a read of a local file is no more than that: nothing wraps the store, to count, guard or redirect it. */
+export function isPlainStore(io: FileIO): boolean {
+  return plainStores.has(io) && io.read === RoutingFileIO.prototype.read;
+}
+
+const plainStores = new WeakSet<FileIO>();
+
 class RoutingFileIO implements FileIO {
   readonly #properties: Properties;
   readonly #options: FileIOOptions;
@@ -21,6 +28,7 @@ class RoutingFileIO implements FileIO {
   readonly #stores = new Map<string, FileIO>();
 
   constructor(properties: Properties, options: FileIOOptions) {
+    plainStores.add(this);
     this.#properties = properties;
     this.#options = options;
     this.#cache = new MetadataCache(numberProperty(properties, 'io.manifest.cache.max-total-bytes', 64 * 2 ** 20));

@@ -11,6 +11,7 @@ import { take } from '../../src/columns/vector/select.js';
 import { bytesVectorOf, isValid, validityOf } from '../../src/columns/vector/vector.js';
 import { evaluate } from '../../src/engine/expressions/evaluate.js';
 import { offsetsOf, slotsOf, spread } from '../../src/formats/parquet/decode/levels.js';
+import { PageBytes } from '../../src/formats/parquet/decode/page-bytes.js';
 import { writeHybrid } from '../../src/formats/parquet/encode/bit-packing.js';
 import { ByteWriter } from '../../src/support/byte-writer.js';
 import { seeded } from '../support/random.js';
@@ -23,6 +24,7 @@ const COLUMNS = [
   [{ kind: 'string' }, () => String(random.int(1e6)).repeat(random.int(4) ** 3)],
 ];
 const vectorOf = (type, values) => fromValues(values, { id: 1, name: 'x', required: false, type }, locatorOfRows('t'));
+const hybrid = (kernels, bytes, ...rest) => new PageBytes(kernels, kernels.put(bytes), bytes.length).hybrid(...rest);
 const valuesOf = (make) => random.array(3000, () => (random.chance(0.1) ? null : make()));
 
 test.each(COLUMNS)('taking few or many rows of %j is indexing', (type, make) => {
@@ -53,11 +55,11 @@ test('packed runs of every width are read bit for bit, and a short or too large 
       ...random.array(5 * width, (index) => Number((packed >> BigInt(index * 8)) & 255n)),
     );
     const kernels = freshKernels();
-    expect(Array.from(kernels.words(kernels.hybrid(bytes, width, 37, 2 ** 32), 37), (value) => value >>> 0)).toEqual(
+    expect(Array.from(kernels.words(hybrid(kernels, bytes, width, 37, 2 ** 32), 37), (value) => value >>> 0)).toEqual(
       values.slice(0, 37),
     );
-    expect(() => kernels.hybrid(bytes, width, 41, 2 ** 32)).toThrow(/ends too early/);
-    expect(() => kernels.hybrid(bytes, width, 40, Math.max(...values) - 1)).toThrow(/cannot have/);
+    expect(() => hybrid(kernels, bytes, width, 41, 2 ** 32)).toThrow(/ends too early/);
+    expect(() => hybrid(kernels, bytes, width, 40, Math.max(...values) - 1)).toThrow(/cannot have/);
   }
 });
 
@@ -65,7 +67,7 @@ test.each([1, 3, 8, 13, 24])('runs and packed values of %i bits survive being wr
   const runs = random.array(200, () => Array(random.pick([1, 1, 3, 9, 50])).fill(random.int(2 ** width)));
   const [values, writer, kernels] = [Int32Array.from(runs.flat()), new ByteWriter(), freshKernels()];
   writeHybrid(writer, kernels, kernels.put(values), values.length, width);
-  expect(kernels.words(kernels.hybrid(writer.finish(), width, values.length, 2 ** width), values.length)).toEqual(
+  expect(kernels.words(hybrid(kernels, writer.finish(), width, values.length, 2 ** width), values.length)).toEqual(
     values,
   );
 });

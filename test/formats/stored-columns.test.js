@@ -20,7 +20,7 @@ async function bothWays(type, values) {
   const { table } = await newTable({ c: type }, { formatVersion: 3, properties: PROPERTIES });
   await table.append(random.array(300, (row) => ({ c: values[row] ?? random.pick(values) })));
   const parquet = await parquetOf((await table.scan().planFiles())[0]);
-  const read = (keeps) => parquet.read({ rowGroup: 0, start: 0, end: 200 }, parquet.fields, keeps);
+  const read = (keeps) => parquet.read({ rowGroup: 0, start: 0, end: 200 }, parquet.fields, { keeps });
   const encoder = new ParquetEncoder(table.schema().fields, OPTIONS);
   return {
     copied: storedChunksOf((await read('stored')).columns[0], fieldsOfSchema(encoder.elements)[0], OPTIONS),
@@ -97,7 +97,7 @@ test.each([
   const copied = new Set();
   for (const [rowGroup, { columns }] of parquet.footer.rowGroups.entries()) {
     for (const [index, { metadata }] of columns.entries()) {
-      const pages = await parquet.indexes.pageLocations(rowGroup, { leaf: { index } });
+      const pages = await parquet.indexes.pageLocations(rowGroup, { leaf: { index, physical: metadata.type } });
       if (pages.length > 1) copied.add(metadata.pathInSchema.join('.'));
     }
   }

@@ -7,12 +7,15 @@ export interface KernelExports {
   gatherFixed(values: number, width: number, at: number, end: number, out: number): void;
   sumLengths(offsets: number, at: number, end: number): number;
   gatherBytes(offsets: number, data: number, at: number, end: number, out: number, offset: number): number;
+  gatherShortBytes: KernelExports['gatherBytes'];
+  longestLength(offsets: number, count: number): number;
   spread(from: number, width: number, validity: number, count: number, out: number): void;
   countGroups(groups: number, count: number, counts: number): void;
   sumGroupLengths(groups: number, count: number, offsets: number, sizes: number): void;
   scatterFixed(groups: number, count: number, data: number, width: number, cursors: number): void;
   scatterBytes(groups: number, count: number, offsets: number, data: number, cursors: number): void;
   readPlainBytes(from: number, left: number, at: number, end: number, out: number, offset: number): number;
+  skipPlainBytes(from: number, left: number, count: number): number;
   writePlainBytes(data: number, offsets: number, start: number, end: number, out: number): void;
   widenIntegers(at: number, end: number, width: number, lanes: number, out: number): void;
   narrowLevels(at: number, end: number, greatest: number): number;

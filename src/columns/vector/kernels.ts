@@ -31,15 +31,18 @@ export class Kernels {
   readonly run: KernelExports;
   /** Where free memory starts. Set it back to release what was added since. */
   top = 0;
-  #bytes: Uint8Array;
+  /** All of it. It is replaced as it grows. */
+  memory: Uint8Array;
+  #buffer: ArrayBuffer;
 
   constructor() {
     this.run = instantiate();
-    this.#bytes = new Uint8Array(this.run.memory.buffer);
+    this.#buffer = this.run.memory.buffer;
+    this.memory = new Uint8Array(this.#buffer);
   }
 
   get size(): number {
-    return this.#bytes.length;
+    return this.memory.length;
   }
 
   /** Returns the address of `length` bytes. Views that were made before it may be detached. */
@@ -49,14 +52,15 @@ export class Kernels {
     if (this.top >= 2 ** 31) throw new CorruptFileError('a page takes 2 GiB or more');
     if (this.top > this.size) {
       this.run.memory.grow(Math.ceil((this.top - this.size) / PAGE));
-      this.#bytes = new Uint8Array(this.run.memory.buffer);
+      this.#buffer = this.run.memory.buffer;
+      this.memory = new Uint8Array(this.#buffer);
     }
     return address;
   }
 
   put(values: ArrayBufferView): number {
     const address = this.reserve(values.byteLength);
-    this.#bytes.set(bytesOf(values), address);
+    this.memory.set(bytesOf(values), address);
     return address;
   }
 
@@ -74,22 +78,10 @@ export class Kernels {
   }
 
   bytes(address: number, length: number): Uint8Array {
-    return this.#bytes.subarray(address, address + length);
+    return new Uint8Array(this.#buffer, address, length);
   }
 
   words(address: number, count: number): Int32Array {
-    return new Int32Array(this.#bytes.buffer, address, count);
-  }
-
-  /** Decodes `count` values of the RLE and bit-packing hybrid, none above `greatest`, and returns their address. */
-  hybrid(encoded: Uint8Array, width: number, count: number, greatest: number): number {
-    if (width > 32 || count >= 2 ** 28) throw new CorruptFileError(`a page has ${count} values of ${width} bits`);
-    const [start, out] = [this.put(encoded), this.reserve(count * 4)];
-    if (this.run.readHybrid(start, start + encoded.length, width, out, count) < 0)
-      throw new CorruptFileError('a page ends too early');
-    if (this.run.greatest(out, out + count * 4) >>> 0 > greatest) {
-      throw new CorruptFileError('a page has an index or a level that its column cannot have');
-    }
-    return out;
+    return new Int32Array(this.#buffer, address, count);
   }
 }

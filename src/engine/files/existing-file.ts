@@ -115,7 +115,7 @@ function summariesOf(
   for (const leaf of fields.flatMap(leavesOf)) {
     const type = schema.findField(leaf.id)?.type;
     if (!type) continue;
-    const hasTypeOrder = parquet.footer.columnOrders?.[leaf.leaf.index]?.typeOrder !== undefined;
+    const hasTypeOrder = parquet.source.footer.hasTypeOrder(leaf);
     const chunks = parquet.footer.rowGroups.map((_, group) =>
       summaryOfChunk(leaf, type, parquet.chunk(group, leaf).metadata, hasTypeOrder),
     );

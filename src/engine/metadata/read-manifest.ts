@@ -1,7 +1,9 @@
 import { openAvro } from '../../formats/avro/container.js';
-import { recordReader } from '../../formats/avro/decode.js';
+import { type Reader, recordReader } from '../../formats/avro/decode.js';
+import type { AvroType } from '../../formats/avro/schema.js';
 import type { Datum } from '../../spec/datum.js';
 import { partitionFields, specById } from '../../spec/table-metadata.js';
+import type { NestedField } from '../../spec/types.js';
 import { CorruptFileError, inFile, UnsupportedFeatureError } from '../../support/errors.js';
 import { wantedFields } from './field-readers.js';
 import {
@@ -23,7 +25,7 @@ export async function readManifest({ io, metadata }: TableState, manifest: Manif
     const bytes = await io.read(manifest.manifestPath);
     const avro = await openAvro(bytes);
     const partition = partitionFields(metadata, specById(metadata, manifest.partitionSpecId));
-    const read = recordReader(writtenSchema(avro, partition), wantedFields(entryFields(dataFileFields(partition), 3)));
+    const read = entryReader(writtenSchema(avro, partition), partition);
     const toEntry = entryMaker(manifest);
     const entries = avro.blocks.flatMap((block) => avro.records(block, (reader) => toEntry(read(reader))));
     // A file that was cut between two blocks is still good Avro.
@@ -38,6 +40,19 @@ export async function readManifest({ io, metadata }: TableState, manifest: Manif
   } catch (error) {
     throw inFile(error, 'manifest', manifest.manifestPath);
   }
+}
+
+const lastReaders = new WeakMap<AvroType, { partition: string; read: Reader<unknown[]> }>();
+
+/** Composing a reader takes longer than reading a small manifest. */
+function entryReader(schema: AvroType, fields: readonly NestedField[]): Reader<unknown[]> {
+  const partition = JSON.stringify(fields);
+  let last = lastReaders.get(schema);
+  if (last?.partition !== partition) {
+    last = { partition, read: recordReader(schema, wantedFields(entryFields(dataFileFields(fields), 3))) };
+    lastReaders.set(schema, last);
+  }
+  return last.read;
 }
 
 export async function readLiveEntries(table: TableState, manifest: ManifestFile): Promise<ManifestEntry[]> {

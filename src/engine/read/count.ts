@@ -17,7 +17,7 @@ export async function countRows(
   for await (const { batch } of readTasks(
     table,
     tasks.filter((task) => !isExact(task)),
-    { ...options, fields: [] },
+    { ...options, fields: [], joinsFiles: true },
   ))
     count += batch.length;
   return count;

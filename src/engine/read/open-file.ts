@@ -3,16 +3,14 @@ import { compactVector, type Runs } from '../../columns/compute/compact.js';
 import { sliceBatch } from '../../columns/vector/select.js';
 import type { Batch } from '../../columns/vector/vector.js';
 import { openAvro } from '../../formats/avro/container.js';
-import { leavesOf, NO_ID, type ParquetField, selectFields, withMappedIds } from '../../formats/parquet/file-schema.js';
-import { type Kept, ParquetFile } from '../../formats/parquet/reader.js';
-import { NAME_MAPPING_PROPERTY, type NameMapping, nameMappingOf, parseNameMapping } from '../../spec/name-mapping.js';
-import { specById, type TableMetadata } from '../../spec/table-metadata.js';
+import { ParquetFile, type ReadHints, type RowRange } from '../../formats/parquet/reader.js';
 import type { NestedField } from '../../spec/types.js';
 import { CorruptFileError, UnsupportedFeatureError } from '../../support/errors.js';
 import { type Expression, TRUE } from '../expressions/expression.js';
 import type { DataFile, TableState } from '../metadata/model.js';
 import { pruneRowGroup } from './prune-parquet.js';
-import { wideningOf } from './read-widened.js';
+import { ifJoinable, type SmallFile } from './small-files.js';
+import { layoutOf, nameMappingFor } from './stored-layout.js';
 
 export interface Piece {
   /** The position in the file of its first row. */
@@ -31,6 +29,8 @@ export interface Piece {
   /** Roughly what it takes in memory. */
   readonly weight: number;
   readonly rowGroup: number;
+  /** For a file that can be read together with others. */
+  readonly small?: SmallFile;
 }
 
 export interface OpenFile {
@@ -44,10 +44,10 @@ export async function openFile(
   file: DataFile,
   wanted: readonly NestedField[],
   filter: Expression = TRUE,
-  keeps?: Kept,
+  hints?: ReadHints,
 ): Promise<OpenFile> {
   if (file.keyMetadata?.length) throw new UnsupportedFeatureError('it is encrypted, and encryption is not supported');
-  if (file.fileFormat === 'PARQUET') return openParquet(table, file, wanted, filter, keeps);
+  if (file.fileFormat === 'PARQUET') return openParquet(table, file, wanted, filter, hints);
   if (file.fileFormat === 'AVRO') return openAvroData(table, file, filter);
   throw new UnsupportedFeatureError(`it is an ${file.fileFormat} file, and only Parquet and Avro are supported`);
 }
@@ -55,12 +55,6 @@ export async function openFile(
 function checkRowCount(rows: number, file: DataFile): void {
   if (rows !== file.recordCount)
     throw new CorruptFileError(`it has ${rows} rows, where its manifest says ${file.recordCount}`);
-}
-
-/** Without the property, names are all there is to go by: those of the table's first schema, which such files predate. */
-function nameMappingFor({ properties, schemas }: TableMetadata): NameMapping {
-  const text = properties[NAME_MAPPING_PROPERTY];
-  return text === undefined ? nameMappingOf(schemas[0].fields) : parseNameMapping(text);
 }
 
 export async function openParquetFile({ io }: TableState, file: DataFile): Promise<ParquetFile> {
@@ -74,49 +68,44 @@ export async function openParquetFile({ io }: TableState, file: DataFile): Promi
   }
 }
 
-function fieldsWithIds({ metadata }: TableState, file: DataFile, { fields }: ParquetFile): readonly ParquetField[] {
-  if (fields.some((field) => field.id !== NO_ID)) return fields;
-  // An identity partition's value comes before a column that is only matched by name.
-  const fromPartition = specById(metadata, file.specId).fields.filter((field) => field.transform.kind === 'identity');
-  return withMappedIds(fields, nameMappingFor(metadata)).filter(
-    ({ id }) => !fromPartition.some((field) => field.sourceId === id),
-  );
-}
-
 async function openParquet(
   table: TableState,
   file: DataFile,
   wanted: readonly NestedField[],
   filter: Expression,
-  keeps: Kept | undefined,
+  hints: ReadHints | undefined,
 ): Promise<OpenFile> {
   const parquet = await openParquetFile(table, file);
   checkRowCount(parquet.rowCount, file);
-  const all = fieldsWithIds(table, file, parquet);
-  const widening = wideningOf(table.metadata, all, wanted);
-  const select = (fields: readonly NestedField[]) => selectFields(all, widening?.asStored(fields) ?? fields);
-  const selected = select(wanted);
-  const leaves = selected.flatMap(leavesOf);
+  const layout = layoutOf(table.metadata, file.specId, parquet.fields, wanted);
+  const { selected, leaves, widening } = layout;
+  const { source, indexes } = parquet;
+  const pieceOf = (range: RowRange, residual: Expression): Piece => {
+    const { rowGroup } = range;
+    const [rows, weight] = [range.end - range.start, parquet.decodedSize(range, leaves)];
+    return {
+      position: parquet.firstRows[rowGroup] + range.start,
+      rows,
+      residual,
+      weight,
+      rowGroup,
+      small:
+        rows === parquet.rowCount
+          ? ifJoinable({ layout, part: { source, indexes, range }, bytes: weight + file.fileSizeInBytes })
+          : undefined,
+      storedBytes: () => parquet.bytesToRead(range, leaves),
+      async read(asked, start, end, runs) {
+        const fields = asked === wanted ? selected : layout.select(asked);
+        const part = { rowGroup, start: range.start + start, end: range.start + end };
+        if (widening) return widening.asWanted(await parquet.read(part, fields, undefined, runs), fields);
+        return { batch: await parquet.read(part, fields, hints, runs), fields };
+      },
+    };
+  };
   const pieces: Piece[] = [];
   for (let rowGroup = 0; rowGroup < parquet.firstRows.length; rowGroup++) {
-    for (const kept of await pruneRowGroup(parquet, rowGroup, selected, filter)) {
-      for (const range of await parquet.split(kept, leaves)) {
-        pieces.push({
-          position: parquet.firstRows[rowGroup] + range.start,
-          rows: range.end - range.start,
-          residual: kept.residual,
-          weight: parquet.decodedSize(range, leaves),
-          rowGroup,
-          storedBytes: () => parquet.bytesToRead(range, leaves),
-          async read(asked, start, end, runs) {
-            const fields = asked === wanted ? selected : select(asked);
-            const part = { rowGroup, start: range.start + start, end: range.start + end };
-            if (widening) return widening.asWanted(await parquet.read(part, fields, undefined, runs), fields);
-            return { batch: await parquet.read(part, fields, keeps, runs), fields };
-          },
-        });
-      }
-    }
+    for (const kept of await pruneRowGroup(parquet, rowGroup, leaves, filter))
+      for (const range of await parquet.split(kept, leaves)) pieces.push(pieceOf(range, kept.residual));
   }
   return { pieces, rowGroups: parquet.firstRows.length };
 }

@@ -1,8 +1,7 @@
 // Which rows of a Parquet file a filter may match, by row group statistics, bloom filters and page indexes.
 
 import { bloomMayContain } from '../../formats/parquet/bloom-filter.js';
-import type { LeafField, ParquetField } from '../../formats/parquet/file-schema.js';
-import { leavesOf } from '../../formats/parquet/file-schema.js';
+import type { LeafField } from '../../formats/parquet/file-schema.js';
 import { elementOfType } from '../../formats/parquet/leaf-types.js';
 import { BLOOM_FILTER_HEADER, type ColumnIndex, PHYSICAL } from '../../formats/parquet/metadata.js';
 import type { ParquetFile, RowRange } from '../../formats/parquet/reader.js';
@@ -29,21 +28,22 @@ interface Column {
 /** Pages between two kept ranges are read too, if they hold fewer rows than this. */
 const SHORTEST_GAP = 4096;
 
-/** `fields` are the file's fields that will be read. */
+/** `leaves` are the file's that will be read. */
 export async function pruneRowGroup(
   file: ParquetFile,
   rowGroup: number,
-  fields: readonly ParquetField[],
+  leaves: readonly LeafField[],
   filter: Expression,
 ): Promise<FilteredRange[]> {
-  const whole = { rowGroup, start: 0, end: file.footer.rowGroups[rowGroup].numRows };
+  const whole = file.rangeOf(rowGroup);
   if (filter === TRUE) return [{ ...whole, residual: TRUE }];
-  const leaves = fields.flatMap(leavesOf);
-  const rest = await afterBloomFilters(file, rowGroup, afterStatistics(file, rowGroup, leaves, filter), leaves);
+  const possible = afterStatistics(file, rowGroup, leaves, filter);
+  const rest = possible === FALSE ? FALSE : await afterBloomFilters(file, rowGroup, possible, leaves);
   if (rest === FALSE) return [];
   const columns = columnsOf(rest, leaves);
+  const { footer } = file.source;
   const indexed = [...columns.values()].filter(
-    ({ field }) => hasTypeOrder(file, field) && file.chunk(rowGroup, field).columnIndexLength,
+    ({ field }) => footer.hasTypeOrder(field) && footer.placeOf(rowGroup, field).columnIndexLength,
   );
   if (indexed.length === 0 || whole.end <= 1 || !file.indexes.hasOffsetIndexes(rowGroup, leaves))
     return [{ ...whole, residual: rest }];
@@ -64,12 +64,8 @@ export function afterStatistics(
     const field = columns.get(fieldId)?.field;
     if (!field) return undefined;
     const { metadata } = file.chunk(rowGroup, field);
-    return knowledgeOfCounts(type, summaryOfChunk(field, type, metadata, hasTypeOrder(file, field)));
+    return knowledgeOfCounts(type, summaryOfChunk(field, type, metadata, file.source.footer.hasTypeOrder(field)));
   });
-}
-
-function hasTypeOrder({ footer }: ParquetFile, { leaf }: LeafField): boolean {
-  return footer.columnOrders?.[leaf.index]?.typeOrder !== undefined;
 }
 
 function columnsOf(filter: Expression, leaves: readonly LeafField[]): Map<number, Column> {
@@ -97,7 +93,10 @@ async function afterBloomFilters(
   );
   const known = new Map<number, Knowledge>();
   for (const { field, type } of columnsOf(filter, leaves).values()) {
-    const { bloomFilterOffset: offset, bloomFilterLength: length } = file.chunk(rowGroup, field).metadata;
+    const { bloomFilterOffset: offset, bloomFilterLength: length } = file.source.footer.placeOf(
+      rowGroup,
+      field,
+    ).metadata;
     if (!offset || !probed.has(field.id) || !isStoredPlainly(field, type)) continue;
     const reader = new ByteReader(
       await (length ? file.source.readIndex(offset, length) : file.source.readBytes(offset, 32)),

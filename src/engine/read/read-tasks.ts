@@ -12,7 +12,7 @@ import type { NestedField } from '../../spec/types.js';
 import { mapAhead, pacer, settleAll } from '../../support/concurrency.js';
 import { inFile, throwIfAborted } from '../../support/errors.js';
 import { evaluate } from '../expressions/evaluate.js';
-import { fieldIdsOf, TRUE } from '../expressions/expression.js';
+import { type Expression, fieldIdsOf, TRUE } from '../expressions/expression.js';
 import type { TableState } from '../metadata/model.js';
 import {
   countBelow,
@@ -26,6 +26,7 @@ import { readColumns } from './file-columns.js';
 import type { FileTask } from './file-task.js';
 import { type OpenFile, openFile, type Piece } from './open-file.js';
 import { fieldAlong, mergeFields } from './projection.js';
+import { canJoin, joinPieces } from './small-files.js';
 
 export interface ReadOptions {
   /** The schema that the tasks' filters were bound to. */
@@ -38,6 +39,10 @@ export interface ReadOptions {
   readonly hasEnough?: (task: FileTask) => boolean;
   /** Reads nothing ahead, for a consumer that will probably stop early. */
   readonly isFrugal?: boolean;
+  /** The consumer keeps every batch, so reading further ahead takes no more memory. */
+  readonly keepsAll?: boolean;
+  /** A batch may then hold the rows of several small files, and its task is that of the last. Not with `skipPositions`. */
+  readonly joinsFiles?: boolean;
   /** Of use only with the columns that come out whole. */
   readonly keeps?: (task: FileTask) => Kept | undefined;
   readonly signal?: AbortSignal;
@@ -56,12 +61,15 @@ interface Work<Task> {
   readonly deletes: Deletes;
   /** The returned columns and those that the filter and the deletes need. */
   readonly fields: readonly NestedField[];
+  /** What it is made of, if it joins small files. */
+  readonly parts?: readonly Work<Task>[];
 }
 
 /** What is decoded ahead of the consumer is bounded by its budget, or else by two pieces. */
 const PIECES_AHEAD = 16;
 /** From this size on, the filter's columns are read first, and the others only where rows match. */
 const TWO_STEP_ROWS = 4096;
+const NO_DELETES: Deletes = { positions: NO_POSITIONS, equalities: [] };
 
 /** Batches come in the order of the tasks and of the rows in their files. None is empty. */
 export async function* readTasks<Task extends FileTask>(
@@ -71,20 +79,37 @@ export async function* readTasks<Task extends FileTask>(
 ): AsyncGenerator<TaskBatch<Task>> {
   const loader = new DeleteLoader(table, options.schema);
   async function* allWork(): AsyncGenerator<Work<Task>> {
-    for await (const work of mapAhead(tasks, options.isFrugal ? 2 : MEMORY.filesOpenedAtOnce, (task) =>
+    let [small, pieces]: [Work<Task>[], Piece[]] = [[], []];
+    const opened = mapAhead(tasks, options.isFrugal ? 2 : MEMORY.filesOpenedAtOnce, (task) =>
       prepare(table, task, loader, options),
-    ))
-      for (const each of work) if (!options.hasEnough?.(each.task)) yield each;
+    );
+    for await (const work of opened) {
+      for (const each of work) {
+        const isSmall = options.joinsFiles && each.piece.small && each.task.deletes.length === 0;
+        if (small.length > 0 && !(isSmall && canJoin(pieces, each.piece))) {
+          yield joinedWork(small, pieces);
+          [small, pieces] = [[], []];
+        }
+        if (isSmall) {
+          small.push(each);
+          pieces.push(each.piece);
+        } else if (!options.hasEnough?.(each.task)) yield each;
+      }
+    }
+    if (small.length > 0) yield joinedWork(small, pieces);
   }
-  const weigh = ({ piece, isProbe }: Work<Task>) =>
-    isProbe
-      ? PIECES_AHEAD
-      : Math.min(PIECES_AHEAD / 2, Math.max(1, Math.ceil((piece.weight / MEMORY.readAhead) * PIECES_AHEAD)));
-  const read = async (work: Work<Task>) => {
+  const weigh = ({ piece, isProbe, task }: Work<Task>) => {
+    if (isProbe) return PIECES_AHEAD;
+    if (isKeptWhole(task, options)) return 1;
+    return Math.min(PIECES_AHEAD / 2, Math.max(1, Math.ceil((piece.weight / MEMORY.readAhead) * PIECES_AHEAD)));
+  };
+  const read = async (work: Work<Task>): Promise<{ task: Task; batch: Batch | undefined }> => {
     try {
       throwIfAborted(options.signal);
       return { task: work.task, batch: await readPiece(table, withSkipped(work, options), options.fields) };
     } catch (error) {
+      // Read by itself, the file that is at fault gets its name into the error.
+      for (const part of work.parts ?? []) await read(part);
       throw inFile(error, 'data file', work.task.file.filePath);
     }
   };
@@ -97,6 +122,31 @@ export async function* readTasks<Task extends FileTask>(
   }
 }
 
+function isKeptWhole({ residual, deletes }: FileTask, { keepsAll = false }: ReadOptions): boolean {
+  return keepsAll && residual === TRUE && deletes.length === 0;
+}
+
+function joinedWork<Task>(parts: readonly Work<Task>[], pieces: readonly Piece[]): Work<Task> {
+  return parts.length === 1 ? parts[0] : { ...parts[parts.length - 1], piece: joinPieces(pieces), parts };
+}
+
+const lastFields = new WeakMap<ReadOptions, { residual: Expression; fields: readonly NestedField[] }>();
+
+/** Tasks with one filter and no deletes get the same array, by which their files are seen to be read alike. */
+function fieldsToRead(
+  { residual, deletes }: FileTask,
+  loader: DeleteLoader,
+  options: ReadOptions,
+): readonly NestedField[] {
+  let last = lastFields.get(options);
+  if (last?.residual !== residual) {
+    const filtered = [...fieldIdsOf(residual)].map((id) => fieldAlong(options.schema.findPath(id) as NestedField[]));
+    last = { residual, fields: mergeFields(options.fields, filtered) };
+    lastFields.set(options, last);
+  }
+  return deletes.length === 0 ? last.fields : mergeFields(last.fields, loader.fieldsFor(deletes));
+}
+
 /** Opens a task's file for the columns that reading it takes. */
 export async function openTask(
   table: TableState,
@@ -104,10 +154,10 @@ export async function openTask(
   loader: DeleteLoader,
   options: ReadOptions,
 ): Promise<OpenFile & { fields: readonly NestedField[] }> {
-  const filtered = [...fieldIdsOf(task.residual)].map((id) => fieldAlong(options.schema.findPath(id) as NestedField[]));
-  const fields = mergeFields(options.fields, [...filtered, ...loader.fieldsFor(task.deletes)]);
+  const fields = fieldsToRead(task, loader, options);
   try {
-    return { ...(await openFile(table, task.file, fields, task.residual, options.keeps?.(task))), fields };
+    const hints = { keeps: options.keeps?.(task), isPatient: isKeptWhole(task, options) };
+    return { ...(await openFile(table, task.file, fields, task.residual, hints)), fields };
   } catch (error) {
     throw inFile(error, 'data file', task.file.filePath);
   }
@@ -121,10 +171,9 @@ async function prepare<Task extends FileTask>(
 ): Promise<Work<Task>[]> {
   const opening = openTask(table, task, loader, options);
   const loading = task.deletes.length > 0 ? loader.load(task.file.filePath, task.deletes) : undefined;
-  await settleAll<unknown>(loading ? [opening, loading] : [opening]);
+  if (loading) await settleAll<unknown>([opening, loading]);
   const { pieces, fields } = await opening;
-  const { positions = NO_POSITIONS, equalities = [] } = (await loading) ?? {};
-  const deletes = { positions, equalities };
+  const deletes = loading ? await loading : NO_DELETES;
   const probes = options.hasEnough !== undefined && pieces.length > 1;
   return pieces.map((piece, index) => ({ task, piece, isProbe: probes && index === 0, deletes, fields }));
 }

@@ -115,11 +115,12 @@ export function resolveScan(
   };
 }
 
-/**
- * The scan's rows, up to its limit. No batch is empty. `isForRows` says that they will only be made into objects, so
- * they are `disposable`.
- */
-export async function* scanBatches(request: ScanRequest, isForRows = false): AsyncGenerator<Batch> {
+/** What becomes of batches: objects are made of them, so that they are `disposable`, or they are all kept. */
+export type BatchUse = 'rows' | 'kept';
+
+/** The scan's rows, up to its limit. No batch is empty. */
+export async function* scanBatches(request: ScanRequest, use?: BatchUse): AsyncGenerator<Batch> {
+  const isForRows = use === 'rows';
   const { table, schema, fields, signal } = request;
   let left = request.limit;
   if (left === 0) return;
@@ -127,7 +128,9 @@ export async function* scanBatches(request: ScanRequest, isForRows = false): Asy
   const isFrugal = request.filter === TRUE && left <= 10_000;
   const keeps = ({ residual, deletes }: FileTask) =>
     isForRows && !isFrugal && residual === TRUE && deletes.length === 0 ? 'dictionaries' : undefined;
-  for await (const { batch } of readTasks(table, tasks, { schema, fields, signal, isFrugal, keeps })) {
+  const keepsAll = use === 'kept' && left === Number.POSITIVE_INFINITY;
+  const options = { schema, fields, signal, isFrugal, keeps, keepsAll, joinsFiles: !isFrugal };
+  for await (const { batch } of readTasks(table, tasks, options)) {
     const wanted = batch.length > left ? sliceBatch(batch, 0, left) : batch;
     yield isForRows ? disposable(wanted) : wanted;
     left -= batch.length;

@@ -148,7 +148,7 @@ async function rewriteGroups(
   const [schema, fields] = [currentSchema(table.metadata), rewrittenFields(table)];
   async function* rowsOf(group: FileGroup): AsyncGenerator<Batch> {
     let done = 0;
-    for await (const { task, batch } of readTasks(table, group, { schema, fields, signal })) {
+    for await (const { task, batch } of readTasks(table, group, { schema, fields, signal, joinsFiles: true })) {
       for (; group[done] !== task; done++) onFile();
       yield disposable(batch);
     }

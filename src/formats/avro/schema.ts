@@ -25,11 +25,13 @@ const SIMPLE = ['null', 'boolean', 'int', 'long', 'float', 'double', 'bytes', 's
 /** Named types can be reused, so a short text could describe a vast tree. */
 const MOST_TYPES = 1_000_000;
 
-let last: { text: string; type: AvroType } | undefined;
+const MOST_REMEMBERED = 4;
+let recent: { text: string; type: AvroType }[] = [];
 
-/** The manifests of a table share one schema, so the last is remembered. */
+/** The manifests of a table share one schema, and its manifest lists another, so the last few are remembered. */
 export function parseAvroSchema(text: string): AvroType {
-  if (last?.text === text) return last.type;
+  const known = recent.find((each) => each.text === text);
+  if (known) return known.type;
   const named = new Map<string, { type: AvroType; size: number }>();
   let types = 0;
   const parse = (json: Json | undefined, depth: number): AvroType => {
@@ -52,8 +54,8 @@ export function parseAvroSchema(text: string): AvroType {
     if (name) named.set(name.slice(name.lastIndexOf('.') + 1), { type, size: types - before });
     return type;
   };
-  last = { text, type: parse(JSON.parse(text), 0) };
-  return last.type;
+  recent = [{ text, type: parse(JSON.parse(text), 0) }, ...recent.slice(0, MOST_REMEMBERED - 1)];
+  return recent[0].type;
 }
 
 function parseObject(wire: WireObject, parse: (json: Json | undefined) => AvroType): AvroType {

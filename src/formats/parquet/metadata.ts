@@ -93,6 +93,18 @@ export interface ColumnChunk {
   columnIndexLength?: number;
 }
 
+/** What reading a chunk's pages needs of the footer. */
+export interface ChunkPlace extends Omit<ColumnChunk, 'metadata'> {
+  metadata: Omit<ColumnMetadata, 'encodings' | 'pathInSchema' | 'statistics'>;
+}
+
+/** A footer with its largest parts unread: the schema and the column chunks are their positions in it. */
+export interface FooterOutline extends Pick<FileMetadata, 'numRows' | 'encryptionAlgorithm'> {
+  schema: number;
+  rowGroups: { columns: number[]; numRows: number }[];
+  columnOrders?: number;
+}
+
 export interface RowGroup {
   columns: ColumnChunk[];
   totalByteSize?: number;
@@ -170,7 +182,7 @@ const LOGICAL_TYPE: ThriftStruct = {
   18: ['geography', { 1: ['crs', 'string'], 2: ['algorithm', 'i32'] }],
 };
 
-const SCHEMA_ELEMENT: ThriftStruct = {
+export const SCHEMA_ELEMENT: ThriftStruct = {
   1: ['type', 'i32'],
   2: ['typeLength', 'i32'],
   3: ['repetition', 'i32'],
@@ -210,7 +222,7 @@ const COLUMN_METADATA: ThriftStruct = {
   15: ['bloomFilterLength', 'i32'],
 };
 
-const COLUMN_CHUNK: ThriftStruct = {
+export const COLUMN_CHUNK: ThriftStruct = {
   2: ['fileOffset', 'i64'],
   3: ['metadata!', COLUMN_METADATA],
   4: ['offsetIndexOffset', 'i64'],
@@ -218,6 +230,10 @@ const COLUMN_CHUNK: ThriftStruct = {
   6: ['columnIndexOffset', 'i64'],
   7: ['columnIndexLength', 'i32'],
 };
+
+const { 2: _encodings, 3: _path, 12: _statistics, ...PAGES_METADATA } = COLUMN_METADATA;
+export const CHUNK_PLACE: ThriftStruct = { ...COLUMN_CHUNK, 3: ['metadata!', PAGES_METADATA] };
+export const COLUMN_ORDER: ThriftStruct = { 1: ['typeOrder', {}] };
 
 const ROW_GROUP: ThriftStruct = {
   1: ['columns!', [COLUMN_CHUNK]],
@@ -234,8 +250,16 @@ export const FILE_METADATA: ThriftStruct = {
   4: ['rowGroups!', [ROW_GROUP]],
   5: ['keyValueMetadata', [{ 1: ['key!', 'string'], 2: ['value', 'string'] }]],
   6: ['createdBy', 'string'],
-  7: ['columnOrders', [{ 1: ['typeOrder', {}] }]],
+  7: ['columnOrders', [COLUMN_ORDER]],
   8: ['encryptionAlgorithm', {}],
+};
+
+export const FOOTER_OUTLINE: ThriftStruct = {
+  2: ['schema!', 'unread list'],
+  3: FILE_METADATA[3],
+  4: ['rowGroups!', [{ 1: ['columns!', ['unread struct']], 3: ROW_GROUP[3] }]],
+  7: ['columnOrders', 'unread list'],
+  8: FILE_METADATA[8],
 };
 
 export const PAGE_HEADER: ThriftStruct = {
@@ -290,7 +314,7 @@ export const BLOOM_FILTER_HEADER: ThriftStruct = {
 // biome-ignore-end format: tables of Thrift fields
 
 /** Where a column chunk begins. Some writers give 0 for "no dictionary". */
-export function chunkStart({ dictionaryPageOffset = 0, dataPageOffset }: ColumnMetadata): number {
+export function chunkStart({ dictionaryPageOffset = 0, dataPageOffset }: ChunkPlace['metadata']): number {
   return dictionaryPageOffset > 0 && (dictionaryPageOffset < dataPageOffset || dataPageOffset === 0)
     ? dictionaryPageOffset
     : dataPageOffset;

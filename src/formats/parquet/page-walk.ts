@@ -2,7 +2,7 @@
 import { ByteReader } from '../../support/byte-reader.js';
 import { CorruptFileError } from '../../support/errors.js';
 import {
-  type ColumnMetadata,
+  type ChunkPlace,
   chunkStart,
   ENCODING,
   PAGE,
@@ -22,7 +22,7 @@ const HEADER_BYTES = 2 ** 14;
 
 /** `undefined` for anything out of the ordinary, which is left to a read of the whole chunk to accept or report. */
 export async function walkPages(
-  chunk: ColumnMetadata,
+  chunk: ChunkPlace['metadata'],
   read: (offset: number, length: number) => Promise<Uint8Array>,
 ): Promise<KnownPage[] | undefined> {
   const start = chunkStart(chunk);

@@ -1,156 +1,183 @@
 // Fetches the pages that hold some rows, and has them decoded.
+import { goesToWorker } from '#platform/threads';
 import type { Runs } from '../../columns/compute/compact.js';
 import { claim } from '../../columns/vector/claims.js';
 import { isShareable } from '../../columns/vector/dictionaries.js';
-import type { Batch } from '../../columns/vector/vector.js';
+import type { Batch, Vector } from '../../columns/vector/vector.js';
 import type { ByteRange } from '../../storage/file-io.js';
 import { copyOf } from '../../support/bytes.js';
 import { handledLater, Queue, settleAll } from '../../support/concurrency.js';
-import { UnsupportedFeatureError } from '../../support/errors.js';
-import type { LeafPages } from './decode/column.js';
-import { pageFactsOf } from './decode/page-headers.js';
+import type { CodecName } from '../codecs.js';
+import type { ColumnPlan, DecodedColumn } from './decode/column.js';
+import type { LeafPages } from './decode/pages.js';
 import { type LeafField, leavesOf, type ParquetField } from './file-schema.js';
-import { CODECS, chunkStart } from './metadata.js';
-import type { PageIndexes } from './page-indexes.js';
-import { decodedSize, type RowRange } from './row-ranges.js';
+import { type FileRange, planPages } from './plan-pages.js';
+import { decodedSize } from './row-ranges.js';
 import type { ParquetSource } from './source.js';
-import { rememberStored, type StoredChunk } from './stored-columns.js';
-import { DECODE } from './workers/decode-task.js';
+import { describeChunks, rememberStored } from './stored-columns.js';
+import { DECODE, type DecodeTask } from './workers/decode-task.js';
 import { runTask } from './workers/run-task.js';
 
 /** What columns keep beside their values: stored bytes, for a writer to copy, or dictionaries, for rows to share. */
 export type Kept = 'stored' | 'dictionaries';
 
-/** Local columns of this average size are each worth a read of their own. */
-const LARGE_COLUMN_BYTES = 2 ** 17;
+export interface ReadHints {
+  readonly keeps?: Kept;
+  /** The rows are not looked at before all others have been read. */
+  readonly isPatient?: boolean;
+}
 
-function bytesIn(ranges: readonly ByteRange[]): number {
-  return ranges.reduce((sum, { length }) => sum + length, 0);
+/** Local tasks of this average size are each worth a read of their own. */
+const LARGE_READ_BYTES = 2 ** 17;
+/** A task takes neighbouring columns until they are an eighth of the whole, within these bounds of decoded bytes. */
+const TASK_BYTES = { least: 2 ** 20, most: 2 ** 22 };
+
+/** The columns of one task. */
+interface Share {
+  readonly columns: ColumnPlan[];
+  /** Of all their leaves, in order. */
+  readonly pages: LeafPages[];
+  /** In its longest column. */
+  values: number;
+  bytes: number;
 }
 
 /** The compressed bytes that reading these leaves would fetch. */
-export async function bytesToRead(
-  source: ParquetSource,
-  indexes: PageIndexes,
-  range: RowRange,
-  leaves: readonly LeafField[],
-): Promise<number> {
-  const plans = await settleAll(leaves.map((leaf) => planLeaf(source, indexes, range, leaf)));
-  return bytesIn(plans.flatMap((plan) => plan.ranges));
+export async function bytesToRead(part: FileRange, leaves: readonly LeafField[]): Promise<number> {
+  return bytesIn(await planPages(part, leaves));
 }
 
 /** Reads fields of this file, or pruned copies of them. */
 export async function readRange(
-  source: ParquetSource,
-  indexes: PageIndexes,
-  range: RowRange,
+  part: FileRange,
   fields: readonly ParquetField[],
-  wanted: { readonly keeps?: Kept; readonly runs?: Runs },
+  hints: ReadHints,
+  runs?: Runs,
 ): Promise<Batch> {
-  const { runs } = wanted;
-  const keeps = runs ? undefined : wanted.keeps;
+  const { source, indexes, range } = part;
+  const keeps = runs ? undefined : hints.keeps;
   const rows = range.end - range.start;
-  const keepsStored = keeps === 'stored' && source.isSealed && rows === source.footer.rowGroups[range.rowGroup].numRows;
-  const plans = await settleAll(
-    fields.map((field) => settleAll(leavesOf(field).map((leaf) => planLeaf(source, indexes, range, leaf)))),
-  );
-  const ranges = plans.map((leaves) => leaves.flatMap((plan) => plan.ranges));
-  const isApart = source.isLocal && bytesIn(ranges.flat()) >= fields.length * LARGE_COLUMN_BYTES;
-  const fetched = isApart ? readApart(source, ranges) : readTogether(source, ranges);
-  const spent: Uint8Array[][] = [];
-  const decoding = fields.map(async (field, index) => {
-    const parts = await fetched[index];
-    spent.push([...parts]);
-    const leaves = plans[index].map(({ ranges, ...pages }) => ({ ...pages, parts: parts.splice(0, ranges.length) }));
-    const keepsDictionary = keeps === 'dictionaries' && isShareable(field.type);
-    const prepare = (forWorker: boolean) => {
-      // A worker gets a copy of what shares its buffer.
-      const movable = (part: Uint8Array) => (isApart && part.length === part.buffer.byteLength ? part : copyOf(part));
-      const own = forWorker ? leaves.map((leaf) => ({ ...leaf, parts: leaf.parts.map(movable) })) : leaves;
-      return { input: { field, leaves: own, rows, keepsDictionary, runs }, moved: own.flatMap((leaf) => leaf.parts) };
-    };
-    const copies = keepsStored ? leaves.map((leaf) => copyOf(leaf.parts[0])) : undefined;
-    const size = decodedSize(source, range, leavesOf(field));
-    const { vector, dictionary } = await runTask(DECODE, rows * leaves.length, prepare, size);
-    if (dictionary) claim(vector, 'dictionary', dictionary);
-    if (copies) rememberStored(vector, field, await describeChunks(source, indexes, range.rowGroup, field, copies));
-    return vector;
+  const keepsStored = keeps === 'stored' && source.isSealed && rows === source.footer.rowsIn(range.rowGroup);
+  const plans = await planPages(part, fields.flatMap(leavesOf));
+  const shares = shareOut(fields, [part], [plans], keeps === 'dictionaries');
+  const isApart = source.isLocal && bytesIn(plans) >= shares.length * LARGE_READ_BYTES;
+  // A worker that reads for itself spares this thread fresh buffers, and the garbage collections that they set off.
+  const direct = isApart && !keepsStored ? source.directLocation(rangesIn(plans)) : undefined;
+  const own = shares.filter(({ values, bytes }) => direct === undefined || !goesToWorker(values, bytes));
+  const fetched = isApart ? readApart(source, own) : readTogether(source, own);
+  const spent: Uint8Array[] = [];
+  const decoding = shares.map(async (share) => {
+    if (!own.includes(share)) return decode(share, () => direct as string, hints, runs);
+    const stored = await fetched[own.indexOf(share)];
+    spent.push(...stored.flat());
+    const copies = keepsStored ? stored.map(([chunk]) => copyOf(chunk)) : [];
+    const movable = (bytes: Uint8Array) => (isApart && !source.keeps(bytes) ? bytes : copyOf(bytes));
+    const vectors = await decode(
+      share,
+      (forWorker) => (forWorker ? stored.map((parts) => parts.map(movable)) : stored),
+      hints,
+      runs,
+    );
+    for (const [index, { field, leaves }] of keepsStored ? share.columns.entries() : []) {
+      const chunks = await describeChunks(source, indexes, range.rowGroup, field, copies.splice(0, leaves.length));
+      rememberStored(vectors[index], field, chunks);
+    }
+    return vectors;
   });
-  const columns = await settleAll(decoding);
-  source.release(spent.flat());
+  const columns = (await settleAll(decoding)).flat();
+  source.release(spent);
   return { length: runs?.length ?? rows, columns };
 }
 
-export function describeChunks(
-  source: ParquetSource,
-  indexes: PageIndexes,
-  rowGroup: number,
-  field: ParquetField,
-  chunks: readonly Uint8Array[],
-): Promise<StoredChunk[]> {
-  const described = leavesOf(field).map(async (leaf, index) => ({
-    bytes: chunks[index],
-    metadata: source.chunk(rowGroup, leaf).metadata,
-    pages: await indexes.pageLocations(rowGroup, leaf),
-    columnIndex: await indexes.columnIndex(rowGroup, leaf),
-  }));
-  return settleAll(described);
+/** Reads whole row groups of files that have one schema, as one batch. A small file then costs little more than its pages. */
+export async function readJoined(parts: readonly FileRange[], fields: readonly ParquetField[]): Promise<Batch> {
+  const leaves = fields.flatMap(leavesOf);
+  const plans = await settleAll(parts.map((part) => planPages(part, leaves)));
+  const fetched = await settleAll(parts.map(({ source }, index) => source.read(rangesIn(plans[index]))));
+  const stored = leaves.flatMap((_, leaf) => fetched.map((chunks) => [chunks[leaf]]));
+  const decoding = shareOut(fields, parts, plans, false).map((share) => {
+    const own = stored.splice(0, share.pages.length);
+    return decode(share, (forWorker) => (forWorker ? own.map(([chunk]) => [copyOf(chunk)]) : own));
+  });
+  const columns = (await settleAll(decoding)).flat();
+  return { length: parts.reduce((sum, { range }) => sum + range.end - range.start, 0), columns };
+}
+
+/** `plans` has, for each part, those of all the fields' leaves. */
+function shareOut(
+  fields: readonly ParquetField[],
+  parts: readonly FileRange[],
+  plans: readonly LeafPages[][],
+  keepsDictionaries: boolean,
+): Share[] {
+  const rows = parts.reduce((sum, { range }) => sum + range.end - range.start, 0);
+  const leavesByField = fields.map(leavesOf);
+  const sizes = leavesByField.map((leaves) =>
+    parts.reduce((sum, { source, range }) => sum + decodedSize(source, range, leaves), 0),
+  );
+  const enough = Math.min(Math.max(sizes.reduce((a, b) => a + b, 0) / 8, TASK_BYTES.least), TASK_BYTES.most);
+  const shares: Share[] = [];
+  let nextLeaf = 0;
+  fields.forEach((field, index) => {
+    if (index === 0 || shares[shares.length - 1].bytes + sizes[index] > enough)
+      shares.push({ columns: [], pages: [], values: 0, bytes: 0 });
+    const share = shares[shares.length - 1];
+    const leaves = leavesByField[index].map(() => {
+      const leaf = nextLeaf++;
+      return plans.map((ofPart) => ofPart[leaf]);
+    });
+    share.columns.push({ field, leaves, keepsDictionary: keepsDictionaries && isShareable(field.type) });
+    for (const pages of leaves) share.pages.push(...pages);
+    share.values = Math.max(share.values, rows * leaves.length);
+    share.bytes += sizes[index];
+  });
+  return shares;
+}
+
+async function decode(
+  { columns, pages, values, bytes }: Share,
+  storedFor: (forWorker: boolean) => DecodeTask['stored'],
+  { isPatient }: ReadHints = {},
+  runs?: Runs,
+): Promise<Vector[]> {
+  const codecs: CodecName[] = [...new Set(pages.map(({ codec }) => codec))];
+  const prepare = (forWorker: boolean) => {
+    const stored = storedFor(forWorker);
+    return {
+      input: { columns, codecs, stored, runs },
+      moved: forWorker && typeof stored !== 'string' ? stored.flat() : [],
+    };
+  };
+  const withDictionary = ({ vector, dictionary }: DecodedColumn) =>
+    dictionary ? claim(vector, 'dictionary', dictionary) : vector;
+  return (await runTask(DECODE, { values, bytes, isPatient }, prepare)).map(withDictionary);
+}
+
+function rangesIn(plans: readonly LeafPages[]): ByteRange[] {
+  return plans.flatMap((plan) => plan.ranges);
+}
+
+function bytesIn(plans: readonly LeafPages[]): number {
+  return rangesIn(plans).reduce((sum, { length }) => sum + length, 0);
+}
+
+/** The bytes of each plan. They are taken from the front of `parts`. */
+function byPlan(plans: readonly LeafPages[], parts: Uint8Array[]): Uint8Array[][] {
+  return plans.map(({ ranges }) => parts.splice(0, ranges.length));
 }
 
 /** One by one, the largest first, so that decoding starts early and nothing is copied. */
-function readApart(source: ParquetSource, columns: readonly ByteRange[][]): Promise<Uint8Array[]>[] {
-  const [queue, reads] = [new Queue(), new Array<Promise<Uint8Array[]>>(columns.length)];
-  for (const index of [...columns.keys()].sort((a, b) => bytesIn(columns[b]) - bytesIn(columns[a])))
-    reads[index] = queue.run(() => source.read(columns[index]));
+function readApart(source: ParquetSource, shares: readonly Share[]): Promise<Uint8Array[][]>[] {
+  const [queue, reads] = [new Queue(), new Array<Promise<Uint8Array[][]>>(shares.length)];
+  for (const index of [...shares.keys()].sort((a, b) => shares[b].bytes - shares[a].bytes)) {
+    const { pages } = shares[index];
+    reads[index] = queue.run(async () => byPlan(pages, await source.read(rangesIn(pages))));
+  }
   return reads;
 }
 
-function readTogether(source: ParquetSource, columns: readonly ByteRange[][]): Promise<Uint8Array[]>[] {
-  const all = handledLater(source.read(columns.flat()));
-  let end = 0;
-  return columns.map(async ({ length }) => {
-    const start = end;
-    end += length;
-    return (await all).slice(start, start + length);
-  });
-}
-
-async function planLeaf(
-  source: ParquetSource,
-  indexes: PageIndexes,
-  { rowGroup, start, end }: RowRange,
-  field: LeafField,
-): Promise<Omit<LeafPages, 'parts'> & { ranges: ByteRange[] }> {
-  const { metadata } = source.chunk(rowGroup, field);
-  const { numRows } = source.footer.rowGroups[rowGroup];
-  const codec = CODECS[metadata.codec];
-  if (!codec)
-    throw new UnsupportedFeatureError(`its codec, ${metadata.codec === 3 ? 'LZO' : metadata.codec}, is not supported`);
-  const facts = source.isSealed ? pageFactsOf(metadata) : undefined;
-  const common = { codec, chunkEntries: metadata.numValues, facts };
-  const offset = chunkStart(metadata);
-  if (end - start === numRows || !indexes.hasOffsetIndexes(rowGroup, [field])) {
-    return {
-      ...common,
-      rows: numRows,
-      skipRows: start,
-      isWholeChunk: true,
-      ranges: [{ offset, length: metadata.totalCompressedSize }],
-    };
-  }
-  const pages = await indexes.pageLocations(rowGroup, field);
-  const first = pages[pages.findLastIndex((page) => page.firstRowIndex <= start)];
-  const last = pages.findLastIndex((page) => page.firstRowIndex < end);
-  const needsDictionary = pages.slice(pages.indexOf(first), last + 1).some((page) => !page.isPlain);
-  return {
-    ...common,
-    rows: (pages[last + 1]?.firstRowIndex ?? numRows) - first.firstRowIndex,
-    skipRows: start - first.firstRowIndex,
-    isWholeChunk: false,
-    // Whatever precedes the first data page is the dictionary.
-    ranges: [
-      { offset, length: needsDictionary ? pages[0].offset - offset : 0 },
-      { offset: first.offset, length: pages[last].offset + pages[last].compressedSize - first.offset },
-    ],
-  };
+function readTogether(source: ParquetSource, shares: readonly Share[]): Promise<Uint8Array[][]>[] {
+  const reading = source.read(shares.flatMap(({ pages }) => rangesIn(pages)));
+  const all = handledLater(reading.then((parts) => shares.map(({ pages }) => byPlan(pages, parts))));
+  return shares.map(async (_, index) => (await all)[index]);
 }

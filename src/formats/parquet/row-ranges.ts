@@ -19,10 +19,10 @@ export function decodedSize(
   leaves: readonly LeafField[],
 ): number {
   const bytes = leaves.reduce((sum, leaf) => {
-    const { totalUncompressedSize, numValues } = source.chunk(rowGroup, leaf).metadata;
+    const { totalUncompressedSize, numValues } = source.footer.placeOf(rowGroup, leaf).metadata;
     return sum + Math.max(totalUncompressedSize, numValues * (leaf.leaf.width ?? 8));
   }, 0);
-  return (bytes / source.footer.rowGroups[rowGroup].numRows) * (end - start);
+  return (bytes / source.footer.rowsIn(rowGroup)) * (end - start);
 }
 
 /** The range in parts that are small enough to hold in memory, where it can be cut. */

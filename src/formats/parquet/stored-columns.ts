@@ -2,10 +2,13 @@
 import { claim } from '../../columns/vector/claims.js';
 import type { Batch, Vector } from '../../columns/vector/vector.js';
 import { typeToString } from '../../spec/types.js';
+import { settleAll } from '../../support/concurrency.js';
 import { pageFactsOf } from './decode/page-headers.js';
 import type { EncodedChunk, EncodeOptions } from './encode/column.js';
 import { type LeafField, leavesOf, type ParquetField } from './file-schema.js';
 import { CODECS, type ColumnIndex, type ColumnMetadata, chunkStart, ENCODING, type PageLocation } from './metadata.js';
+import type { PageIndexes } from './page-indexes.js';
+import type { ParquetSource } from './source.js';
 import { summaryOfChunk } from './statistics.js';
 
 /** A whole column chunk, and all that its file says of it. */
@@ -25,6 +28,23 @@ type StoredVector = Vector & {
   /** Set only by `claim`. */
   readonly stored?: StoredColumn;
 };
+
+/** `chunks` are the bytes of the field's leaves in a row group. */
+export function describeChunks(
+  source: ParquetSource,
+  indexes: PageIndexes,
+  rowGroup: number,
+  field: ParquetField,
+  chunks: readonly Uint8Array[],
+): Promise<StoredChunk[]> {
+  const described = leavesOf(field).map(async (leaf, index) => ({
+    bytes: chunks[index],
+    metadata: source.footer.chunk(rowGroup, leaf).metadata,
+    pages: await indexes.pageLocations(rowGroup, leaf),
+    columnIndex: await indexes.columnIndex(rowGroup, leaf),
+  }));
+  return settleAll(described);
+}
 
 /** Notes that the vector was decoded from these chunks, one for each leaf of the field. */
 export function rememberStored(vector: StoredVector, field: ParquetField, chunks: readonly StoredChunk[]): void {
@@ -74,9 +94,7 @@ function isLaidOutAlike(a: ParquetField, b: ParquetField): boolean {
 function isFullyDescribed(metadata: ColumnMetadata): boolean {
   const { nanCount, isMinValueExact = true, isMaxValueExact = true } = metadata.statistics ?? {};
   const encoding = metadata.dictionaryPageOffset === undefined ? ENCODING.plain : ENCODING.rleDictionary;
-  return (
-    !nanCount && isMinValueExact && isMaxValueExact && pageFactsOf(metadata).dataEncodings.join() === `${encoding}`
-  );
+  return !nanCount && isMinValueExact && isMaxValueExact && pageFactsOf(metadata).dataEncodings === 1 << encoding;
 }
 
 function asEncoded({ bytes, metadata, pages, columnIndex }: StoredChunk, leaf: LeafField): EncodedChunk {

@@ -1,9 +1,8 @@
 import { settleAll } from '../../support/concurrency.js';
 import { leavesOf } from './file-schema.js';
 import { chunkStart } from './metadata.js';
-import { describeChunks } from './read-range.js';
 import type { ParquetFile } from './reader.js';
-import { asEncodedChunks } from './stored-columns.js';
+import { asEncodedChunks, describeChunks } from './stored-columns.js';
 import type { EncodedRowGroup, ParquetEncoder } from './writer.js';
 
 /** A row group of one of our own files as it is stored, if that is what the encoder would make of its rows. */

@@ -5,9 +5,10 @@ import type { ByteWriter } from '../../support/byte-writer.js';
 import { utf8Length } from '../../support/bytes.js';
 import { CorruptFileError } from '../../support/errors.js';
 
-type Scalar = 'bool' | 'i8' | 'i32' | 'i64' | 'binary' | 'string';
+/** What is `unread` is passed over, and its position is given in its place. */
+type Scalar = 'bool' | 'i8' | 'i32' | 'i64' | 'binary' | 'string' | 'unread struct' | 'unread list';
 export type ThriftType = Scalar | readonly [element: ThriftType] | ThriftStruct;
-/** Field ids ascend. A name that ends in `!` is required. */
+/** Field ids ascend, and are below 32. A name that ends in `!` is required. */
 export type ThriftStruct = { readonly [id: number]: readonly [name: string, type: ThriftType] };
 
 // biome-ignore format: a table of wire types
@@ -16,67 +17,92 @@ const WIRE = {
 };
 const MAX_DEPTH = 32;
 
+/** A type, with all that reading it needs at hand. */
+interface Prepared {
+  readonly kind: Scalar | 'list' | 'struct';
+  readonly wire: number;
+  readonly element: Prepared | undefined;
+  readonly fields: readonly Field[];
+  readonly byId: readonly (Field | undefined)[];
+  /** A bit for the id of each required field. */
+  readonly required: number;
+}
+
 interface Field {
   readonly id: number;
   readonly name: string;
-  readonly type: ThriftType;
-  readonly wire: number;
-  readonly required: boolean;
+  readonly type: Prepared;
 }
 
-const prepared = new WeakMap<ThriftStruct, { byId: (Field | undefined)[]; fields: Field[] }>();
+// biome-ignore format: a table of wire types
+const WIRE_OF: Record<Prepared['kind'], number> = {
+  bool: WIRE.true, i8: WIRE.i8, i32: WIRE.i32, i64: WIRE.i64, binary: WIRE.binary, string: WIRE.binary,
+  list: WIRE.list, 'unread list': WIRE.list, struct: WIRE.struct, 'unread struct': WIRE.struct,
+};
 
-function prepare(struct: ThriftStruct): { byId: (Field | undefined)[]; fields: Field[] } {
-  let known = prepared.get(struct);
-  if (!known) {
-    const fields = Object.entries(struct).map(([id, [name, type]]) => ({
-      id: Number(id),
-      name: name.replace('!', ''),
-      type,
-      wire: wireOf(type),
-      required: name.endsWith('!'),
-    }));
-    known = { fields, byId: [] };
-    for (const field of fields) known.byId[field.id] = field;
-    prepared.set(struct, known);
+const prepared = new Map<ThriftType, Prepared>();
+
+function prepare(type: ThriftType): Prepared {
+  const known = prepared.get(type);
+  if (known) return known;
+  const kind = typeof type === 'string' ? type : Array.isArray(type) ? 'list' : 'struct';
+  const [fields, byId]: Field[][] = [[], []];
+  let required = 0;
+  for (const [id, [name, fieldType]] of kind === 'struct' ? Object.entries(type as ThriftStruct) : []) {
+    byId[Number(id)] = { id: Number(id), name: name.replace('!', ''), type: prepare(fieldType) };
+    fields.push(byId[Number(id)]);
+    if (name.endsWith('!')) required |= 1 << Number(id);
   }
-  return known;
-}
-
-function wireOf(type: ThriftType): number {
-  if (typeof type !== 'string') return Array.isArray(type) ? WIRE.list : WIRE.struct;
-  return type === 'bool' ? WIRE.true : type === 'string' ? WIRE.binary : WIRE[type];
+  const element = Array.isArray(type) ? prepare(type[0]) : undefined;
+  const made: Prepared = { kind, wire: WIRE_OF[kind], element, fields, byId, required };
+  prepared.set(type, made);
+  return made;
 }
 
 /** Fields that the table does not list, or lists with another type, are skipped. */
 export function readStruct<T>(reader: ByteReader, struct: ThriftStruct): T {
-  const { byId, fields } = prepare(struct);
+  return readFields(reader, prepare(struct)) as T;
+}
+
+export function readList<T>(reader: ByteReader, element: ThriftType): T[] {
+  return readItems(reader, prepare(element)) as T[];
+}
+
+function readFields(reader: ByteReader, { byId, required }: Prepared): unknown {
   const result: Record<string, unknown> = {};
+  let missing = required;
   for (let id = 0, header = reader.byte(); header !== 0; header = reader.byte()) {
     id = header >>> 4 ? id + (header >>> 4) : reader.zigzag();
     const wire = header & 15;
-    const field = byId[id];
-    if (wire === WIRE.true || wire === WIRE.false) {
-      if (field?.type === 'bool') result[field.name] = wire === WIRE.true;
-    } else if (field?.wire === wire) result[field.name] = readValue(reader, field.type);
-    else skip(reader, wire, 0);
+    const isBool = wire === WIRE.true || wire === WIRE.false;
+    const field = id >= 0 && id < byId.length ? byId[id] : undefined;
+    if (field !== undefined && field.type.wire === (isBool ? WIRE.true : wire)) {
+      result[field.name] = isBool ? wire === WIRE.true : readValue(reader, field.type);
+      missing &= ~(1 << id);
+    } else if (!isBool) skip(reader, wire, 0);
   }
-  for (const field of fields) {
-    if (field.required && result[field.name] === undefined) throw new CorruptFileError(`its ${field.name} is missing`);
-  }
-  return result as T;
+  if (missing !== 0) throw new CorruptFileError(`its ${byId[31 - Math.clz32(missing & -missing)]?.name} is missing`);
+  return result;
 }
 
-function readValue(reader: ByteReader, type: ThriftType): unknown {
-  if (type === 'i32' || type === 'i64') return reader.zigzag();
-  if (type === 'binary') return reader.raw(reader.varint());
-  if (type === 'string') return reader.utf8(reader.varint());
-  if (type === 'bool') return reader.byte() === WIRE.true;
-  if (type === 'i8') return reader.byte();
-  if (!Array.isArray(type)) return readStruct(reader, type as ThriftStruct);
+function readValue(reader: ByteReader, type: Prepared): unknown {
+  const { kind } = type;
+  if (kind === 'i32' || kind === 'i64') return reader.zigzag();
+  if (kind === 'struct') return readFields(reader, type);
+  if (kind === 'list') return readItems(reader, type.element as Prepared);
+  if (kind === 'binary') return reader.raw(reader.varint());
+  if (kind === 'string') return reader.utf8(reader.varint());
+  if (kind === 'bool') return reader.byte() === WIRE.true;
+  if (kind === 'i8') return reader.byte();
+  const { position } = reader;
+  skip(reader, type.wire, 0);
+  return position;
+}
+
+function readItems(reader: ByteReader, element: Prepared): unknown[] {
   const count = listSize(reader, reader.byte());
   const items: unknown[] = [];
-  for (let i = 0; i < count; i++) items.push(readValue(reader, type[0]));
+  for (let i = 0; i < count; i++) items.push(readValue(reader, element));
   return items;
 }
 
@@ -106,36 +132,42 @@ function skip(reader: ByteReader, wire: number, depth: number): void {
 }
 
 export function writeStruct(writer: ByteWriter, struct: ThriftStruct, object: object): void {
+  writeFields(writer, prepare(struct), object);
+}
+
+function writeFields(writer: ByteWriter, { fields }: Prepared, object: object): void {
   let lastId = 0;
-  for (const { id, name, type, wire } of prepare(struct).fields) {
+  for (let i = 0; i < fields.length; i++) {
+    const { id, name, type } = fields[i];
     const value = (object as Record<string, unknown>)[name];
     if (value === undefined) continue;
-    const code = value === false ? WIRE.false : wire;
+    const code = value === false ? WIRE.false : type.wire;
     if (id - lastId <= 15) writer.byte(((id - lastId) << 4) | code);
     else {
       writer.byte(code);
       writer.zigzag(id);
     }
-    if (type !== 'bool') writeValue(writer, type, value);
+    if (type.kind !== 'bool') writeValue(writer, type, value);
     lastId = id;
   }
   writer.byte(0);
 }
 
-function writeValue(writer: ByteWriter, type: ThriftType, value: unknown): void {
-  if (type === 'i32' || type === 'i64') writer.zigzag(value as number);
-  else if (type === 'bool') writer.byte(value ? WIRE.true : WIRE.false);
-  else if (type === 'i8') writer.byte(value as number);
-  else if (type === 'binary') {
+function writeValue(writer: ByteWriter, type: Prepared, value: unknown): void {
+  const { kind, element } = type;
+  if (kind === 'i32' || kind === 'i64') writer.zigzag(value as number);
+  else if (kind === 'bool') writer.byte(value ? WIRE.true : WIRE.false);
+  else if (kind === 'i8') writer.byte(value as number);
+  else if (kind === 'binary') {
     writer.varint((value as Uint8Array).length);
     writer.raw(value as Uint8Array);
-  } else if (type === 'string') {
+  } else if (kind === 'string') {
     writer.varint(utf8Length(value as string));
     writer.utf8(value as string);
-  } else if (Array.isArray(type)) {
+  } else if (element) {
     const items = value as unknown[];
-    writer.byte((Math.min(items.length, 15) << 4) | wireOf(type[0]));
+    writer.byte((Math.min(items.length, 15) << 4) | element.wire);
     if (items.length >= 15) writer.varint(items.length);
-    for (const item of items) writeValue(writer, type[0], item);
-  } else writeStruct(writer, type as ThriftStruct, value as object);
+    for (let i = 0; i < items.length; i++) writeValue(writer, element, items[i]);
+  } else writeFields(writer, type, value as object);
 }

@@ -78,7 +78,7 @@ export class ParquetEncoder {
       const stored = parts.length === 1 ? storedChunksOf(parts[0], this.columns[index], this.options) : undefined;
       if (stored) return stored;
       let joinedHere: ArrayBufferView[] = [];
-      const chunks = await runTask(ENCODE, rows, (forWorker) => {
+      const chunks = await runTask(ENCODE, { values: rows, bytes: 0 }, (forWorker) => {
         const vector = parts.length === 1 && !forWorker ? parts[0] : concat(parts);
         const moved = buffersOf(vector);
         if (parts.length > 1 && !forWorker) joinedHere = moved;

@@ -1,6 +1,6 @@
 import type { ZstdOptions } from 'node:zlib';
 import { type CodecName, MAX_BLOCK_SIZE, type RawCompressor, type RawDecompressor } from '../shared/codec.js';
-import { deflateZstd, inflateSmallBlock, inflateZstd } from './reused-streams.js';
+import { deflateZstd, inflateSmallBlock, inflateZstd, inflateZstdAt } from './reused-streams.js';
 
 const zlib = process.getBuiltinModule('node:zlib');
 
@@ -44,6 +44,7 @@ export async function openDecompressor(name: Exclude<CodecName, 'uncompressed'>)
       return {
         decompress: decompressZstd,
         decompressBriefly: (bytes, size) => inflateZstd(bytes, size) ?? decompressZstd(bytes, size),
+        decompressAt: inflateZstdAt,
       };
     case 'snappy':
       return (await import('../shared/snappy.js')).decompressor;

@@ -4,14 +4,8 @@ import type { ByteRange, FileInfo, FileIO, OutputFile } from '../../storage/file
 import { joinLocation, localPath } from '../../storage/locations.js';
 import { allocate } from '../../support/bytes.js';
 import { mapConcurrently, pacer, settleAll } from '../../support/concurrency.js';
-import {
-  CorruptFileError,
-  IcebergError,
-  messageOf,
-  NoSuchFileError,
-  StorageError,
-  StorageOutageError,
-} from '../../support/errors.js';
+import { NoSuchFileError } from '../../support/errors.js';
+import { codeOf, diskError, endsBefore, isMissing } from './disk-errors.js';
 
 const fs = process.getBuiltinModule('node:fs');
 const { dirname } = process.getBuiltinModule('node:path');
@@ -145,17 +139,16 @@ async function readRange(
   location: string,
   isInPlace: boolean,
 ): Promise<Uint8Array> {
-  const tooShort = () => new CorruptFileError(`${location} ends before byte ${offset + length}.`);
   // A damaged length must not become a huge allocation.
   if (offset < 0 || length < 0 || (length > 2 ** 26 && offset + length > fs.fstatSync(descriptor).size))
-    throw tooShort();
+    throw endsBefore(location, offset + length);
   const bytes = allocate(length);
   for (let filled = 0; filled < length; ) {
     const count = Math.min(length - filled, 2 ** 30);
     const bytesRead = isInPlace
       ? fs.readSync(descriptor, bytes, filled, count, offset + filled)
       : await call<number>((done) => fs.read(descriptor, bytes, filled, count, offset + filled, done));
-    if (bytesRead === 0) throw tooShort();
+    if (bytesRead === 0) throw endsBefore(location, offset + length);
     filled += bytesRead;
   }
   return bytes;
@@ -216,14 +209,6 @@ async function syncFolder(path: string): Promise<void> {
   }
 }
 
-function codeOf(error: unknown): string | undefined {
-  return (error as NodeJS.ErrnoException).code;
-}
-
-function isMissing(error: unknown): boolean {
-  return codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR';
-}
-
 function unlessMissing(error: unknown): undefined {
   if (!isMissing(error)) throw error;
 }
@@ -232,12 +217,6 @@ async function attempt<T>(verb: string, location: string, work: () => Promise<T>
   try {
     return await work();
   } catch (error) {
-    if (error instanceof IcebergError) throw error;
-    if (verb === 'read' && isMissing(error))
-      throw new NoSuchFileError(`There is no file ${location}.`, { cause: error });
-    const mayPass = /^(ENOSPC|EDQUOT|EIO|ESTALE|EMFILE|ENFILE)$/.test((error as NodeJS.ErrnoException).code ?? '');
-    throw new (mayPass ? StorageOutageError : StorageError)(`Cannot ${verb} ${location}: ${messageOf(error)}`, {
-      cause: error,
-    });
+    throw diskError(verb, location, error);
   }
 }

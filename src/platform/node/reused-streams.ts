@@ -63,19 +63,17 @@ function run(
 
 /** The result is good until the next call. */
 export function inflateZstd(bytes: Uint8Array, size: number): Uint8Array | undefined {
-  if (!HAS_ZSTD || !(size > 0 && size < LARGEST_SCRATCH)) return undefined;
-  const length = run(
-    'unzstd',
-    zlib.createZstdDecompress,
-    zlib.constants.ZSTD_e_end,
-    bytes,
-    scratchOf(size + 1),
-    0,
-    size + 1,
-  );
-  if (length === size && streams.get('unzstd')?._writeState[1] === 0) return scratch.subarray(0, size);
+  const fits = HAS_ZSTD && size > 0 && size < LARGEST_SCRATCH;
+  return fits && inflateZstdAt(bytes, size, scratchOf(size + 1), 0) ? scratch.subarray(0, size) : undefined;
+}
+
+/** There must be room for one byte more. */
+export function inflateZstdAt(bytes: Uint8Array, size: number, output: Uint8Array, at: number): boolean {
+  if (!HAS_ZSTD) return false;
+  const length = run('unzstd', zlib.createZstdDecompress, zlib.constants.ZSTD_e_end, bytes, output, at, size + 1);
+  if (length === size && streams.get('unzstd')?._writeState[1] === 0) return true;
   streams.delete('unzstd');
-  return undefined;
+  return false;
 }
 
 /** The result is good until the next call. */

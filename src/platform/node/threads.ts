@@ -18,7 +18,7 @@ const BYTES_PER_VALUE = 32;
 const TASKS_PER_WORKER = 2;
 const IDLE_MS = 30_000;
 /** A result that has waited this long is taken in when the next task ends, however busy the workers are. */
-const LONGEST_WAIT_MS = 100;
+const LONGEST_WAIT_MS = 250;
 
 interface Job extends ThreadTask {
   readonly resolve: (result: never) => void;
@@ -53,13 +53,23 @@ function workerLimit(): number {
   return limit;
 }
 
+function workOf(values: number, bytes: number): number {
+  return Math.max(values, bytes / BYTES_PER_VALUE);
+}
+
+/** Whether a task of this size would be given to a worker now. It runs here after all if none can start. */
+export function goesToWorker(values: number, bytes: number): boolean {
+  const work = workOf(values, bytes);
+  const repays = work >= LARGE_TASK || (work >= TINY_TASK && (members.size > 0 || inlineValues > MUCH_WORK));
+  return repays && workerLimit() > 0;
+}
+
 export function runOnAnyThread<Result>(task: ThreadTask<Result>): Promise<Result> {
   const { values, bytes } = task;
   return new Promise((resolve, reject) => {
     const job: Job = { ...task, resolve, reject };
-    const work = Math.max(values, bytes / BYTES_PER_VALUE);
-    const repays = work >= LARGE_TASK || (work >= TINY_TASK && (members.size > 0 || inlineValues > MUCH_WORK));
-    if (repays) {
+    const work = workOf(values, bytes);
+    if (goesToWorker(values, bytes)) {
       // A much larger task goes ahead of the last few, or it would end alone while the other workers are idle.
       let place = waiting.length;
       while (place > Math.max(0, waiting.length - 16) && waiting[place - 1].bytes * 2 < bytes) place--;
@@ -88,13 +98,21 @@ function dispatch(): void {
     if (depth > 0 && waiting.length <= members.size) break;
     for (const member of members) if (member.isReady && member.jobs.size === depth && waiting.length > 0) send(member);
   }
-  // Decoded columns set off the garbage collector as they arrive, so they are taken in together, once a core is free.
-  if (waitingSince !== undefined && (busyCount() < members.size || clockMs() - waitingSince > LONGEST_WAIT_MS)) {
+  if (waitingSince !== undefined && (isTimeForResults() || clockMs() - waitingSince > LONGEST_WAIT_MS)) {
     waitingSince = undefined;
     for (const member of members) takeResults(member);
   }
   for (const { worker, jobs } of members) worker[jobs.size > 0 || waiting.length > 0 ? 'ref' : 'unref']();
   if (members.size > 0) idleTimer = idleTimer?.refresh() ?? setTimeout(retire, IDLE_MS).unref();
+}
+
+/**
+ * Decoded columns set off the garbage collector as they arrive, which slows the workers. So they are taken in together:
+ * once a core is free or, if they are all patient, once the work is done.
+ */
+function isTimeForResults(): boolean {
+  const isPatient = [...members].every(({ finished }) => finished.every((job) => job.isPatient));
+  return busyCount() < (isPatient ? 1 : members.size);
 }
 
 function takeResults({ finished, results }: Member): void {

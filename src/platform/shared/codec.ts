@@ -15,4 +15,6 @@ export interface RawDecompressor {
   decompress(bytes: Uint8Array, size?: number): Uint8Array;
   /** Quicker, but the result is good only until the next call of any codec. */
   decompressBriefly?(bytes: Uint8Array, size: number): Uint8Array;
+  /** Quicker still. It may write one byte too many, and declines whatever it does not plainly succeed at. */
+  decompressAt?(bytes: Uint8Array, size: number, output: Uint8Array, at: number): boolean;
 }

@@ -15,6 +15,8 @@ export interface ThreadTask<Result = unknown> {
   /** How much work it is. */
   readonly values: number;
   readonly bytes: number;
+  /** Whether nothing is gained by having its result before those of the other tasks. */
+  readonly isPatient?: boolean;
   /** Called just before the task runs. For a worker it makes an input that owns its buffers, which are given away. */
   readonly prepare: (forWorker: boolean) => { input: unknown; moved: readonly ArrayBufferView[] };
 }

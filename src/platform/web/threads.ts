@@ -5,6 +5,10 @@ import { afterPendingEvents, clockMs } from './time.js';
 const LONGEST_TURN_MS = 10;
 let turnStart = 0;
 
+export function goesToWorker(_values: number, _bytes: number): boolean {
+  return false;
+}
+
 export async function runOnAnyThread<Result>({ run, prepare }: ThreadTask<Result>): Promise<Result> {
   if (clockMs() - turnStart >= LONGEST_TURN_MS) {
     await new Promise<void>((resolve) => afterPendingEvents(resolve));

@@ -81,7 +81,7 @@ async function copiedRoute(task: FileTask, layout: Layout, parquet: ParquetFile,
   const stored = parquet.fields.filter(({ id }) => fields.some((field) => field.id === id));
   const columns = stored.flatMap(leavesOf).map(({ leaf }) => leaf.index);
   const groups = await mapConcurrently(parquet.footer.rowGroups.entries(), 8, async ([index, group]) => {
-    const ranges = await pruneRowGroup(parquet, index, stored, task.residual);
+    const ranges = await pruneRowGroup(parquet, index, stored.flatMap(leavesOf), task.residual);
     const share = ranges.reduce((sum, { start, end }) => sum + end - start, 0) / group.numRows;
     const bytes = columns.reduce((sum, column) => sum + group.columns[column].metadata.totalCompressedSize, 0);
     return { index, share, bytes };

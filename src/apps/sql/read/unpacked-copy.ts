@@ -1,6 +1,6 @@
 // A local Parquet file without its compression. Columns are added when queries need them, and the others are holes.
 import { loadDecompressor } from '../../../formats/codecs.js';
-import { splitPages } from '../../../formats/parquet/decode/column-chunk.js';
+import { splitPages } from '../../../formats/parquet/decode/pages.js';
 import { CODECS, type ColumnMetadata, chunkStart, MAGIC, PAGE_HEADER } from '../../../formats/parquet/metadata.js';
 import type { ParquetFile } from '../../../formats/parquet/reader.js';
 import { writeStruct } from '../../../formats/parquet/thrift.js';

@@ -1,15 +1,16 @@
 import type { Kernels } from '../../../columns/vector/kernels.js';
-import { type BytesVector, bytesVector, checkedOffset, type Vector } from '../../../columns/vector/vector.js';
+import { type BytesVector, bytesVector, checkedOffset } from '../../../columns/vector/vector.js';
 import type { ByteReader } from '../../../support/byte-reader.js';
 import { ByteWriter } from '../../../support/byte-writer.js';
-import { allocate, bytesOf, copyRange } from '../../../support/bytes.js';
+import { allocate, bytesOf, copyOf, copyRange } from '../../../support/bytes.js';
 import { CorruptFileError } from '../../../support/errors.js';
 import { ENCODING } from '../metadata.js';
 import { readDeltas } from './delta.js';
 import { spread } from './levels.js';
+import type { PageBytes } from './page-bytes.js';
 import { unknownEncoding, type Values } from './values.js';
 
-/** Collects a chunk's byte arrays. */
+/** Collects a leaf's byte arrays. */
 export class BytesValues implements Values {
   readonly #offsets: Int32Array;
   readonly #data = new ByteWriter(0);
@@ -23,24 +24,36 @@ export class BytesValues implements Values {
     this.#offsets[0] = 0;
   }
 
-  read(reader: ByteReader, encoding: number, count: number): void {
-    if (encoding === ENCODING.plain) this.#readPlain(reader.raw(reader.remaining), count);
-    else if (encoding === ENCODING.deltaLengthByteArray) this.#readDelta(reader, new Int32Array(count));
-    else if (encoding === ENCODING.deltaByteArray) this.#readDelta(reader, readDeltas(reader, count, 1));
-    else unknownEncoding(encoding);
+  read(page: PageBytes, encoding: number, skip: number, count: number): void {
+    if (encoding === ENCODING.plain) this.#readPlain(page, skip, count);
+    else if (encoding === ENCODING.deltaLengthByteArray) this.#readDelta(page.reader(), new Int32Array(count));
+    else if (encoding === ENCODING.deltaByteArray) {
+      const reader = page.reader();
+      this.#readDelta(reader, readDeltas(reader, count, 1));
+    } else unknownEncoding(encoding);
   }
 
-  setDictionary(dictionary: Vector): void {
-    const { offsets, data } = dictionary as BytesVector;
-    const longest = longestOf(offsets);
-    this.#dictionary = { starts: this.#kernels.put(offsets), data: this.#kernels.put(data), longest };
+  setDictionary(page: PageBytes, count: number): void {
+    const kernels = this.#kernels;
+    const starts = kernels.reserve((count + 1) * 4);
+    kernels.memory.fill(0, starts, starts + 4);
+    const data = splitPlain(page, starts + 4, count, 0);
+    this.#dictionary = { starts, data, longest: kernels.run.longestLength(starts, count) };
+  }
+
+  dictionary(count: number): BytesVector {
+    const { starts, data } = this.#dictionary;
+    const offsets = this.#kernels.words(starts, count + 1).slice();
+    return bytesVector(offsets, copyOf(this.#kernels.bytes(data, offsets[count])));
   }
 
   gather(indices: number, count: number): void {
-    const [kernels, { starts, data, longest }, end] = [this.#kernels, this.#dictionary, indices + count * 4];
+    const kernels = this.#kernels;
+    const { starts, data, longest } = this.#dictionary;
+    const end = indices + count * 4;
     const out = kernels.reserve(longest <= 32 ? longest * count : kernels.run.sumLengths(starts, indices, end));
-    this.#reserve(kernels.run.gatherBytes(starts, data, indices, end, out, this.#data.length), count);
-    this.#takeOver(indices, out, count);
+    const gather = longest <= 8 ? kernels.run.gatherShortBytes : kernels.run.gatherBytes;
+    this.#takeOver(indices, out, gather(starts, data, indices, end, out, this.#data.length), count);
   }
 
   finish(length: number, validity: Uint8Array | null): BytesVector {
@@ -52,7 +65,7 @@ export class BytesValues implements Values {
     return bytesVector(offsets, this.#data.finish(), validity);
   }
 
-  /** Makes room for a page and, if it must grow, for the rest of the chunk at the same rate. */
+  /** Makes room for a page and, if it must grow, for the rest of the leaf at the same rate. */
   #reserve(size: number, count: number): void {
     const data = this.#data;
     checkedOffset(data.length + size);
@@ -61,20 +74,20 @@ export class BytesValues implements Values {
     data.reserve(Math.max(size, Math.min(projected, 2 ** 27)));
   }
 
-  #readPlain(page: Uint8Array, count: number): void {
-    const [kernels, size] = [this.#kernels, page.length - count * 4];
-    if (size < 0) badLength();
-    this.#reserve(size, count);
-    const [from, ends, out] = [kernels.put(page), kernels.reserve(count * 4), kernels.reserve(size)];
-    if (!kernels.run.readPlainBytes(from, size, ends, ends + count * 4, out, this.#data.length)) badLength();
-    this.#takeOver(ends, out, count);
+  #readPlain(page: PageBytes, skip: number, count: number): void {
+    const kernels = this.#kernels;
+    if (skip > 0) page.advance(kernels.run.skipPlainBytes(page.at, page.remaining, skip));
+    const [ends, before] = [kernels.reserve(count * 4), this.#data.length];
+    const bytes = splitPlain(page, ends, count, before);
+    this.#takeOver(ends, bytes, (kernels.words(ends, count)[count - 1] - before) >>> 0, count);
   }
 
-  /** Copies a page's end offsets and bytes out of the kernels' memory. */
-  #takeOver(ends: number, bytes: number, count: number): void {
+  /** Copies a page's end offsets and `size` bytes out of the kernels' memory. */
+  #takeOver(ends: number, bytes: number, size: number, count: number): void {
+    this.#reserve(size, count);
     this.#offsets.set(this.#kernels.words(ends, count), this.#count + 1);
     this.#count += count;
-    this.#data.raw(this.#kernels.bytes(bytes, this.#offsets[this.#count] - this.#data.length));
+    this.#data.raw(this.#kernels.bytes(bytes, size));
   }
 
   /** Each value is a prefix of the one before it, and a suffix of its own. */
@@ -98,10 +111,13 @@ export class BytesValues implements Values {
   }
 }
 
-function longestOf(offsets: Int32Array): number {
-  let longest = 0;
-  for (let i = 1; i < offsets.length; i++) longest = Math.max(longest, offsets[i] - offsets[i - 1]);
-  return longest;
+/** Stores at `ends` where each of `count` PLAIN values ends, counted on from `offset`. Returns the address of their bytes. */
+function splitPlain({ kernels, at, remaining }: PageBytes, ends: number, count: number, offset: number): number {
+  const size = remaining - count * 4;
+  if (size < 0) badLength();
+  const out = kernels.reserve(size);
+  if (!kernels.run.readPlainBytes(at, size, ends, ends + count * 4, out, offset)) badLength();
+  return out;
 }
 
 function badLength(): never {

@@ -9,36 +9,20 @@ import {
   type Vector,
 } from '../../../columns/vector/vector.js';
 import { CorruptFileError, IcebergError, messageOf } from '../../../support/errors.js';
-import { type CodecName, loadDecompressor } from '../../codecs.js';
+import type { CodecName, Decompressor } from '../../codecs.js';
 import { type LeafField, leavesOf, type ParquetField } from '../file-schema.js';
 import { unshredVariant } from '../unshred-variant.js';
-import { type DecodedLeaf, decodePages } from './column-chunk.js';
+import { type DecodedLeaf, LeafDecoder } from './column-chunk.js';
 import { convertLeaf } from './conversions.js';
 import { offsetsOf, slotsOf } from './levels.js';
-import type { PageFacts } from './page-headers.js';
+import { type ChosenPages, choosePages, type LeafPages } from './pages.js';
 
-/** Some whole pages of a column chunk, after its dictionary page. */
-export interface LeafPages {
-  readonly parts: readonly Uint8Array[];
-  readonly codec: CodecName;
-  /** The rows that the pages hold, and how many of them come before the run. */
-  readonly rows: number;
-  readonly skipRows: number;
-  /** The values in the whole chunk, and whether these pages are all of it. */
-  readonly chunkEntries: number;
-  readonly isWholeChunk: boolean;
-  readonly facts?: PageFacts;
-}
-
-export interface DecodeTask {
+export interface ColumnPlan {
   readonly field: ParquetField;
-  /** In the order of the field's leaves. */
-  readonly leaves: readonly LeafPages[];
-  readonly rows: number;
-  /** Only for a field that is a leaf. */
+  /** For each of the field's leaves, its pages in each file. Of several files, all the rows are wanted. */
+  readonly leaves: readonly (readonly LeafPages[])[];
+  /** Only for a field that is a leaf, of one file. */
   readonly keepsDictionary: boolean;
-  /** Only these of the rows are wanted. Not with a dictionary. */
-  readonly runs?: Runs;
 }
 
 export interface DecodedColumn {
@@ -46,19 +30,29 @@ export interface DecodedColumn {
   readonly dictionary?: Dictionary;
 }
 
-export async function decodeColumn({ field, leaves, rows, keepsDictionary, runs }: DecodeTask): Promise<DecodedColumn> {
-  const codecs = await Promise.all(leaves.map((leaf) => loadDecompressor(leaf.codec)));
+/** What decoding needs from outside. */
+export interface Stored {
+  /** The bytes of some pages' ranges. They are asked for in order, and need to last only until the next leaf's turn. */
+  partsOf(pages: LeafPages): readonly Uint8Array[];
+  readonly codecs: ReadonlyMap<CodecName, Decompressor>;
+}
+
+/** With `runs`, only those of the rows are kept, and no dictionary. */
+export function decodeColumn(
+  { field, leaves, keepsDictionary }: ColumnPlan,
+  stored: Stored,
+  runs?: Runs,
+): DecodedColumn {
   try {
-    const decoded = new Map<ParquetField, DecodedLeaf>();
-    leavesOf(field).forEach((leaf, index) => {
-      const { parts, rows: stored, skipRows, chunkEntries, isWholeChunk, facts } = leaves[index];
-      const entries = leaf.repetitionLevel === 0 ? stored : isWholeChunk ? chunkEntries : undefined;
-      const pages = decodePages(parts, leaf, codecs[index], entries, chunkEntries, facts, keepsDictionary);
-      if (entries === undefined) checkRows(pages, stored);
-      decoded.set(leaf, stored === rows ? pages : trim(pages, leaf, skipRows, skipRows + rows));
-    });
+    const decoded = new Map<ParquetField, DecodedLeaf>(
+      leavesOf(field).map((leaf, index) => [leaf, decodeLeaf(leaf, leaves[index], stored, keepsDictionary)]),
+    );
     const dictionary = decoded.get(field)?.dictionary;
-    const vector = assemble(field, decoded, rows);
+    const vector = assemble(
+      field,
+      decoded,
+      leaves[0].reduce((sum, plan) => sum + plan.wantedRows, 0),
+    );
     return {
       vector: runs ? compactVector(vector, runs) : vector,
       dictionary: dictionary && { ...dictionary, entries: convertLeaf(dictionary.entries, field as LeafField) },
@@ -69,11 +63,40 @@ export async function decodeColumn({ field, leaves, rows, keepsDictionary, runs 
   }
 }
 
-/** The page index counts rows, not values, so that is what some of a list's pages are held to. */
-function checkRows({ repetitions, entries }: DecodedLeaf, expected: number): void {
-  let rows = entries;
-  if (repetitions) for (let i = 0; i < entries; i++) if (repetitions[i] !== 0) rows--;
-  if (rows !== expected) throw new CorruptFileError(`its pages hold ${rows} rows, where the index says ${expected}`);
+function decodeLeaf(
+  field: LeafField,
+  plans: readonly LeafPages[],
+  stored: Stored,
+  keepsDictionary: boolean,
+): DecodedLeaf {
+  const chunks = plans.map((plan) => choosePages(plan, stored.partsOf(plan), field));
+  const decoder = new LeafDecoder(
+    field,
+    chunks.reduce((sum, chunk) => sum + chunk.entries, 0),
+    keepsDictionary,
+  );
+  for (let i = 0; i < plans.length; i++) {
+    const { codec, facts } = plans[i];
+    decoder.addChunk(
+      chunks[i].pages,
+      stored.codecs.get(codec) as Decompressor,
+      chunks[i].isUnchecked && facts !== undefined,
+    );
+  }
+  const leaf = decoder.finish();
+  const [{ rows, skipRows, isUnchecked }, { wantedRows }] = [chunks[0], plans[0]];
+  if (leaf.repetitions && (isUnchecked || chunks.length > 1)) checkRows(leaf.repetitions, chunks);
+  return rows === wantedRows ? leaf : trim(leaf, field, skipRows, skipRows + wantedRows);
+}
+
+/** Only its levels tell how many rows a list's pages hold. */
+function checkRows(repetitions: Uint8Array, chunks: readonly ChosenPages[]): void {
+  let at = 0;
+  for (const { entries, rows: expected } of chunks) {
+    let rows = entries;
+    for (const end = at + entries; at < end; at++) if (repetitions[at] !== 0) rows--;
+    if (rows !== expected) throw new CorruptFileError(`its pages hold ${rows} rows, where the index says ${expected}`);
+  }
 }
 
 function trim(leaf: DecodedLeaf, field: LeafField, firstRow: number, endRow: number): DecodedLeaf {

@@ -3,7 +3,6 @@
 import { mapLongs, widen } from '../../../columns/convert/evolve.js';
 import { halfToNumber } from '../../../columns/convert/half-float.js';
 import { longVector } from '../../../columns/vector/datums.js';
-import { freshKernels } from '../../../columns/vector/kernels.js';
 import { nullVector, widthOf } from '../../../columns/vector/layout.js';
 import {
   type BytesVector,
@@ -14,14 +13,15 @@ import {
 } from '../../../columns/vector/vector.js';
 import { floorDivide, NANOS_PER_DAY } from '../../../spec/temporal.js';
 import { fractionDigits } from '../../../spec/types.js';
-import { allocate, viewOf } from '../../../support/bytes.js';
+import { viewOf } from '../../../support/bytes.js';
 import { UnsupportedFeatureError } from '../../../support/errors.js';
 import type { LeafField } from '../file-schema.js';
 import { PHYSICAL } from '../metadata.js';
 
 const JULIAN_DAY_OF_1970 = 2_440_588n;
 
-export function convertLeaf(vector: Vector, { leaf, type }: LeafField): Vector {
+export function convertLeaf(vector: Vector, field: LeafField): Vector {
+  const { leaf, type } = field;
   const stored = vector as FixedVector;
   const { length, validity } = vector;
   if (type.kind === 'unknown') return nullVector(type, length);
@@ -29,17 +29,12 @@ export function convertLeaf(vector: Vector, { leaf, type }: LeafField): Vector {
     case undefined:
       return vector;
     case 'decimal':
-      if (leaf.physical === PHYSICAL.int32 || leaf.physical === PHYSICAL.int64)
-        return decimalsOfIntegers(stored, 'signed');
-      if (vector.kind === 'fixed' && vector.width <= 16) return decimalsOfIntegers(vector, 'big-endian');
-      return decimalsOfBytes(vector as FixedVector | BytesVector);
+      return integerFormOf(field) ? vector : decimalsOfBytes(vector as FixedVector | BytesVector);
     case 'uint32':
     case 'uint64': {
       if (widthOf(type) === stored.width) return vector;
       const words = int32s(stored);
-      return stored.width === 8
-        ? decimalsOfIntegers(stored, 'unsigned')
-        : { ...longVector(length, (i) => words[i] >>> 0), validity };
+      return { ...longVector(length, (i) => words[i] >>> 0), validity };
     }
     case 'millis':
       return mapLongs(stored.width === 4 ? widen(stored) : stored, (millis) => millis * 1000n);
@@ -67,28 +62,27 @@ export function convertLeaf(vector: Vector, { leaf, type }: LeafField): Vector {
   }
 }
 
-/** Values are widened this many at a time, which stay in the processor's cache. */
-const BLOCK = 8192;
+/** How the integers are stored, of a leaf that is read as decimals of 16 bytes. They are widened page by page. */
+function integerFormOf({ leaf, type }: LeafField): 'signed' | 'unsigned' | 'big-endian' | undefined {
+  if (leaf.conversion === 'uint64' && type.kind === 'decimal') return 'unsigned';
+  if (leaf.conversion !== 'decimal' || (leaf.width ?? 17) > 16) return undefined;
+  return leaf.physical === PHYSICAL.int32 || leaf.physical === PHYSICAL.int64 ? 'signed' : 'big-endian';
+}
+
 /** A lane index that selects zero. */
 const NO_LANE = 128;
 
-function decimalsOfIntegers(vector: FixedVector, form: 'signed' | 'unsigned' | 'big-endian'): FixedVector {
-  const { data, width, length, validity } = vector;
+/** The patterns by which `widenIntegers` makes decimals of such a leaf's values. */
+export function decimalLanesOf(field: LeafField): Uint8Array | undefined {
+  const [form, width] = [integerFormOf(field), field.leaf.width as number];
+  if (!form) return undefined;
   const source = (byte: number) => (form === 'big-endian' ? width - 1 - byte : byte);
   const lanes = new Uint8Array(32).fill(NO_LANE);
   for (let byte = 0; byte < 16; byte++) {
     if (byte < width) lanes[byte] = source(byte);
     else if (form !== 'unsigned') lanes[16 + byte] = source(width - 1);
   }
-  const [kernels, wide] = [freshKernels(), allocate(length * 16)];
-  const [patterns, out] = [kernels.put(lanes), kernels.reserve(BLOCK * 16)];
-  for (let start = 0, { top } = kernels; start < length; start += BLOCK, kernels.top = top) {
-    const block = data.subarray(start * width, (start + BLOCK) * width);
-    const from = kernels.put(block);
-    kernels.run.widenIntegers(from, from + block.length, width, patterns, out);
-    wide.set(kernels.bytes(out, (block.length / width) * 16), start * 16);
-  }
-  return fixedVector(16, length, wide, validity);
+  return lanes;
 }
 
 function decimalsOfBytes(vector: FixedVector | BytesVector): FixedVector {

@@ -12,16 +12,14 @@ export class DictionaryIndices {
   readonly #data: Uint8Array;
   #count = 0;
 
-  private constructor(entries: Vector, capacity: number) {
+  constructor(entries: Vector, capacity: number) {
     this.#entries = entries;
     this.#data = allocate(capacity * 4);
   }
 
-  /** `undefined` where the values repeat too little. */
-  static ifWorthwhile(entries: Vector, capacity: number): DictionaryIndices | undefined {
-    return entries.length <= Math.min(capacity / 2, MOST_ENTRIES)
-      ? new DictionaryIndices(entries, capacity)
-      : undefined;
+  /** Whether `capacity` values repeat those of a dictionary often enough. */
+  static isWorthwhile(size: number, capacity: number): boolean {
+    return size <= Math.min(capacity / 2, MOST_ENTRIES);
   }
 
   add(kernels: Kernels, indices: number, count: number): void {

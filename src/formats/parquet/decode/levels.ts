@@ -1,11 +1,12 @@
 import { freshKernels, type Kernels } from '../../../columns/vector/kernels.js';
 import { isValid } from '../../../columns/vector/vector.js';
-import type { ByteReader } from '../../../support/byte-reader.js';
+import { ByteReader } from '../../../support/byte-reader.js';
 import { copyOf } from '../../../support/bytes.js';
 import { CorruptFileError } from '../../../support/errors.js';
 import type { Levels } from '../file-schema.js';
 import { ENCODING } from '../metadata.js';
 import { bitWidthOf, readLegacyPacked } from './bit-packing.js';
+import type { PageBytes } from './page-bytes.js';
 
 /** A leaf's levels, one per entry. `definitions` is `null` where all are the greatest, `repetitions` outside lists. */
 export interface LeafLevels {
@@ -14,34 +15,38 @@ export interface LeafLevels {
   readonly repetitions: Uint8Array | null;
 }
 
-/** Collects one kind of level over a chunk's pages, and stores none while all are the greatest. */
+interface Span {
+  readonly from: number;
+  readonly to: number;
+}
+
+/** Collects one kind of level over a leaf's pages, and stores none while all are the greatest. */
 export class LevelCollector {
   levels: Uint8Array | null = null;
-  readonly #kernels: Kernels;
+  count = 0;
   readonly #greatest: number;
   readonly #capacity: number;
-  #count = 0;
 
-  constructor(kernels: Kernels, greatest: number, capacity: number) {
-    this.#kernels = kernels;
+  constructor(greatest: number, capacity: number) {
     this.#greatest = greatest;
     this.#capacity = capacity;
   }
 
-  /** Returns how many of the page's levels are the greatest. */
-  read(reader: ByteReader, encoding: number, count: number): number {
+  /** Takes a span of a page's levels. Returns that span as counted in the levels that are the greatest. */
+  read(bytes: PageBytes, encoding: number, span: Span): Span {
+    const { from, to } = span;
     const greatest = this.#greatest;
-    const at = this.#count;
-    this.#count += count;
-    if (count === 0 || (encoding === ENCODING.rle && isOneRun(reader, count, greatest))) return count;
-    const [kernels, width] = [this.#kernels, bitWidthOf(greatest)];
-    const legacy = encoding === ENCODING.bitPacked ? readLegacyPacked(reader, width, count) : undefined;
+    const at = this.count;
+    this.count += to - from;
+    if (to === 0 || (encoding === ENCODING.rle && startsWithRun(bytes, to, greatest))) return span;
+    const [{ kernels }, width] = [bytes, bitWidthOf(greatest)];
+    const legacy = encoding === ENCODING.bitPacked ? readLegacyPacked(bytes.reader(), width, to) : undefined;
     if (legacy?.some((level) => level > greatest))
       throw new CorruptFileError('a page has a level that its column cannot have');
-    const page = legacy ? kernels.put(legacy) : kernels.hybrid(reader.raw(reader.remaining), width, count, greatest);
-    const found = kernels.run.narrowLevels(page, page + count * 4, greatest);
-    this.stored().set(kernels.bytes(page, count), at);
-    return found;
+    const page = legacy ? kernels.put(legacy) : bytes.hybrid(width, to, greatest);
+    const found = kernels.run.narrowLevels(page, page + to * 4, greatest);
+    this.stored().set(kernels.bytes(page + from, to - from), at);
+    return { from: from === 0 ? 0 : kernels.run.levelsToBits(page, page + from, greatest), to: found };
   }
 
   stored(): Uint8Array {
@@ -50,12 +55,10 @@ export class LevelCollector {
   }
 }
 
-function isOneRun(reader: ByteReader, count: number, level: number): boolean {
-  const start = reader.position;
+function startsWithRun({ kernels: { memory }, at, end }: PageBytes, count: number, level: number): boolean {
+  const reader = new ByteReader(memory, at);
   const header = reader.varint();
-  const found = header % 2 === 0 && header / 2 >= count && reader.byte() === level;
-  reader.position = start;
-  return found;
+  return header % 2 === 0 && header / 2 >= count && reader.position < end && reader.byte() === level;
 }
 
 export interface Slots {

@@ -1,16 +1,19 @@
 // Page headers lie outside every checksum. In a sealed file, all that they say can be held against the footer.
-import { ByteReader } from '../../../support/byte-reader.js';
+import type { ByteReader } from '../../../support/byte-reader.js';
 import { CorruptFileError } from '../../../support/errors.js';
-import { type ColumnMetadata, ENCODING, PAGE, type PageHeader } from '../metadata.js';
+import { type ChunkPlace, ENCODING, PAGE, type PageHeader } from '../metadata.js';
 
 /** What a sealed footer says of a chunk's pages. */
 export interface PageFacts {
-  readonly dataEncodings: readonly number[];
+  /** A bit for each. */
+  readonly dataEncodings: number;
   readonly uncompressedSize: number;
 }
 
-export function pageFactsOf({ encodingStats = [], totalUncompressedSize }: ColumnMetadata): PageFacts {
-  const dataEncodings = encodingStats.filter(({ pageType }) => pageType === PAGE.data).map(({ encoding }) => encoding);
+export function pageFactsOf({ encodingStats = [], totalUncompressedSize }: ChunkPlace['metadata']): PageFacts {
+  let dataEncodings = 0;
+  for (let i = 0; i < encodingStats.length; i++)
+    if (encodingStats[i].pageType === PAGE.data) dataEncodings |= 1 << encodingStats[i].encoding;
   return { dataEncodings, uncompressedSize: totalUncompressedSize };
 }
 
@@ -20,14 +23,14 @@ export function checkPageHeader({ type, dataPage, uncompressedSize }: PageHeader
     (type === PAGE.data &&
       dataPage?.definitionEncoding === ENCODING.rle &&
       dataPage.repetitionEncoding === ENCODING.rle &&
-      facts.dataEncodings.includes(dataPage.encoding));
+      dataPage.encoding >>> 0 < 32 &&
+      (facts.dataEncodings & (1 << dataPage.encoding)) !== 0);
   if (!fits || uncompressedSize > facts.uncompressedSize)
     throw new CorruptFileError('a page header contradicts the footer');
 }
 
 /** Checks that runs of levels hold nothing but zeros after the first `count`. Only the runs' headers are read. */
-export function checkLevelsEnd(runs: Uint8Array, width: number, count: number): void {
-  const reader = new ByteReader(runs);
+export function checkLevelsEnd(reader: ByteReader, width: number, count: number): void {
   let [left, hasMore] = [count, false];
   while (left > 0) {
     const header = reader.varint();

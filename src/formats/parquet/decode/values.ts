@@ -1,12 +1,15 @@
 import type { Vector } from '../../../columns/vector/vector.js';
-import type { ByteReader } from '../../../support/byte-reader.js';
 import { UnsupportedFeatureError } from '../../../support/errors.js';
+import type { PageBytes } from './page-bytes.js';
 
-/** Collects the non-null values of a column chunk, page by page, in the buffers of the vector that they become. */
+/** Collects the non-null values of a leaf, page by page, in the buffers of the vector that they become. */
 export interface Values {
-  read(reader: ByteReader, encoding: number, count: number): void;
-  /** Puts a dictionary into the kernels' memory, where it stays for the rest of the chunk. */
-  setDictionary(dictionary: Vector): void;
+  /** Only PLAIN, and not of booleans, can skip values or stop before the last. */
+  read(page: PageBytes, encoding: number, skip: number, count: number): void;
+  /** The dictionary stays in the kernels' memory for the rest of the chunk. */
+  setDictionary(page: PageBytes, count: number): void;
+  /** A copy of it. */
+  dictionary(count: number): Vector;
   /** `indices` is the address of `count` checked indices into it. */
   gather(indices: number, count: number): void;
   /** The vector of `length` slots, with the values in those that are valid. */

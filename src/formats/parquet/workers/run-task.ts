@@ -1,5 +1,5 @@
 import { runOnAnyThread } from '#platform/threads';
-import type { TaskOutcome } from '../../../platform/shared/thread-task.js';
+import type { TaskOutcome, ThreadTask } from '../../../platform/shared/thread-task.js';
 
 /** Something that a worker can do, and the name by which it knows it. */
 export interface Task<Input, Result> {
@@ -7,12 +7,11 @@ export interface Task<Input, Result> {
   readonly run: (input: Input) => Promise<TaskOutcome<Result>>;
 }
 
-/** `prepare` is called just before the task runs. Buffers that it lists as `moved` are given away; `bytes` weighs it. */
+/** `prepare` is called just before the task runs. Buffers that it lists as `moved` are given away. */
 export function runTask<Input, Result>(
   { name, run }: Task<Input, Result>,
-  values: number,
+  { values, bytes, isPatient }: Pick<ThreadTask, 'values' | 'bytes' | 'isPatient'>,
   prepare: (forWorker: boolean) => { input: Input; moved: readonly ArrayBufferView[] },
-  bytes = 0,
 ): Promise<Result> {
-  return runOnAnyThread<Result>({ name, run, values, bytes, prepare });
+  return runOnAnyThread<Result>({ name, run, values, bytes, isPatient, prepare });
 }

@@ -1,0 +1,103 @@
+// Which pages of a column chunk hold the wanted rows, by their headers.
+import type { ByteRange } from '../../../storage/file-io.js';
+import { ByteReader } from '../../../support/byte-reader.js';
+import { CorruptFileError } from '../../../support/errors.js';
+import type { CodecName } from '../../codecs.js';
+import type { LeafField } from '../file-schema.js';
+import { ENCODING, PAGE, PAGE_HEADER, type PageHeader, PHYSICAL } from '../metadata.js';
+import { readStruct } from '../thrift.js';
+import { checkPageHeader, type PageFacts } from './page-headers.js';
+
+/** Some whole pages of a column chunk, after its dictionary page. */
+export interface LeafPages {
+  readonly ranges: readonly ByteRange[];
+  readonly codec: CodecName;
+  /** The rows that the pages hold, how many of them come before the wanted ones, and how many those are. */
+  readonly rows: number;
+  readonly skipRows: number;
+  readonly wantedRows: number;
+  /** The values in the whole chunk, and whether these pages are all of it. */
+  readonly chunkEntries: number;
+  readonly isWholeChunk: boolean;
+  readonly facts?: PageFacts;
+}
+
+export interface Page {
+  readonly header: PageHeader;
+  readonly body: Uint8Array;
+  readonly entries: number;
+  /** The entries to decode. */
+  from: number;
+  to: number;
+}
+
+export interface ChosenPages {
+  readonly pages: readonly Page[];
+  /** How many entries are to be decoded. */
+  readonly entries: number;
+  /** The rows that those are, and how many of them come before the wanted ones. */
+  readonly rows: number;
+  readonly skipRows: number;
+  /** Whether the headers' counts are still to be held against the levels: a page index counts rows, not values. */
+  readonly isUnchecked: boolean;
+}
+
+/** Stops at the expected count, as some writers leave other bytes at the end of a chunk. */
+export function splitPages(bytes: Uint8Array, expected: number = Number.POSITIVE_INFINITY, pages: Page[] = []): Page[] {
+  const reader = new ByteReader(bytes);
+  for (let total = 0; reader.remaining > 0 && total < expected; ) {
+    const header = readStruct<PageHeader>(reader, PAGE_HEADER);
+    const isData = header.type === PAGE.data || header.type === PAGE.dataV2;
+    const entries = isData ? dataHeaderOf(header)?.numValues : 0;
+    if (entries === undefined || entries < 0) throw new CorruptFileError('a data page does not say what it holds');
+    pages.push({ header, body: reader.raw(header.compressedSize), entries, from: 0, to: entries });
+    total += entries;
+  }
+  return pages;
+}
+
+function dataHeaderOf(header: PageHeader): { numValues: number; encoding: number } | undefined {
+  return header.type === PAGE.data ? header.dataPage : header.dataPageV2;
+}
+
+export function isDictionaryEncoded(encoding: number | undefined): boolean {
+  return encoding === ENCODING.rleDictionary || encoding === ENCODING.plainDictionary;
+}
+
+/** `parts` are the bytes of the plan's ranges. */
+export function choosePages(plan: LeafPages, parts: readonly Uint8Array[], field: LeafField): ChosenPages {
+  const { rows, skipRows, chunkEntries, facts } = plan;
+  const isFlat = field.repetitionLevel === 0;
+  const expected = isFlat ? rows : plan.isWholeChunk ? chunkEntries : undefined;
+  const pages: Page[] = [];
+  for (let i = 0; i < parts.length; i++) splitPages(parts[i], facts ? undefined : expected, pages);
+  let entries = 0;
+  for (let i = 0; i < pages.length; i++) {
+    if (facts) checkPageHeader(pages[i].header, facts);
+    entries += pages[i].entries;
+  }
+  // Page headers lie outside the checksum, so what they say is checked against the footer.
+  if (entries !== (expected ?? entries) || entries > chunkEntries)
+    throw new CorruptFileError(`its pages hold ${entries} values, where the footer says ${expected ?? chunkEntries}`);
+  if (isFlat && plan.wantedRows < rows) return narrowed(pages, skipRows, skipRows + plan.wantedRows, field);
+  return { pages, entries, rows, skipRows, isUnchecked: expected === undefined };
+}
+
+/** In a flat column an entry is a row, so pages outside the rows are dropped, and the usual encodings stop at them. */
+function narrowed(pages: readonly Page[], start: number, end: number, { leaf }: LeafField): ChosenPages {
+  const kept: Page[] = [];
+  let [next, rows, skipRows, needsDictionary] = [0, 0, 0, false];
+  for (const page of pages) {
+    const first = next;
+    next += page.entries;
+    if (page.entries === 0 || next <= start || first >= end) continue;
+    const encoding = dataHeaderOf(page.header)?.encoding;
+    needsDictionary ||= isDictionaryEncoded(encoding);
+    if (isDictionaryEncoded(encoding) || (encoding === ENCODING.plain && leaf.physical !== PHYSICAL.boolean))
+      [page.from, page.to] = [Math.max(start - first, 0), Math.min(end - first, page.entries)];
+    if (kept.push(page) === 1) skipRows = start - first - page.from;
+    rows += page.to - page.from;
+  }
+  if (needsDictionary) kept.unshift(...pages.filter(({ header }) => header.type === PAGE.dictionary));
+  return { pages: kept, entries: rows, rows, skipRows, isUnchecked: false };
+}
