@@ -10,4 +10,4 @@ export { greatest, readHybrid, writeHybrid } from './hybrid';
 export { keepSlots, levelsToBits, listOffsets, narrowLevels } from './levels';
 export { readPlainBytes, skipPlainBytes, widenIntegers, writePlainBytes } from './plain';
 export { mixBytes, mixFixed, seedHashes } from './row-hash';
-export { countGroups, scatterBytes, scatterFixed, sumGroupLengths } from './scatter';
+export { findAddresses, lengthsToOffsets, scatterBytes, scatterFixed, scatterLengths, takeSlots } from './scatter';

@@ -1,8 +1,10 @@
-import { type TextBytes, textBytes, utf8Between, viewOf } from './bytes.js';
+import { NO_BYTES, type TextBytes, textBytes, utf8Between, viewOf } from './bytes.js';
 import { CorruptFileError } from './errors.js';
 
 /** A cursor over untrusted bytes: every read past the end is a `CorruptFileError`. */
 export class ByteReader {
+  /** With none alive, a garbage collection drops the hidden class, and with it every parser's optimised code. */
+  static readonly sample: ByteReader = new ByteReader(NO_BYTES);
   readonly bytes: Uint8Array;
   position: number;
   #view: DataView | undefined;

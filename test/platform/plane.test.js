@@ -19,7 +19,13 @@ describe.each(['node', 'web'])('on %s', (side) => {
 
   test('a small task runs on the calling thread, and its failure does not stop the next', async () => {
     const { runOnAnyThread } = await load('threads');
-    const task = (run) => ({ name: 'test', run, values: 1, bytes: 1, prepare: (forWorker) => ({ input: forWorker }) });
+    const task = (run) => ({
+      name: 'test',
+      run,
+      work: 1,
+      largestPart: 1,
+      prepare: (forWorker) => ({ input: forWorker }),
+    });
     await expect(runOnAnyThread(task(() => Promise.reject(new Error('no'))))).rejects.toThrow('no');
     expect(await runOnAnyThread(task(async (forWorker) => ({ result: forWorker })))).toBe(false);
   });

@@ -14,57 +14,84 @@ import { groupRows } from './sort.js';
 
 /** A larger column is not worth the kernels' memory, which does not shrink. */
 const MOST_BYTES = 2 ** 24;
+/** Spare slots after each group, as the kernels write whole words. */
+const GAP = 16;
+
+/** Where each row goes. */
+interface Places {
+  readonly kernels: Kernels;
+  /** The addresses of each row's group and slot. */
+  readonly groups: number;
+  readonly slots: number;
+  readonly counts: readonly number[];
+  /** The first slot of each group, and the number of slots. */
+  readonly firsts: readonly number[];
+}
 
 /** Row `i` goes to group `groups[i]`. Unless one group gets the batch itself, each result has buffers of its own. */
 export function scatter(batch: Batch, groups: Int32Array, groupCount: number): Batch[] {
-  const counts = countGroups(groups, groupCount);
+  const places = placeRows(groups, groupCount);
+  const { kernels, counts } = places;
   if (counts.includes(batch.length)) return counts.map((length) => (length > 0 ? batch : { length, columns: [] }));
+  const { top } = kernels;
+  const dealt = batch.columns.map((vector) => {
+    kernels.top = top;
+    if ((vector.kind !== 'fixed' && vector.kind !== 'bytes') || vector.data.length > MOST_BYTES) return undefined;
+    return vector.kind === 'fixed' ? scatterFixed(vector, places) : scatterBytes(vector, places);
+  });
   let grouped: ReturnType<typeof groupRows> | undefined;
   const rowsOf = (group: number) => {
     grouped ??= groupRows(groups, groupCount);
     return grouped.order.subarray(grouped.starts[group], grouped.starts[group + 1]);
   };
-  const columns = batch.columns.map((vector): Vector[] => {
-    if ((vector.kind !== 'fixed' && vector.kind !== 'bytes') || vector.data.length > MOST_BYTES)
-      return counts.map((_, group) => take(vector, rowsOf(group)));
-    const kernels = freshKernels();
-    const placed = kernels.put(groups);
-    const parts =
-      vector.kind === 'fixed'
-        ? scatterFixed(kernels, vector, placed, counts)
-        : scatterBytes(kernels, vector, placed, counts);
-    if (vector.validity === null) return parts;
-    return parts.map((part, group) => ({ ...part, validity: takeValidity(vector, rowsOf(group)) }));
-  });
-  return counts.map((length, group) => ({ length, columns: columns.map((parts) => parts[group]) }));
+  // Only now, as taking rows needs the kernels for itself.
+  const partOf = (vector: Vector, part: Vector | undefined, group: number): Vector => {
+    if (!part) return take(vector, rowsOf(group));
+    return vector.validity ? { ...part, validity: takeValidity(vector, rowsOf(group)) } : part;
+  };
+  return counts.map((length, group) => ({
+    length,
+    columns: batch.columns.map((vector, column) => partOf(vector, dealt[column]?.[group], group)),
+  }));
 }
 
-function countGroups(groups: Int32Array, groupCount: number): number[] {
+function placeRows(ids: Int32Array, groupCount: number): Places {
   const kernels = freshKernels();
-  const counts = kernels.put(new Int32Array(groupCount));
-  kernels.run.countGroups(kernels.put(groups), groups.length, counts);
-  return [...kernels.words(counts, groupCount)];
+  const [groups, slots, cursors] = [
+    kernels.put(ids),
+    kernels.reserve(ids.length * 4),
+    kernels.put(new Int32Array(groupCount)),
+  ];
+  kernels.run.takeSlots(groups, ids.length, cursors, slots);
+  const counts = [...kernels.words(cursors, groupCount)];
+  const firsts = [0];
+  for (const count of counts) firsts.push(firsts[firsts.length - 1] + count + GAP);
+  kernels.words(cursors, groupCount).set(firsts.slice(0, -1));
+  kernels.run.takeSlots(groups, ids.length, cursors, slots);
+  return { kernels, groups, slots, counts, firsts };
 }
 
-function scatterFixed(kernels: Kernels, vector: FixedVector, groups: number, counts: readonly number[]): Vector[] {
-  const { width, length } = vector;
-  const starts = counts.map((count) => kernels.reserve(count * width));
-  kernels.run.scatterFixed(groups, length, kernels.put(vector.data), width, kernels.put(Int32Array.from(starts)));
-  return counts.map((count, group) => fixedVector(width, count, copyOf(kernels.bytes(starts[group], count * width))));
+function scatterFixed({ width, length, data }: FixedVector, { kernels, slots, counts, firsts }: Places): Vector[] {
+  const out = kernels.reserve(firsts[counts.length] * width);
+  kernels.run.scatterFixed(slots, length, kernels.put(data), width, out);
+  return counts.map((count, group) =>
+    fixedVector(width, count, copyOf(kernels.bytes(out + firsts[group] * width, count * width))),
+  );
 }
 
-function scatterBytes(kernels: Kernels, vector: BytesVector, groups: number, counts: readonly number[]): Vector[] {
+function scatterBytes(vector: BytesVector, { kernels, groups, slots, counts, firsts }: Places): Vector[] {
   const { data, offsets } = kernels.place(vector);
-  const sums = kernels.put(new Int32Array(counts.length));
-  kernels.run.sumGroupLengths(groups, vector.length, offsets, sums);
-  const sizes = kernels.words(sums, counts.length).slice();
-  const starts = counts.map((count, group) => [kernels.reserve(sizes[group]), kernels.reserve((count + 1) * 4)]);
-  for (const [, firstOffset] of starts) kernels.words(firstOffset, 1)[0] = 0;
-  kernels.run.scatterBytes(groups, vector.length, offsets, data, kernels.put(Int32Array.from(starts.flat())));
-  return starts.map(([bytes, firstOffset], group) =>
+  const starts = kernels.reserve(firsts[counts.length] * 4);
+  kernels.run.scatterLengths(slots, vector.length, offsets, starts);
+  const sizes = counts.map((count, group) => kernels.run.lengthsToOffsets(starts + firsts[group] * 4, count));
+  const bases = Int32Array.from(sizes, (size) => kernels.reserve(size));
+  const addresses = kernels.reserve(vector.length * 4);
+  kernels.run.findAddresses(groups, slots, vector.length, kernels.put(bases), starts, addresses);
+  kernels.run.scatterBytes(addresses, vector.length, offsets, data);
+  return counts.map((count, group) =>
     bytesVector(
-      new Int32Array(copyOf(kernels.bytes(firstOffset, (counts[group] + 1) * 4)).buffer),
-      copyOf(kernels.bytes(bytes, sizes[group])),
+      new Int32Array(copyOf(kernels.bytes(starts + firsts[group] * 4, (count + 1) * 4)).buffer),
+      copyOf(kernels.bytes(bases[group], sizes[group])),
     ),
   );
 }

@@ -10,10 +10,12 @@ export interface KernelExports {
   gatherShortBytes: KernelExports['gatherBytes'];
   longestLength(offsets: number, count: number): number;
   spread(from: number, width: number, validity: number, count: number, out: number): void;
-  countGroups(groups: number, count: number, counts: number): void;
-  sumGroupLengths(groups: number, count: number, offsets: number, sizes: number): void;
-  scatterFixed(groups: number, count: number, data: number, width: number, cursors: number): void;
-  scatterBytes(groups: number, count: number, offsets: number, data: number, cursors: number): void;
+  takeSlots(groups: number, count: number, cursors: number, slots: number): void;
+  scatterFixed(slots: number, count: number, data: number, width: number, out: number): void;
+  scatterLengths(slots: number, count: number, offsets: number, out: number): void;
+  lengthsToOffsets(lengths: number, count: number): number;
+  findAddresses(groups: number, slots: number, count: number, bases: number, starts: number, out: number): void;
+  scatterBytes(addresses: number, count: number, offsets: number, data: number): void;
   readPlainBytes(from: number, left: number, at: number, end: number, out: number, offset: number): number;
   skipPlainBytes(from: number, left: number, count: number): number;
   writePlainBytes(data: number, offsets: number, start: number, end: number, out: number): void;

@@ -32,6 +32,25 @@ export interface Stamp {
 
 export type NewEntry = Omit<ManifestEntry, 'manifestPath'>;
 
+interface Format {
+  readonly schemaText: string;
+  /** The model's names for the fields of a data file, or of a manifest. */
+  readonly names: readonly string[];
+  readonly write: ReturnType<typeof recordWriter>;
+}
+
+let lastEntryFormat: (Format & { key: string }) | undefined;
+
+function entryFormatOf(partition: readonly NestedField[], version: FormatVersion): Format {
+  const key = JSON.stringify([version, partition]);
+  if (lastEntryFormat?.key === key) return lastEntryFormat;
+  const fileFields = inVersion(dataFileFields(partition), version);
+  const fields = inVersion(entryFields(fileFields, version), version);
+  const schemaText = JSON.stringify(avroSchemaOf('manifest_entry', fields));
+  lastEntryFormat = { key, schemaText, names: fileFields.map(modelName), write: recordWriter(fields) };
+  return lastEntryFormat;
+}
+
 /** Encodes entries, at least one, that are all of one spec, and all data or all deletes. */
 export async function encodeManifest(
   metadata: TableMetadata,
@@ -43,9 +62,8 @@ export async function encodeManifest(
   const spec = specById(metadata, entries[0].file.specId);
   const content = entries[0].file.content === 'data' ? 'data' : 'deletes';
   const partition = partitionFields(metadata, spec);
-  const fileFields = inVersion(dataFileFields(partition), version);
-  const fields = inVersion(entryFields(fileFields, version), version);
-  const [names, write, records] = [fileFields.map(modelName), recordWriter(fields), new ByteWriter(1024)];
+  const { schemaText, names, write } = entryFormatOf(partition, version);
+  const records = new ByteWriter(1024);
   for (const entry of entries) {
     const file: Record<string, unknown> = {
       ...entry.file,
@@ -68,7 +86,7 @@ export async function encodeManifest(
   const schema =
     [currentSchema(metadata), ...metadata.schemas.toReversed()].find(hasSources) ?? currentSchema(metadata);
   const header = {
-    'avro.schema': JSON.stringify(avroSchemaOf('manifest_entry', fields)),
+    'avro.schema': schemaText,
     schema: stringifyJson(schemaToJson(schema)),
     'schema-id': String(schema.schemaId),
     'partition-spec': JSON.stringify(specToJson(spec).fields),
@@ -134,10 +152,7 @@ function avroCodecOf({ properties }: TableMetadata): AvroCodec {
   return codecs[choiceProperty(properties, 'write.avro.compression-codec')];
 }
 
-const listFormats = new Map<
-  FormatVersion,
-  { schema: string; names: string[]; write: ReturnType<typeof recordWriter> }
->();
+const listFormats = new Map<FormatVersion, Format>();
 
 export function encodeManifestList(
   metadata: TableMetadata,
@@ -149,7 +164,7 @@ export function encodeManifestList(
   if (!format) {
     const fields = inVersion(manifestFileFields(version), version);
     format = {
-      schema: JSON.stringify(avroSchemaOf('manifest_file', fields)),
+      schemaText: JSON.stringify(avroSchemaOf('manifest_file', fields)),
       names: fields.map(modelName),
       write: recordWriter(fields),
     };
@@ -170,7 +185,7 @@ export function encodeManifestList(
     );
   }
   const header = {
-    'avro.schema': format.schema,
+    'avro.schema': format.schemaText,
     'snapshot-id': String(snapshot.snapshotId),
     'parent-snapshot-id': String(snapshot.parentSnapshotId ?? null),
     ...(version > 1 && { 'sequence-number': String(snapshot.sequenceNumber) }),

@@ -17,6 +17,7 @@ import type { ParquetSource } from './source.js';
 import { describeChunks, rememberStored } from './stored-columns.js';
 import { DECODE, type DecodeTask } from './workers/decode-task.js';
 import { runTask } from './workers/run-task.js';
+import { type Share, type Sized, shareOut } from './workers/shares.js';
 
 /** What columns keep beside their values: stored bytes, for a writer to copy, or dictionaries, for rows to share. */
 export type Kept = 'stored' | 'dictionaries';
@@ -29,18 +30,8 @@ export interface ReadHints {
 
 /** Local tasks of this average size are each worth a read of their own. */
 const LARGE_READ_BYTES = 2 ** 17;
-/** A task takes neighbouring columns until they are an eighth of the whole, within these bounds of decoded bytes. */
-const TASK_BYTES = { least: 2 ** 20, most: 2 ** 22 };
 
-/** The columns of one task. */
-interface Share {
-  readonly columns: ColumnPlan[];
-  /** Of all their leaves, in order. */
-  readonly pages: LeafPages[];
-  /** In its longest column. */
-  values: number;
-  bytes: number;
-}
+type ReadShare = Share<ColumnPlan & Sized>;
 
 /** The compressed bytes that reading these leaves would fetch. */
 export async function bytesToRead(part: FileRange, leaves: readonly LeafField[]): Promise<number> {
@@ -59,11 +50,11 @@ export async function readRange(
   const rows = range.end - range.start;
   const keepsStored = keeps === 'stored' && source.isSealed && rows === source.footer.rowsIn(range.rowGroup);
   const plans = await planPages(part, fields.flatMap(leavesOf));
-  const shares = shareOut(fields, [part], [plans], keeps === 'dictionaries');
+  const shares = shareOut(planColumns(fields, [part], [plans], keeps === 'dictionaries'));
   const isApart = source.isLocal && bytesIn(plans) >= shares.length * LARGE_READ_BYTES;
   // A worker that reads for itself spares this thread fresh buffers, and the garbage collections that they set off.
   const direct = isApart && !keepsStored ? source.directLocation(rangesIn(plans)) : undefined;
-  const own = shares.filter(({ values, bytes }) => direct === undefined || !goesToWorker(values, bytes));
+  const own = shares.filter((share) => direct === undefined || !goesToWorker(share));
   const fetched = isApart ? readApart(source, own) : readTogether(source, own);
   const spent: Uint8Array[] = [];
   const decoding = shares.map(async (share) => {
@@ -95,52 +86,55 @@ export async function readJoined(parts: readonly FileRange[], fields: readonly P
   const plans = await settleAll(parts.map((part) => planPages(part, leaves)));
   const fetched = await settleAll(parts.map(({ source }, index) => source.read(rangesIn(plans[index]))));
   const stored = leaves.flatMap((_, leaf) => fetched.map((chunks) => [chunks[leaf]]));
-  const decoding = shareOut(fields, parts, plans, false).map((share) => {
-    const own = stored.splice(0, share.pages.length);
+  const decoding = shareOut(planColumns(fields, parts, plans, false)).map((share) => {
+    const own = stored.splice(
+      0,
+      share.columns.reduce((sum, column) => sum + column.leaves.length * parts.length, 0),
+    );
     return decode(share, (forWorker) => (forWorker ? own.map(([chunk]) => [copyOf(chunk)]) : own));
   });
   const columns = (await settleAll(decoding)).flat();
-  return { length: parts.reduce((sum, { range }) => sum + range.end - range.start, 0), columns };
+  return { length: rowsIn(parts), columns };
 }
 
 /** `plans` has, for each part, those of all the fields' leaves. */
-function shareOut(
+function planColumns(
   fields: readonly ParquetField[],
   parts: readonly FileRange[],
   plans: readonly LeafPages[][],
   keepsDictionaries: boolean,
-): Share[] {
-  const rows = parts.reduce((sum, { range }) => sum + range.end - range.start, 0);
-  const leavesByField = fields.map(leavesOf);
-  const sizes = leavesByField.map((leaves) =>
-    parts.reduce((sum, { source, range }) => sum + decodedSize(source, range, leaves), 0),
-  );
-  const enough = Math.min(Math.max(sizes.reduce((a, b) => a + b, 0) / 8, TASK_BYTES.least), TASK_BYTES.most);
-  const shares: Share[] = [];
+): (ColumnPlan & Sized)[] {
+  const rows = rowsIn(parts);
   let nextLeaf = 0;
-  fields.forEach((field, index) => {
-    if (index === 0 || shares[shares.length - 1].bytes + sizes[index] > enough)
-      shares.push({ columns: [], pages: [], values: 0, bytes: 0 });
-    const share = shares[shares.length - 1];
-    const leaves = leavesByField[index].map(() => {
-      const leaf = nextLeaf++;
-      return plans.map((ofPart) => ofPart[leaf]);
-    });
-    share.columns.push({ field, leaves, keepsDictionary: keepsDictionaries && isShareable(field.type) });
-    for (const pages of leaves) share.pages.push(...pages);
-    share.values = Math.max(share.values, rows * leaves.length);
-    share.bytes += sizes[index];
+  return fields.map((field) => {
+    const [leaves, first] = [leavesOf(field), nextLeaf];
+    nextLeaf += leaves.length;
+    return {
+      field,
+      leaves: leaves.map((_, index) => plans.map((ofPart) => ofPart[first + index])),
+      keepsDictionary: keepsDictionaries && isShareable(field.type),
+      values: rows * leaves.length,
+      bytes: parts.reduce((sum, { source, range }) => sum + decodedSize(source, range, leaves), 0),
+    };
   });
-  return shares;
+}
+
+function rowsIn(parts: readonly FileRange[]): number {
+  return parts.reduce((sum, { range }) => sum + range.end - range.start, 0);
+}
+
+function pagesOf({ columns }: ReadShare): LeafPages[] {
+  return columns.flatMap(({ leaves }) => leaves.flat());
 }
 
 async function decode(
-  { columns, pages, values, bytes }: Share,
+  share: ReadShare,
   storedFor: (forWorker: boolean) => DecodeTask['stored'],
   { isPatient }: ReadHints = {},
   runs?: Runs,
 ): Promise<Vector[]> {
-  const codecs: CodecName[] = [...new Set(pages.map(({ codec }) => codec))];
+  const { columns } = share;
+  const codecs: CodecName[] = [...new Set(pagesOf(share).map(({ codec }) => codec))];
   const prepare = (forWorker: boolean) => {
     const stored = storedFor(forWorker);
     return {
@@ -150,7 +144,7 @@ async function decode(
   };
   const withDictionary = ({ vector, dictionary }: DecodedColumn) =>
     dictionary ? claim(vector, 'dictionary', dictionary) : vector;
-  return (await runTask(DECODE, { values, bytes, isPatient }, prepare)).map(withDictionary);
+  return (await runTask(DECODE, share, prepare, isPatient)).map(withDictionary);
 }
 
 function rangesIn(plans: readonly LeafPages[]): ByteRange[] {
@@ -167,17 +161,18 @@ function byPlan(plans: readonly LeafPages[], parts: Uint8Array[]): Uint8Array[][
 }
 
 /** One by one, the largest first, so that decoding starts early and nothing is copied. */
-function readApart(source: ParquetSource, shares: readonly Share[]): Promise<Uint8Array[][]>[] {
+function readApart(source: ParquetSource, shares: readonly ReadShare[]): Promise<Uint8Array[][]>[] {
   const [queue, reads] = [new Queue(), new Array<Promise<Uint8Array[][]>>(shares.length)];
-  for (const index of [...shares.keys()].sort((a, b) => shares[b].bytes - shares[a].bytes)) {
-    const { pages } = shares[index];
+  for (const index of [...shares.keys()].sort((a, b) => shares[b].work - shares[a].work)) {
+    const pages = pagesOf(shares[index]);
     reads[index] = queue.run(async () => byPlan(pages, await source.read(rangesIn(pages))));
   }
   return reads;
 }
 
-function readTogether(source: ParquetSource, shares: readonly Share[]): Promise<Uint8Array[][]>[] {
-  const reading = source.read(shares.flatMap(({ pages }) => rangesIn(pages)));
-  const all = handledLater(reading.then((parts) => shares.map(({ pages }) => byPlan(pages, parts))));
+function readTogether(source: ParquetSource, shares: readonly ReadShare[]): Promise<Uint8Array[][]>[] {
+  const plans = shares.map(pagesOf);
+  const reading = source.read(plans.flatMap(rangesIn));
+  const all = handledLater(reading.then((parts) => plans.map((pages) => byPlan(pages, parts))));
   return shares.map(async (_, index) => (await all)[index]);
 }

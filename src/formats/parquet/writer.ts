@@ -1,6 +1,6 @@
 import { release } from '#platform/release';
 import { concat } from '../../columns/vector/select.js';
-import { type Batch, buffersOf } from '../../columns/vector/vector.js';
+import { type Batch, buffersOf, byteSize } from '../../columns/vector/vector.js';
 import type { NestedField } from '../../spec/types.js';
 import type { OutputFile } from '../../storage/file-io.js';
 import { ByteWriter } from '../../support/byte-writer.js';
@@ -29,6 +29,7 @@ import { type ColumnSummary, mergeSummaries, NO_VALUES } from './summary.js';
 import { type ThriftStruct, writeStruct } from './thrift.js';
 import { ENCODE } from './workers/encode-task.js';
 import { runTask } from './workers/run-task.js';
+import { shareOut } from './workers/shares.js';
 
 export const DEFAULT_ENCODE_OPTIONS: EncodeOptions = {
   codec: 'zstd',
@@ -72,22 +73,38 @@ export class ParquetEncoder {
   /** The batches, which hold at least one row, become one row group. */
   async encode(batches: readonly Batch[]): Promise<EncodedRowGroup> {
     const rows = batches.reduce((sum, batch) => sum + batch.length, 0);
-    const columns = storedFields(this.fields).map(async (field, index) => {
+    const { options } = this;
+    const columns = storedFields(this.fields).map((field, index) => {
       const position = this.fields.indexOf(field);
       const parts = batches.map((batch) => batch.columns[position]);
-      const stored = parts.length === 1 ? storedChunksOf(parts[0], this.columns[index], this.options) : undefined;
-      if (stored) return stored;
+      const chunks = parts.length === 1 ? storedChunksOf(parts[0], this.columns[index], options) : undefined;
+      return {
+        field,
+        leaves: this.leaves[index],
+        parts,
+        chunks,
+        values: rows,
+        bytes: byteSize({ length: rows, columns: parts }),
+      };
+    });
+    const encoding = shareOut(columns.filter(({ chunks }) => !chunks)).map(async (share) => {
       let joinedHere: ArrayBufferView[] = [];
-      const chunks = await runTask(ENCODE, { values: rows, bytes: 0 }, (forWorker) => {
-        const vector = parts.length === 1 && !forWorker ? parts[0] : concat(parts);
-        const moved = buffersOf(vector);
-        if (parts.length > 1 && !forWorker) joinedHere = moved;
-        return { input: { field, leaves: this.leaves[index], vector, options: this.options }, moved };
+      const encoded = await runTask(ENCODE, share, (forWorker) => {
+        const isCopied = forWorker || batches.length > 1;
+        const own = share.columns.map(({ field, leaves, parts }) => ({
+          field,
+          leaves,
+          vector: isCopied ? concat(parts) : parts[0],
+        }));
+        const moved = isCopied ? own.flatMap(({ vector }) => buffersOf(vector)) : [];
+        if (!forWorker) joinedHere = moved;
+        return { input: { columns: own, options }, moved };
       });
       release(joinedHere);
-      return chunks;
+      for (const [index, column] of share.columns.entries()) column.chunks = encoded[index];
     });
-    return { rows, chunks: (await settleAll(columns)).flat() };
+    await settleAll(encoding);
+    return { rows, chunks: columns.flatMap(({ chunks }) => chunks ?? []) };
   }
 }
 

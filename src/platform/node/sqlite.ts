@@ -30,6 +30,9 @@ interface Connection {
 /** SQLite's own waiting blocks the event loop, so it is brief, and the rest of the waiting is done here. */
 const [BLOCKING_WAIT_MS, TOTAL_WAIT_MS] = [15, 60_000];
 
+/** A connection that writes this often keeps its journal file: making and deleting one takes longer than the commit. */
+const WRITES_OF_A_BUSY_WRITER = 8;
+
 async function connect(path: string): Promise<Connection> {
   // Node 22 and 24 announce that their SQLite is experimental, which is nothing that a user can act on.
   const { emitWarning } = process;
@@ -56,6 +59,8 @@ class SqliteDatabase implements SqlDatabase {
   readonly #path: string;
   readonly #statements = new Map<string, Statement>();
   #connection: Promise<Connection> | undefined;
+  #writes = 0;
+  #journal: 'as found' | 'to be kept' | 'kept' = 'as found';
 
   constructor(path: string) {
     this.#path = path;
@@ -82,10 +87,16 @@ class SqliteDatabase implements SqlDatabase {
 
   execute(statements: readonly SqlStatement[]): Promise<boolean> {
     return this.#whenUnlocked((connection) => {
+      if (this.#journal === 'to be kept') {
+        connection.exec('PRAGMA journal_mode = PERSIST');
+        this.#journal = 'kept';
+      }
       // Below EXTRA, a power cut just after a commit can bring its journal back, and so undo it.
       connection.exec('PRAGMA synchronous = EXTRA; BEGIN EXCLUSIVE');
       let isCommitting = false;
       try {
+        if (++this.#writes === WRITES_OF_A_BUSY_WRITER && this.#journalMode(connection) === 'delete')
+          this.#journal = 'to be kept';
         const run = ({ sql, parameters = [], mustChange }: SqlStatement) =>
           this.#prepared(connection, sql).run(...parameters).changes > 0 || !mustChange;
         isCommitting = statements.every(run);
@@ -103,10 +114,22 @@ class SqliteDatabase implements SqlDatabase {
   }
 
   async close(): Promise<void> {
-    const connection = this.#connection;
-    this.#connection = undefined;
+    const [opening, journal] = [this.#connection, this.#journal];
+    [this.#connection, this.#writes, this.#journal] = [undefined, 0, 'as found'];
     this.#statements.clear();
-    (await connection?.catch(() => undefined))?.close();
+    const connection = await opening?.catch(() => undefined);
+    try {
+      if (connection && journal === 'kept' && this.#journalMode(connection) === 'persist')
+        connection.exec('PRAGMA journal_mode = DELETE');
+    } catch {
+      // A journal that stays is empty, and the next writer takes it over.
+    }
+    connection?.close();
+  }
+
+  /** Another program may have put the database into WAL mode, which is the file's and not the connection's to change. */
+  #journalMode(connection: Connection): unknown {
+    return (connection.prepare('PRAGMA journal_mode').all()[0] as { journal_mode: unknown }).journal_mode;
   }
 
   #prepared(connection: Connection, sql: string): Statement {

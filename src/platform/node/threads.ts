@@ -3,17 +3,17 @@
 import type { MessagePort, Worker } from 'node:worker_threads';
 import { pacer, Queue } from '../../support/concurrency.js';
 import * as errors from '../../support/errors.js';
-import type { ThreadTask } from '../shared/thread-task.js';
+import type { ThreadTask, Workload } from '../shared/thread-task.js';
 import { transferable } from '../shared/transferable.js';
 import type { Reply } from './serve-tasks.js';
 import { clockMs } from './time.js';
 
 const { availableParallelism } = process.getBuiltinModule('node:os');
 
-/** In values. A task this large starts the pool, as does this much work in smaller ones; tiny ones never leave. */
-const [LARGE_TASK, MUCH_WORK, TINY_TASK] = [100_000, 2_000_000, 8000];
-/** A long value counts as several. */
-const BYTES_PER_VALUE = 32;
+/** In values. A column this large starts the pool, as does this much work in smaller ones. */
+const [LARGE_PART, MUCH_WORK] = [100_000, 2_000_000];
+/** A task below both of these never leaves. */
+const TINY: Workload = { work: 50_000, largestPart: 8000 };
 /** A second task is sent ahead, so that a worker never waits for the calling thread. */
 const TASKS_PER_WORKER = 2;
 const IDLE_MS = 30_000;
@@ -53,30 +53,27 @@ function workerLimit(): number {
   return limit;
 }
 
-function workOf(values: number, bytes: number): number {
-  return Math.max(values, bytes / BYTES_PER_VALUE);
+function isTiny({ work, largestPart }: Workload): boolean {
+  return work < TINY.work && largestPart < TINY.largestPart;
 }
 
-/** Whether a task of this size would be given to a worker now. It runs here after all if none can start. */
-export function goesToWorker(values: number, bytes: number): boolean {
-  const work = workOf(values, bytes);
-  const repays = work >= LARGE_TASK || (work >= TINY_TASK && (members.size > 0 || inlineValues > MUCH_WORK));
-  return repays && workerLimit() > 0;
+/** Whether such a task would be given to a worker now. It runs here after all if none can start. */
+export function goesToWorker(workload: Workload): boolean {
+  const isWarm = members.size > 0 || inlineValues > MUCH_WORK;
+  return (workload.largestPart >= LARGE_PART || (isWarm && !isTiny(workload))) && workerLimit() > 0;
 }
 
 export function runOnAnyThread<Result>(task: ThreadTask<Result>): Promise<Result> {
-  const { values, bytes } = task;
   return new Promise((resolve, reject) => {
     const job: Job = { ...task, resolve, reject };
-    const work = workOf(values, bytes);
-    if (goesToWorker(values, bytes)) {
+    if (goesToWorker(task)) {
       // A much larger task goes ahead of the last few, or it would end alone while the other workers are idle.
       let place = waiting.length;
-      while (place > Math.max(0, waiting.length - 16) && waiting[place - 1].bytes * 2 < bytes) place--;
+      while (place > Math.max(0, waiting.length - 16) && waiting[place - 1].work * 1.5 < task.work) place--;
       waiting.splice(place, 0, job);
       queueMicrotask(dispatch);
     } else {
-      if (work >= TINY_TASK) inlineValues += work;
+      if (!isTiny(task)) inlineValues += task.work;
       runInline(job);
     }
   });

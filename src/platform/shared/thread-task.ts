@@ -7,14 +7,17 @@ export interface TaskOutcome<Result> {
 
 export type TaskRunner<Result = unknown> = (input: never) => Promise<TaskOutcome<Result>>;
 
+/** How much work a task is, and the largest of its columns, in values. */
+export interface Workload {
+  readonly work: number;
+  readonly largestPart: number;
+}
+
 /** Work that may run on another thread. */
-export interface ThreadTask<Result = unknown> {
+export interface ThreadTask<Result = unknown> extends Workload {
   /** What a worker knows `run` as. */
   readonly name: string;
   readonly run: TaskRunner<Result>;
-  /** How much work it is. */
-  readonly values: number;
-  readonly bytes: number;
   /** Whether nothing is gained by having its result before those of the other tasks. */
   readonly isPatient?: boolean;
   /** Called just before the task runs. For a worker it makes an input that owns its buffers, which are given away. */

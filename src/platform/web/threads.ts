@@ -1,11 +1,11 @@
 // All work stays on the calling thread. A Worker's request may not wait for another's timer, so tasks share no queue.
-import type { ThreadTask } from '../shared/thread-task.js';
+import type { ThreadTask, Workload } from '../shared/thread-task.js';
 import { afterPendingEvents, clockMs } from './time.js';
 
 const LONGEST_TURN_MS = 10;
 let turnStart = 0;
 
-export function goesToWorker(_values: number, _bytes: number): boolean {
+export function goesToWorker(_workload: Workload): boolean {
   return false;
 }
 

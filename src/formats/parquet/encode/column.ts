@@ -8,7 +8,7 @@ import type { Datum } from '../../../spec/datum.js';
 import { isFloatingPoint, isOrdered, type NestedField } from '../../../spec/types.js';
 import { ByteWriter } from '../../../support/byte-writer.js';
 import { copyOf, crc32 } from '../../../support/bytes.js';
-import { type CodecName, type Compressor, loadCompressor } from '../../codecs.js';
+import type { CodecName, Compressor } from '../../codecs.js';
 import { buildBloomFilter } from '../bloom-filter.js';
 import { bitWidthOf } from '../decode/bit-packing.js';
 import type { LeafField } from '../file-schema.js';
@@ -42,11 +42,10 @@ export interface EncodeOptions {
   readonly bloomFilters: ReadonlyMap<number, number>;
 }
 
-export interface EncodeTask {
+export interface ColumnValues {
   readonly field: NestedField;
   readonly leaves: readonly LeafField[];
   readonly vector: Vector;
-  readonly options: EncodeOptions;
 }
 
 export interface EncodedChunk {
@@ -60,8 +59,11 @@ export interface EncodedChunk {
   readonly summary: ColumnSummary;
 }
 
-export async function encodeColumn({ field, leaves, vector, options }: EncodeTask): Promise<EncodedChunk[]> {
-  const codec = await loadCompressor(options.codec);
+export function encodeColumn(
+  { field, leaves, vector }: ColumnValues,
+  codec: Compressor,
+  options: EncodeOptions,
+): EncodedChunk[] {
   return shred(vector, field).map((leaf, index) => encodeChunk(leaf, leaves[index], codec, options));
 }
 

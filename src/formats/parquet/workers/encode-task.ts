@@ -1,11 +1,20 @@
 import { buffersOf } from '../../../columns/vector/vector.js';
-import { type EncodedChunk, type EncodeTask, encodeColumn } from '../encode/column.js';
+import { loadCompressor } from '../../codecs.js';
+import { type ColumnValues, type EncodedChunk, type EncodeOptions, encodeColumn } from '../encode/column.js';
 import type { Task } from './run-task.js';
 
-export const ENCODE: Task<EncodeTask, EncodedChunk[]> = {
+export interface EncodeTask {
+  readonly columns: readonly ColumnValues[];
+  readonly options: EncodeOptions;
+}
+
+/** Gives the chunks of each column. */
+export const ENCODE: Task<EncodeTask, EncodedChunk[][]> = {
   name: 'encode',
-  async run(task) {
-    const result = await encodeColumn(task);
-    return { result, moved: result.map((chunk) => chunk.bytes), spent: buffersOf(task.vector) };
+  async run({ columns, options }) {
+    const codec = await loadCompressor(options.codec);
+    const result = columns.map((column) => encodeColumn(column, codec, options));
+    const spent = columns.flatMap(({ vector }) => buffersOf(vector));
+    return { result, moved: result.flat().map((chunk) => chunk.bytes), spent };
   },
 };

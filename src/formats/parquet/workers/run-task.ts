@@ -1,5 +1,5 @@
 import { runOnAnyThread } from '#platform/threads';
-import type { TaskOutcome, ThreadTask } from '../../../platform/shared/thread-task.js';
+import type { TaskOutcome, Workload } from '../../../platform/shared/thread-task.js';
 
 /** Something that a worker can do, and the name by which it knows it. */
 export interface Task<Input, Result> {
@@ -10,8 +10,9 @@ export interface Task<Input, Result> {
 /** `prepare` is called just before the task runs. Buffers that it lists as `moved` are given away. */
 export function runTask<Input, Result>(
   { name, run }: Task<Input, Result>,
-  { values, bytes, isPatient }: Pick<ThreadTask, 'values' | 'bytes' | 'isPatient'>,
+  { work, largestPart }: Workload,
   prepare: (forWorker: boolean) => { input: Input; moved: readonly ArrayBufferView[] },
+  isPatient?: boolean,
 ): Promise<Result> {
-  return runOnAnyThread<Result>({ name, run, values, bytes, isPatient, prepare });
+  return runOnAnyThread<Result>({ name, run, work, largestPart, isPatient, prepare });
 }
