@@ -33,7 +33,7 @@ test.each(
     [703, 9999],
     [1380, 1420],
   ]) {
-    const batch = await parquet.read({ rowGroup: 0, start, end }, parquet.fields, { keeps: 'dictionaries' });
+    const batch = await parquet.read({ rowGroup: 0, start, end }, parquet.fields, { keepsDictionaries: true });
     expect(batch.columns[0].dictionary.indices.length).toBe(end - start);
     expect([...toRowPieces(batch, parquet.fields)].flat()).toEqual(rows.slice(start, end));
   }
@@ -56,7 +56,7 @@ test('a column that is promoted, filtered or limited leaves its dictionary behin
 
 test('rows never share a value that can be changed', async () => {
   const { parquet } = await stored(t.string(), ['a'], 100);
-  const batch = await parquet.read({ rowGroup: 0, start: 0, end: 100 }, parquet.fields, { keeps: 'dictionaries' });
+  const batch = await parquet.read({ rowGroup: 0, start: 0, end: 100 }, parquet.fields, { keepsDictionaries: true });
   const [[first, second]] = toRowPieces(batch, [{ ...parquet.fields[0], type: { kind: 'binary' } }]);
   first.c[0] = 0;
   expect([...second.c]).toEqual([97]);

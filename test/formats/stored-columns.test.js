@@ -1,8 +1,7 @@
 import { t } from 'icecore';
 import { expect, test } from 'vitest';
-import { fieldsOfSchema } from '../../src/formats/parquet/file-schema.js';
 import { ParquetFile } from '../../src/formats/parquet/reader.js';
-import { storedChunksOf } from '../../src/formats/parquet/stored-columns.js';
+import { copyColumns } from '../../src/formats/parquet/stored-columns.js';
 import { DEFAULT_ENCODE_OPTIONS, ParquetEncoder } from '../../src/formats/parquet/writer.js';
 import { LocalFileIO } from '../../src/platform/node/local-file-io.js';
 import { NESTED, TYPES } from '../interop/support/table-kinds.js';
@@ -20,11 +19,11 @@ async function bothWays(type, values) {
   const { table } = await newTable({ c: type }, { formatVersion: 3, properties: PROPERTIES });
   await table.append(random.array(300, (row) => ({ c: values[row] ?? random.pick(values) })));
   const parquet = await parquetOf((await table.scan().planFiles())[0]);
-  const read = (keeps) => parquet.read({ rowGroup: 0, start: 0, end: 200 }, parquet.fields, { keeps });
+  const batch = await parquet.read({ rowGroup: 0, start: 0, end: 200 }, parquet.fields);
   const encoder = new ParquetEncoder(table.schema().fields, OPTIONS);
   return {
-    copied: storedChunksOf((await read('stored')).columns[0], fieldsOfSchema(encoder.elements)[0], OPTIONS),
-    encoded: (await encoder.encode([await read()])).chunks,
+    copied: (await copyColumns(parquet, 0, encoder))[0],
+    encoded: (await encoder.encode([batch])).chunks,
   };
 }
 

@@ -1,6 +1,6 @@
 // Dropping a few rows from columns that nothing else holds: the runs between them move down, and nothing is allocated.
 
-import { filterBatch, take, takeValidity } from '../vector/select.js';
+import { filterBatch, sliceBatch, take, takeValidity } from '../vector/select.js';
 import type { Batch, BytesVector, FixedVector, Vector } from '../vector/vector.js';
 
 /** The rows that stay. */
@@ -44,15 +44,37 @@ export function runsWithout(dropped: Float64Array, first: number, rows: number):
   return { bounds, length: rows - dropped.length };
 }
 
+/** At most one row in this many, and rows are picked one by one. */
+const FEW = 16;
+
+export function areFew({ length }: Runs, rows: number): boolean {
+  return length * FEW <= rows;
+}
+
+/** The rows of a mask, if they are few. */
+export function fewRuns(mask: Uint8Array): Runs | undefined {
+  const bounds: number[] = [];
+  for (let row = mask.indexOf(1); row >= 0; row = mask.indexOf(1, row + 1))
+    if (bounds.push(row, row + 1) * FEW > 2 * mask.length) return undefined;
+  return { bounds: Int32Array.from(bounds), length: bounds.length / 2 };
+}
+
+/** Rows `start` to `end`, or their `runs`. It may overwrite the batch. */
+export function rowsOf(batch: Batch, start: number, end: number, runs: Runs | undefined): Batch {
+  const all = sliceBatch(batch, start, end);
+  return runs ? { length: runs.length, columns: all.columns.map((vector) => compactVector(vector, runs)) } : all;
+}
+
 /** It may overwrite the vector. */
 export function compactVector(vector: Vector, runs: Runs): Vector {
   const { length, bounds } = runs;
-  if (vector.kind === 'list' || vector.kind === 'struct') return take(vector, indicesIn(runs));
+  if (vector.kind === 'list' || vector.kind === 'struct' || areFew(runs, vector.length))
+    return take(vector, indicesIn(runs));
   const validity = compactValidity(vector, runs);
   return { ...(vector.kind === 'fixed' ? compactFixed(vector, runs) : compactBytes(vector, bounds)), length, validity };
 }
 
-function indicesIn({ bounds, length }: Runs): Int32Array {
+export function indicesIn({ bounds, length }: Runs): Int32Array {
   const indices = new Int32Array(length);
   for (let run = 0, at = 0; run < bounds.length; run += 2)
     for (let row = bounds[run]; row < bounds[run + 1]; row++) indices[at++] = row;

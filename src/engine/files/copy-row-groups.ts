@@ -1,4 +1,4 @@
-import { readStoredRowGroup } from '../../formats/parquet/stored-row-group.js';
+import { copyColumns } from '../../formats/parquet/stored-columns.js';
 import { currentSchema, defaultSpec } from '../../spec/table-metadata.js';
 import { inFile } from '../../support/errors.js';
 import type { DataFile, TableState } from '../metadata/model.js';
@@ -22,9 +22,9 @@ export async function copyRowGroups(table: TableState, files: readonly DataFile[
   async function copy(file: DataFile): Promise<boolean> {
     const parquet = await openParquetFile(table, file);
     for (let rowGroup = 0; rowGroup < parquet.firstRows.length; rowGroup++) {
-      const group = await readStoredRowGroup(parquet, rowGroup, sink.encoder);
-      if (!group) return false;
-      if (await sink.addEncoded(lane, group)) parquet.source.release(group.chunks.map(({ bytes }) => bytes));
+      const columns = await copyColumns(parquet, rowGroup, sink.encoder);
+      if (!columns.every((chunks) => chunks !== undefined)) return false;
+      await sink.addEncoded(lane, { rows: parquet.rangeOf(rowGroup).end, chunks: columns.flat() });
     }
     return parquet.rowCount === file.recordCount;
   }

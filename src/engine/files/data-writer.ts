@@ -5,7 +5,6 @@ import { scatter } from '../../columns/compute/scatter.js';
 import { disposable, dispose, joined, owned } from '../../columns/vector/disposable.js';
 import { sliceBatch, splitBatch } from '../../columns/vector/select.js';
 import { type Batch, type BytesVector, byteSize, bytesVector } from '../../columns/vector/vector.js';
-import { hasStoredColumns } from '../../formats/parquet/stored-columns.js';
 import { Schema } from '../../spec/schema.js';
 import { currentSchema, defaultSortOrder, defaultSpec } from '../../spec/table-metadata.js';
 import { integerProperty } from '../../spec/table-properties.js';
@@ -14,6 +13,7 @@ import { viewOf } from '../../support/bytes.js';
 import { pacer } from '../../support/concurrency.js';
 import { throwIfAborted } from '../../support/errors.js';
 import type { DataFile, TableState } from '../metadata/model.js';
+import type { CopiedBatch, Copies } from './copied-rows.js';
 import type { ExternalSorter } from './external-sort.js';
 import { FileSink, type Lane, type WriteProgress } from './file-sink.js';
 import { Partitioner, sortKeysOf } from './partitioner.js';
@@ -33,8 +33,6 @@ export interface DataWriterOptions {
 const OPEN_PARTITIONS = 100;
 /** Small batches are joined before they are split up by partition. */
 const SPLIT_AT = { rows: 2 ** 17, bytes: MEMORY.partitionBatch };
-/** A rewritten row group under this share of the limit is joined with others. */
-const SMALLEST_KEPT_SHARE = 0.25;
 
 interface BufferedLane extends Lane {
   batches: Batch[];
@@ -99,12 +97,13 @@ class DataWriter {
     this.#signal = signal;
   }
 
-  async write(batch: Batch): Promise<void> {
+  async write(batch: CopiedBatch): Promise<void> {
     throwIfAborted(this.#signal);
     if (batch.length === 0) return;
+    if (batch.copies) return this.#copy(batch, batch.copies);
     if (!this.#isSplit) return this.#buffer(0, owned(batch));
     // Dealing rows out copies them, so a borrowed batch that is large enough needs no copy before.
-    if (this.#staysRowGroup(batch) || (batch.isBorrowed && batch.length >= SPLIT_AT.rows / 4)) {
+    if (batch.isBorrowed && batch.length >= SPLIT_AT.rows / 4) {
       await this.#split();
       if (await this.#deal(batch)) dispose([batch]);
       return;
@@ -142,12 +141,15 @@ class DataWriter {
     await this.#sink.abort();
   }
 
-  /** Stored columns can be copied only into a row group of their own. */
-  #staysRowGroup(batch: Batch): boolean {
-    if (this.#sortKeys || !hasStoredColumns(batch)) return false;
-    const [rowShare, byteShare] = [batch.length / this.#limits.rows, byteSize(batch) / this.#limits.bytes];
-    // Row groups are cut by the average size of a row, so they may be a little over the limit.
-    return rowShare <= 1 && byteShare <= 1.1 && Math.max(rowShare, byteShare) >= SMALLEST_KEPT_SHARE;
+  async #copy(batch: Batch, { chunks, decoded }: Copies): Promise<void> {
+    await this.#split();
+    const ids = this.#isSplit ? await this.#partitioner.assignFor(this.#table, batch) : Int32Array.of(0);
+    if (this.#sortKeys || ids[0] >= OPEN_PARTITIONS || ids.some((id) => id !== ids[0]))
+      return this.write(await decoded());
+    const lane = this.#laneOf(ids[0]);
+    // The rows that wait go first, however few: joined with later ones, they would have wide bounds.
+    await this.#flush(lane);
+    return this.#sink.addRowGroup(lane, [batch], [batch], chunks);
   }
 
   async #split(): Promise<void> {
@@ -186,9 +188,10 @@ class DataWriter {
     await this.#sorter.add(batch, keys);
   }
 
-  async #buffer(id: number, batch: Batch): Promise<void> {
+  #laneOf(id: number): BufferedLane {
+    const partition = this.#partitioner.partitions[id];
     const lane = this.#lanes.get(id) ?? {
-      partition: this.#partitioner.partitions[id],
+      partition,
       tail: Promise.resolve(),
       batches: [],
       spent: [],
@@ -196,11 +199,11 @@ class DataWriter {
       bytes: 0,
     };
     this.#lanes.set(id, lane);
-    if (this.#staysRowGroup(batch)) {
-      // The rows that wait go first, however few: joined with later ones, they would have wide bounds.
-      await this.#flush(lane);
-      return this.#sink.addRowGroup(lane, [batch], [batch]);
-    }
+    return lane;
+  }
+
+  async #buffer(id: number, batch: Batch): Promise<void> {
+    const lane = this.#laneOf(id);
     const bytesPerRow = Math.max(byteSize(batch) / batch.length, 0.1);
     for (let start = 0; start < batch.length; ) {
       const room = Math.min(this.#limits.rows - lane.rows, Math.ceil((this.#limits.bytes - lane.bytes) / bytesPerRow));

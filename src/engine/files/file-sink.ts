@@ -1,5 +1,6 @@
 // Row groups to data files: encoded in parallel, written in order, and rolled over at the target size.
 import { MEMORY } from '#platform';
+import { release } from '#platform/release';
 import { dispose } from '../../columns/vector/disposable.js';
 import { type Batch, byteSize } from '../../columns/vector/vector.js';
 import { type EncodedRowGroup, ParquetEncoder, ParquetWriter } from '../../formats/parquet/writer.js';
@@ -9,6 +10,7 @@ import type { MetricsMode } from '../../spec/table-properties.js';
 import type { OutputFile } from '../../storage/file-io.js';
 import { handledLater } from '../../support/concurrency.js';
 import type { DataFile, TableState } from '../metadata/model.js';
+import type { Copies } from './copied-rows.js';
 import { fileNamer } from './file-locations.js';
 import { metricsOf } from './metrics.js';
 import { encodeOptionsOf, metricsModes } from './settings.js';
@@ -62,9 +64,15 @@ export class FileSink {
    * Starts a row group on its way. It resolves once there is room for more, not once it is written. No later row group
    * needs the `spent` batches.
    */
-  addRowGroup(lane: Lane, batches: readonly Batch[], spent: readonly Batch[]): Promise<void> {
-    const encoding = handledLater(this.encoder.encode(batches));
-    const bytes = batches.reduce((sum, batch) => sum + byteSize(batch), 0);
+  addRowGroup(
+    lane: Lane,
+    batches: readonly Batch[],
+    spent: readonly Batch[],
+    copies?: Copies['chunks'],
+  ): Promise<void> {
+    const encoding = handledLater(this.encoder.encode(batches, copies));
+    const copied = [...(copies?.values() ?? [])].flat().reduce((sum, chunk) => sum + chunk.bytes.length, 0);
+    const bytes = batches.reduce((sum, batch) => sum + byteSize(batch), copied);
     return this.#enqueue(lane, bytes, async () => {
       const group = await encoding;
       dispose(spent);
@@ -72,11 +80,10 @@ export class FileSink {
     });
   }
 
-  /** Resolves once it is written, to whether its bytes may be freed. */
-  async addEncoded(lane: Lane, group: EncodedRowGroup): Promise<boolean> {
+  /** Resolves once it is written. */
+  async addEncoded(lane: Lane, group: EncodedRowGroup): Promise<void> {
     await this.#enqueue(lane, 0, () => this.#append(lane, group));
     await this.drain();
-    return lane.open?.output.keepsNoParts === true && lane.open.writer.isFlushed;
   }
 
   endLane(lane: Lane): Promise<void> {
@@ -113,8 +120,9 @@ export class FileSink {
       lane.open = { location, output, writer: new ParquetWriter(this.encoder, output) };
       this.#openLanes.add(lane);
     }
-    const { writer } = lane.open;
+    const { writer, output } = lane.open;
     await writer.append(group);
+    if (output.keepsNoParts && writer.isFlushed) release(group.chunks.map(({ bytes }) => bytes));
     this.#report({ rows: group.rows, bytes: writer.size - before, files: 0 });
     if (writer.size >= this.#options.targetFileSize) await this.#closeFile(lane);
   }

@@ -1,8 +1,8 @@
 // The columns that a file's rows have without storing them.
 
-import type { Runs } from '../../columns/compute/compact.js';
+import { indicesIn, type Runs } from '../../columns/compute/compact.js';
 import { evolveBatch } from '../../columns/convert/evolve.js';
-import { constantVector, countingVector } from '../../columns/vector/datums.js';
+import { constantVector, countingVector, longVector } from '../../columns/vector/datums.js';
 import { nullVector } from '../../columns/vector/layout.js';
 import {
   type Batch,
@@ -29,7 +29,7 @@ import { UnsupportedFeatureError } from '../../support/errors.js';
 import type { ManifestEntry } from '../metadata/model.js';
 import type { Piece } from './open-file.js';
 
-/** Rows `start` to `end` of a piece, as `wanted` describes them. `runs` rule out every metadata column. */
+/** Rows `start` to `end` of a piece, as `wanted` describes them, or only their `runs`. */
 export async function readColumns(
   metadata: TableMetadata,
   entry: ManifestEntry,
@@ -40,18 +40,22 @@ export async function readColumns(
   runs?: Runs,
 ): Promise<Batch> {
   const { batch, fields } = await piece.read(wanted, start, end, runs);
-  const position = piece.position + start;
+  const positions = (): FixedVector => {
+    const first = piece.position + start;
+    const rows = runs && indicesIn(runs);
+    return rows ? longVector(rows.length, (i) => first + rows[i]) : countingVector(batch.length, first);
+  };
   const { length, columns } = evolveBatch(batch, fields, wanted, (field, rows) =>
-    unstoredColumn(metadata, entry, field, position, rows),
+    unstoredColumn(metadata, entry, field, positions, rows),
   );
-  return { length, columns: columns.map((column, index) => withLineage(column, wanted[index], entry, position)) };
+  return { length, columns: columns.map((column, index) => withLineage(column, wanted[index], entry, positions)) };
 }
 
 function unstoredColumn(
   metadata: TableMetadata,
   { file }: ManifestEntry,
   field: NestedField,
-  position: number,
+  positions: () => FixedVector,
   length: number,
 ): Vector | undefined {
   const spec = specById(metadata, file.specId);
@@ -62,7 +66,7 @@ function unstoredColumn(
     case FILE.id:
       return constant(field, file.filePath);
     case POS.id:
-      return countingVector(length, position);
+      return positions();
     case SPEC_ID.id:
       return constant(field, file.specId);
     case DELETED.id:
@@ -87,7 +91,7 @@ function withLineage(
   column: Vector,
   { id }: NestedField,
   { file, sequenceNumber }: ManifestEntry,
-  position: number,
+  positions: () => FixedVector,
 ): Vector {
   const isLineage = id === ROW_ID.id || id === LAST_UPDATED_SEQUENCE_NUMBER.id;
   if (!isLineage || file.firstRowId === undefined || column.validity === null) return column;
@@ -96,8 +100,8 @@ function withLineage(
       "the catalog's scan plan has no sequence numbers. Leave out _last_updated_sequence_number",
     );
   }
-  const first = file.firstRowId + BigInt(position);
-  const inherited = (i: number) => (id === ROW_ID.id ? first + BigInt(i) : BigInt(sequenceNumber));
+  const [firstRowId, rows] = [file.firstRowId, id === ROW_ID.id ? int64s(positions()) : undefined];
+  const inherited = (i: number) => (rows ? firstRowId + rows[i] : BigInt(sequenceNumber));
   return fixedVector(
     8,
     column.length,

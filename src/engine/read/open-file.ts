@@ -1,6 +1,5 @@
 // A data or delete file of any format, as pieces that can be read on their own and know their rows' positions.
-import { compactVector, type Runs } from '../../columns/compute/compact.js';
-import { sliceBatch } from '../../columns/vector/select.js';
+import { type Runs, rowsOf } from '../../columns/compute/compact.js';
 import type { Batch } from '../../columns/vector/vector.js';
 import { openAvro } from '../../formats/avro/container.js';
 import { ParquetFile, type ReadHints, type RowRange } from '../../formats/parquet/reader.js';
@@ -29,6 +28,8 @@ export interface Piece {
   /** Roughly what it takes in memory. */
   readonly weight: number;
   readonly rowGroup: number;
+  /** The file, if it is Parquet and this is all of one row group. */
+  readonly wholeRowGroupOf?: ParquetFile;
   /** For a file that can be read together with others. */
   readonly small?: SmallFile;
 }
@@ -36,6 +37,8 @@ export interface Piece {
 export interface OpenFile {
   readonly pieces: readonly Piece[];
   readonly rowGroups: number;
+  /** The pieces that it has without a filter. */
+  unpruned(): Promise<readonly Piece[]>;
 }
 
 /** `wanted` must cover all that the pieces will be asked for. */
@@ -89,6 +92,7 @@ async function openParquet(
       residual,
       weight,
       rowGroup,
+      wholeRowGroupOf: rows === source.footer.rowsIn(rowGroup) ? parquet : undefined,
       small:
         rows === parquet.rowCount
           ? ifJoinable({ layout, part: { source, indexes, range }, bytes: weight + file.fileSizeInBytes })
@@ -102,12 +106,15 @@ async function openParquet(
       },
     };
   };
-  const pieces: Piece[] = [];
-  for (let rowGroup = 0; rowGroup < parquet.firstRows.length; rowGroup++) {
-    for (const kept of await pruneRowGroup(parquet, rowGroup, leaves, filter))
-      for (const range of await parquet.split(kept, leaves)) pieces.push(pieceOf(range, kept.residual));
-  }
-  return { pieces, rowGroups: parquet.firstRows.length };
+  const piecesFor = async (test: Expression) => {
+    const pieces: Piece[] = [];
+    for (let rowGroup = 0; rowGroup < parquet.firstRows.length; rowGroup++) {
+      for (const kept of await pruneRowGroup(parquet, rowGroup, leaves, test))
+        for (const range of await parquet.split(kept, leaves)) pieces.push(pieceOf(range, kept.residual));
+    }
+    return pieces;
+  };
+  return { pieces: await piecesFor(filter), rowGroups: parquet.firstRows.length, unpruned: () => piecesFor(TRUE) };
 }
 
 const AVRO_PIECE_ROWS = 8192;
@@ -125,13 +132,11 @@ async function openAvroData({ io, metadata }: TableState, file: DataFile, residu
     const size = blocks.reduce((sum, block) => sum + block.stored.length, 0);
     const read: Piece['read'] = async (asked, start, end, runs) => {
       const projection = projectAvro(avro, asked, nameMappingFor(metadata));
-      const all = sliceBatch(projection.read(blocks), start, end);
-      const batch = runs ? { length: runs.length, columns: all.columns.map((each) => compactVector(each, runs)) } : all;
-      return { batch, fields: projection.fields };
+      return { batch: rowsOf(projection.read(blocks), start, end, runs), fields: projection.fields };
     };
     pieces.push({ position, rows, residual, weight: size * 8, rowGroup: 0, storedBytes: async () => size, read });
     position += rows;
   }
   checkRowCount(position, file);
-  return { pieces, rowGroups: 1 };
+  return { pieces, rowGroups: 1, unpruned: async () => pieces.map((piece) => ({ ...piece, residual: TRUE })) };
 }

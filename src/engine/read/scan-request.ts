@@ -126,10 +126,9 @@ export async function* scanBatches(request: ScanRequest, use?: BatchUse): AsyncG
   if (left === 0) return;
   const tasks = await request.plan();
   const isFrugal = request.filter === TRUE && left <= 10_000;
-  const keeps = ({ residual, deletes }: FileTask) =>
-    isForRows && !isFrugal && residual === TRUE && deletes.length === 0 ? 'dictionaries' : undefined;
+  const keepsDictionaries = isForRows && !isFrugal;
   const keepsAll = use === 'kept' && left === Number.POSITIVE_INFINITY;
-  const options = { schema, fields, signal, isFrugal, keeps, keepsAll, joinsFiles: !isFrugal };
+  const options = { schema, fields, signal, isFrugal, keepsDictionaries, keepsAll, joinsFiles: !isFrugal };
   for await (const { batch } of readTasks(table, tasks, options)) {
     const wanted = batch.length > left ? sliceBatch(batch, 0, left) : batch;
     yield isForRows ? disposable(wanted) : wanted;

@@ -1,6 +1,6 @@
 // Opening a small file costs less than passing its few rows through the read path, so neighbours go through as one piece.
 import { MEMORY } from '#platform';
-import { sliceBatch } from '../../columns/vector/select.js';
+import { rowsOf } from '../../columns/compute/compact.js';
 import type { FileRange } from '../../formats/parquet/plan-pages.js';
 import { readJoined } from '../../formats/parquet/read-range.js';
 import type { Piece } from './open-file.js';
@@ -40,7 +40,7 @@ function bytesOf(pieces: readonly Piece[]): number {
   return bytes;
 }
 
-/** Its rows have no positions, so it takes no `runs`. */
+/** Its rows have no positions. */
 export function joinPieces(pieces: readonly Piece[]): Piece {
   const files = pieces.map((piece) => piece.small as SmallFile);
   const parts = files.map(({ part }) => part);
@@ -48,9 +48,10 @@ export function joinPieces(pieces: readonly Piece[]): Piece {
     ...pieces[0],
     rows: pieces.reduce((sum, { rows }) => sum + rows, 0),
     weight: bytesOf(pieces),
-    async read(asked, start, end) {
+    wholeRowGroupOf: undefined,
+    async read(asked, start, end, runs) {
       const fields = files[0].layout.select(asked);
-      return { batch: sliceBatch(await readJoined(parts, fields), start, end), fields };
+      return { batch: rowsOf(await readJoined(parts, fields), start, end, runs), fields };
     },
   };
 }

@@ -4,6 +4,7 @@ import type { Runs } from '../../columns/compute/compact.js';
 import { claim } from '../../columns/vector/claims.js';
 import { isShareable } from '../../columns/vector/dictionaries.js';
 import type { Batch, Vector } from '../../columns/vector/vector.js';
+import type { Intake } from '../../platform/shared/thread-task.js';
 import type { ByteRange } from '../../storage/file-io.js';
 import { copyOf } from '../../support/bytes.js';
 import { handledLater, Queue, settleAll } from '../../support/concurrency.js';
@@ -14,18 +15,14 @@ import { type LeafField, leavesOf, type ParquetField } from './file-schema.js';
 import { type FileRange, planPages } from './plan-pages.js';
 import { decodedSize } from './row-ranges.js';
 import type { ParquetSource } from './source.js';
-import { describeChunks, rememberStored } from './stored-columns.js';
 import { DECODE, type DecodeTask } from './workers/decode-task.js';
 import { runTask } from './workers/run-task.js';
 import { type Share, type Sized, shareOut } from './workers/shares.js';
 
-/** What columns keep beside their values: stored bytes, for a writer to copy, or dictionaries, for rows to share. */
-export type Kept = 'stored' | 'dictionaries';
-
 export interface ReadHints {
-  readonly keeps?: Kept;
-  /** The rows are not looked at before all others have been read. */
-  readonly isPatient?: boolean;
+  /** For rows to share. */
+  readonly keepsDictionaries?: boolean;
+  readonly intake?: Intake;
 }
 
 /** Local tasks of this average size are each worth a read of their own. */
@@ -45,15 +42,12 @@ export async function readRange(
   hints: ReadHints,
   runs?: Runs,
 ): Promise<Batch> {
-  const { source, indexes, range } = part;
-  const keeps = runs ? undefined : hints.keeps;
-  const rows = range.end - range.start;
-  const keepsStored = keeps === 'stored' && source.isSealed && rows === source.footer.rowsIn(range.rowGroup);
+  const { source } = part;
   const plans = await planPages(part, fields.flatMap(leavesOf));
-  const shares = shareOut(planColumns(fields, [part], [plans], keeps === 'dictionaries'));
+  const shares = shareOut(planColumns(fields, [part], [plans], !runs && hints.keepsDictionaries === true));
   const isApart = source.isLocal && bytesIn(plans) >= shares.length * LARGE_READ_BYTES;
   // A worker that reads for itself spares this thread fresh buffers, and the garbage collections that they set off.
-  const direct = isApart && !keepsStored ? source.directLocation(rangesIn(plans)) : undefined;
+  const direct = isApart ? source.directLocation(rangesIn(plans)) : undefined;
   const own = shares.filter((share) => direct === undefined || !goesToWorker(share));
   const fetched = isApart ? readApart(source, own) : readTogether(source, own);
   const spent: Uint8Array[] = [];
@@ -61,23 +55,12 @@ export async function readRange(
     if (!own.includes(share)) return decode(share, () => direct as string, hints, runs);
     const stored = await fetched[own.indexOf(share)];
     spent.push(...stored.flat());
-    const copies = keepsStored ? stored.map(([chunk]) => copyOf(chunk)) : [];
     const movable = (bytes: Uint8Array) => (isApart && !source.keeps(bytes) ? bytes : copyOf(bytes));
-    const vectors = await decode(
-      share,
-      (forWorker) => (forWorker ? stored.map((parts) => parts.map(movable)) : stored),
-      hints,
-      runs,
-    );
-    for (const [index, { field, leaves }] of keepsStored ? share.columns.entries() : []) {
-      const chunks = await describeChunks(source, indexes, range.rowGroup, field, copies.splice(0, leaves.length));
-      rememberStored(vectors[index], field, chunks);
-    }
-    return vectors;
+    return decode(share, (forWorker) => (forWorker ? stored.map((parts) => parts.map(movable)) : stored), hints, runs);
   });
   const columns = (await settleAll(decoding)).flat();
   source.release(spent);
-  return { length: runs?.length ?? rows, columns };
+  return { length: runs?.length ?? rowsIn([part]), columns };
 }
 
 /** Reads whole row groups of files that have one schema, as one batch. A small file then costs little more than its pages. */
@@ -130,7 +113,7 @@ function pagesOf({ columns }: ReadShare): LeafPages[] {
 async function decode(
   share: ReadShare,
   storedFor: (forWorker: boolean) => DecodeTask['stored'],
-  { isPatient }: ReadHints = {},
+  { intake = 'together' }: ReadHints = {},
   runs?: Runs,
 ): Promise<Vector[]> {
   const { columns } = share;
@@ -144,7 +127,7 @@ async function decode(
   };
   const withDictionary = ({ vector, dictionary }: DecodedColumn) =>
     dictionary ? claim(vector, 'dictionary', dictionary) : vector;
-  return (await runTask(DECODE, share, prepare, isPatient)).map(withDictionary);
+  return (await runTask(DECODE, share, prepare, intake)).map(withDictionary);
 }
 
 function rangesIn(plans: readonly LeafPages[]): ByteRange[] {

@@ -5,11 +5,11 @@ import { mapAhead } from '../../support/concurrency.js';
 import { type LeafField, leavesOf, type ParquetField } from './file-schema.js';
 import type { ColumnChunk, FileMetadata } from './metadata.js';
 import { PageIndexes } from './page-indexes.js';
-import { bytesToRead, type Kept, type ReadHints, readRange } from './read-range.js';
+import { bytesToRead, type ReadHints, readRange } from './read-range.js';
 import { decodedSize, type RowRange, splitRange } from './row-ranges.js';
 import { ParquetSource } from './source.js';
 
-export type { Kept, ReadHints, RowRange };
+export type { ReadHints, RowRange };
 
 /** An open Parquet file. Its errors do not name it: callers add that with `inFile`. */
 export class ParquetFile {

@@ -1,79 +1,47 @@
-// A rewrite mostly writes columns that it has just read. Those of our own files are copied as they are stored.
-import { claim } from '../../columns/vector/claims.js';
-import type { Batch, Vector } from '../../columns/vector/vector.js';
+// A rewrite mostly writes columns that are stored already. Those of our own files are copied, and never decoded.
 import { typeToString } from '../../spec/types.js';
+import { copyOf } from '../../support/bytes.js';
 import { settleAll } from '../../support/concurrency.js';
+import { CorruptFileError } from '../../support/errors.js';
 import { pageFactsOf } from './decode/page-headers.js';
-import type { EncodedChunk, EncodeOptions } from './encode/column.js';
-import { type LeafField, leavesOf, type ParquetField } from './file-schema.js';
-import { CODECS, type ColumnIndex, type ColumnMetadata, chunkStart, ENCODING, type PageLocation } from './metadata.js';
-import type { PageIndexes } from './page-indexes.js';
-import type { ParquetSource } from './source.js';
+import { checkChecksum, splitPages } from './decode/pages.js';
+import type { EncodedChunk } from './encode/column.js';
+import { type LeafField, leavesOf, type ParquetField, selectFields } from './file-schema.js';
+import { CODECS, type ColumnMetadata, chunkStart, ENCODING } from './metadata.js';
+import type { ParquetFile } from './reader.js';
 import { summaryOfChunk } from './statistics.js';
+import type { ParquetEncoder } from './writer.js';
 
-/** A whole column chunk, and all that its file says of it. */
-export interface StoredChunk {
-  readonly bytes: Uint8Array;
-  readonly metadata: ColumnMetadata;
-  readonly pages: readonly PageLocation[];
-  readonly columnIndex: ColumnIndex | undefined;
-}
-
-interface StoredColumn {
-  readonly field: ParquetField;
-  readonly chunks: readonly StoredChunk[];
-}
-
-type StoredVector = Vector & {
-  /** Set only by `claim`. */
-  readonly stored?: StoredColumn;
-};
-
-/** `chunks` are the bytes of the field's leaves in a row group. */
-export function describeChunks(
-  source: ParquetSource,
-  indexes: PageIndexes,
+/** For each of the encoder's columns that `isWanted`, the chunks of a row group, if they are what it would make of them. */
+export async function copyColumns(
+  file: ParquetFile,
   rowGroup: number,
-  field: ParquetField,
-  chunks: readonly Uint8Array[],
-): Promise<StoredChunk[]> {
-  const described = leavesOf(field).map(async (leaf, index) => ({
-    bytes: chunks[index],
-    metadata: source.footer.chunk(rowGroup, leaf).metadata,
-    pages: await indexes.pageLocations(rowGroup, leaf),
-    columnIndex: await indexes.columnIndex(rowGroup, leaf),
-  }));
-  return settleAll(described);
-}
-
-/** Notes that the vector was decoded from these chunks, one for each leaf of the field. */
-export function rememberStored(vector: StoredVector, field: ParquetField, chunks: readonly StoredChunk[]): void {
-  claim(vector, 'stored', { field, chunks });
-}
-
-export function hasStoredColumns({ columns }: Batch): boolean {
-  return columns.some((vector: StoredVector) => vector.stored !== undefined);
-}
-
-/** What encoding the vector as `field` would give, if that is already at hand. */
-export function storedChunksOf(
-  { stored }: StoredVector,
-  field: ParquetField,
-  options: EncodeOptions,
-): EncodedChunk[] | undefined {
-  return stored && asEncodedChunks(stored, field, options);
-}
-
-export function asEncodedChunks(
-  found: StoredColumn,
-  field: ParquetField,
-  { codec, bloomFilters }: EncodeOptions,
-): EncodedChunk[] | undefined {
-  if (!isLaidOutAlike(found.field, field)) return undefined;
-  const leaves = leavesOf(field);
-  const fits = ({ metadata }: StoredChunk, index: number) =>
-    CODECS[metadata.codec] === codec && !bloomFilters.has(leaves[index].id) && isFullyDescribed(metadata);
-  return found.chunks.every(fits) ? found.chunks.map((chunk, index) => asEncoded(chunk, leaves[index])) : undefined;
+  { fields, columns, options }: ParquetEncoder,
+  isWanted: (column: ParquetField) => boolean = () => true,
+): Promise<(EncodedChunk[] | undefined)[]> {
+  const selected = new Map(
+    selectFields(file.source.isSealed ? file.fields : [], fields).map((field) => [field.id, field]),
+  );
+  const fits = (leaf: LeafField) => {
+    const { metadata } = file.chunk(rowGroup, leaf);
+    return CODECS[metadata.codec] === options.codec && !options.bloomFilters.has(leaf.id) && isFullyDescribed(metadata);
+  };
+  const copied = columns.map((column) => {
+    const stored = selected.get(column.id);
+    const isAlike = stored && isWanted(column) && isLaidOutAlike(stored, column) && leavesOf(stored).every(fits);
+    return isAlike ? leavesOf(stored) : undefined;
+  });
+  const leaves = copied.flatMap((each) => each ?? []);
+  const bytes = await file.source.read(
+    leaves.map((leaf) => {
+      const { metadata } = file.source.footer.placeOf(rowGroup, leaf);
+      return { offset: chunkStart(metadata), length: metadata.totalCompressedSize };
+    }),
+  );
+  // The writer frees them.
+  const own = (part: Uint8Array) => (file.source.keeps(part) ? copyOf(part) : part);
+  const chunks = await settleAll(leaves.map((leaf, index) => asEncoded(file, rowGroup, leaf, own(bytes[index]))));
+  return copied.map((each) => each && chunks.splice(0, each.length));
 }
 
 /** Names may differ: they are only in the footer. */
@@ -97,14 +65,25 @@ function isFullyDescribed(metadata: ColumnMetadata): boolean {
   return !nanCount && isMinValueExact && isMaxValueExact && pageFactsOf(metadata).dataEncodings === 1 << encoding;
 }
 
-function asEncoded({ bytes, metadata, pages, columnIndex }: StoredChunk, leaf: LeafField): EncodedChunk {
+async function asEncoded(
+  file: ParquetFile,
+  rowGroup: number,
+  leaf: LeafField,
+  bytes: Uint8Array,
+): Promise<EncodedChunk> {
+  const { metadata } = file.chunk(rowGroup, leaf);
+  // Damage must not pass into a new file unseen.
+  const pages = splitPages(bytes);
+  for (const page of pages) checkChecksum(page);
+  if (pages.reduce((sum, { entries }) => sum + entries, 0) !== metadata.numValues)
+    throw new CorruptFileError('a page header contradicts the footer');
   const start = chunkStart(metadata);
   return {
     bytes,
     uncompressedSize: metadata.totalUncompressedSize,
     hasDictionary: metadata.dictionaryPageOffset !== undefined,
-    pages: pages.map((page) => ({ ...page, offset: page.offset - start })),
-    columnIndex,
+    pages: (await file.indexes.pageLocations(rowGroup, leaf)).map((page) => ({ ...page, offset: page.offset - start })),
+    columnIndex: await file.indexes.columnIndex(rowGroup, leaf),
     bloomFilter: undefined,
     summary: summaryOfChunk(leaf, leaf.type, metadata, true),
   };

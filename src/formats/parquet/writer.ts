@@ -24,7 +24,6 @@ import {
 } from './metadata.js';
 import { checksumOf, sealOf } from './seal.js';
 import { statisticsOf } from './statistics.js';
-import { storedChunksOf } from './stored-columns.js';
 import { type ColumnSummary, mergeSummaries, NO_VALUES } from './summary.js';
 import { type ThriftStruct, writeStruct } from './thrift.js';
 import { ENCODE } from './workers/encode-task.js';
@@ -70,14 +69,17 @@ export class ParquetEncoder {
     this.leaves = this.columns.map(leavesOf);
   }
 
-  /** The batches, which hold at least one row, become one row group. */
-  async encode(batches: readonly Batch[]): Promise<EncodedRowGroup> {
+  /** The batches, which hold at least one row, become one row group. `copies` stand in for the columns of those ids. */
+  async encode(
+    batches: readonly Batch[],
+    copies?: ReadonlyMap<number, readonly EncodedChunk[]>,
+  ): Promise<EncodedRowGroup> {
     const rows = batches.reduce((sum, batch) => sum + batch.length, 0);
     const { options } = this;
     const columns = storedFields(this.fields).map((field, index) => {
       const position = this.fields.indexOf(field);
       const parts = batches.map((batch) => batch.columns[position]);
-      const chunks = parts.length === 1 ? storedChunksOf(parts[0], this.columns[index], options) : undefined;
+      const chunks = copies?.get(field.id);
       return {
         field,
         leaves: this.leaves[index],

@@ -8,6 +8,8 @@ interface Request {
   readonly id: number;
   readonly name: string;
   readonly input: unknown;
+  /** The result is to wait on a port until the caller takes it in. */
+  readonly isDeferred: boolean;
 }
 
 /** With neither a result nor an error, the result is on the worker's own port. */
@@ -18,12 +20,12 @@ function reply(message: Reply, moved: readonly ArrayBufferView[] = []): void {
   parentPort?.postMessage(message, transferable(moved));
 }
 
-/** The worker's side of threads.ts. Results of the `deferred` task wait on a port until the caller takes them in. */
-export function serveTasks(runners: Readonly<Record<string, TaskRunner>>, deferred: string): void {
-  parentPort?.on('message', async ({ id, name, input }: Request) => {
+/** The worker's side of threads.ts. */
+export function serveTasks(runners: Readonly<Record<string, TaskRunner>>): void {
+  parentPort?.on('message', async ({ id, name, input, isDeferred }: Request) => {
     try {
       const { result, moved, spent } = await runners[name](input as never);
-      if (name === deferred) {
+      if (isDeferred) {
         (workerData as MessagePort).postMessage(result, transferable(moved));
         reply({ id });
       } else reply({ id, result }, moved);

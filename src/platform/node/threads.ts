@@ -103,12 +103,8 @@ function dispatch(): void {
   if (members.size > 0) idleTimer = idleTimer?.refresh() ?? setTimeout(retire, IDLE_MS).unref();
 }
 
-/**
- * Decoded columns set off the garbage collector as they arrive, which slows the workers. So they are taken in together:
- * once a core is free or, if they are all patient, once the work is done.
- */
 function isTimeForResults(): boolean {
-  const isPatient = [...members].every(({ finished }) => finished.every((job) => job.isPatient));
+  const isPatient = [...members].every(({ finished }) => finished.every((job) => job.intake === 'last'));
   return busyCount() < (isPatient ? 1 : members.size);
 }
 
@@ -132,7 +128,10 @@ function send({ worker, jobs }: Member): void {
   const job = waiting.shift() as Job;
   try {
     const { input, moved } = job.prepare(true);
-    worker.postMessage({ id: nextId, name: job.name, input }, transferable(moved));
+    worker.postMessage(
+      { id: nextId, name: job.name, input, isDeferred: (job.intake ?? 'at once') !== 'at once' },
+      transferable(moved),
+    );
     jobs.set(nextId++, job);
   } catch (error) {
     job.reject(error);

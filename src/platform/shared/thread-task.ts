@@ -13,13 +13,18 @@ export interface Workload {
   readonly largestPart: number;
 }
 
+/**
+ * When a worker's result comes to the calling thread. Large ones that stay set off the garbage collector as they arrive,
+ * which slows the workers, so they come together: once a core is free, or last of all.
+ */
+export type Intake = 'at once' | 'together' | 'last';
+
 /** Work that may run on another thread. */
 export interface ThreadTask<Result = unknown> extends Workload {
   /** What a worker knows `run` as. */
   readonly name: string;
   readonly run: TaskRunner<Result>;
-  /** Whether nothing is gained by having its result before those of the other tasks. */
-  readonly isPatient?: boolean;
+  readonly intake?: Intake;
   /** Called just before the task runs. For a worker it makes an input that owns its buffers, which are given away. */
   readonly prepare: (forWorker: boolean) => { input: unknown; moved: readonly ArrayBufferView[] };
 }

@@ -5,7 +5,7 @@ import { concat, indicesOf, take, takeBatch } from '../../../columns/vector/sele
 import type { Batch, Vector } from '../../../columns/vector/vector.js';
 import type { UntypedRow } from '../../../spec/schema.js';
 import type { IcebergType, NestedField } from '../../../spec/types.js';
-import { compareRanges } from '../../../support/bytes.js';
+import { compareRanges, copyRange, viewOf } from '../../../support/bytes.js';
 import { ValidationError } from '../../../support/errors.js';
 import { describeValue, isPlainObject } from '../../../support/options.js';
 import type { Verdict } from './row-change.js';
@@ -31,6 +31,13 @@ export function updatesOf(
   };
 }
 
+/** A merge lists the rows of one clause after those of another. */
+export function inRowOrder({ indices, rows }: NonNullable<Verdict['updated']>): NonNullable<Verdict['updated']> {
+  if (indices.every((row, i) => i === 0 || row > indices[i - 1])) return { indices, rows };
+  const order = indices.map((_, i) => i).sort((a, b) => indices[a] - indices[b]);
+  return { indices: order.map((i) => indices[i]), rows: takeBatch(rows, order) };
+}
+
 /** The batch itself if these are all its rows, so that columns which a change passes on can be told at once. */
 export function rowsAt(batch: Batch, indices: Int32Array): Batch {
   return indices.length === batch.length && indices.every((row, i) => row === i) ? batch : takeBatch(batch, indices);
@@ -44,27 +51,24 @@ function markDifferences(before: Vector, after: Vector, type: IcebergType, diffe
   }
 }
 
-/**
- * The batch with `after` in place of its rows at `indices`, which are `before`. A column in which nothing changes stays
- * the same vector.
- */
-export function withRowsReplaced(
-  batch: Batch,
-  indices: Int32Array,
-  [before, after]: readonly [Batch, Batch],
-  fields: readonly NestedField[],
-): Batch {
-  const order = new Int32Array(batch.length);
+export function differs(before: Vector, after: Vector, type: IcebergType): boolean {
+  if (before === after) return false;
+  const marks = new Uint8Array(before.length);
+  markDifferences(before, after, type, marks);
+  return marks.includes(1);
+}
+
+/** The vector with `values` in place of those at `indices`. It may be overwritten. */
+export function withValuesReplaced(vector: Vector, indices: Int32Array, values: Vector): Vector {
+  if (vector.kind === 'fixed' && values.kind === 'fixed' && !vector.validity && !values.validity) {
+    const [{ width }, from, to] = [vector, viewOf(values.data), viewOf(vector.data)];
+    for (let i = 0; i < indices.length; i++) copyRange(from, i * width, width, to, indices[i] * width);
+    return vector;
+  }
+  const order = new Int32Array(vector.length);
   for (let row = 0; row < order.length; row++) order[row] = row;
-  for (let i = 0; i < indices.length; i++) order[indices[i]] = batch.length + i;
-  const columns = batch.columns.map((vector, column) => {
-    const [old, changed] = [before.columns[column], after.columns[column]];
-    if (old === changed) return vector;
-    const differs = new Uint8Array(indices.length);
-    markDifferences(old, changed, fields[column].type, differs);
-    return differs.includes(1) ? take(concat([vector, changed]), order) : vector;
-  });
-  return { length: batch.length, columns };
+  for (let i = 0; i < indices.length; i++) order[indices[i]] = vector.length + i;
+  return take(concat([vector, values]), order);
 }
 
 /** Refuses what is no partial row. An `undefined` value would otherwise quietly become null. */

@@ -1,21 +1,19 @@
 // Reads the files that a change reaches, and gives the rows that it must write.
-import { compactBatch } from '../../../columns/compute/compact.js';
 import { longAt } from '../../../columns/vector/datums.js';
-import { disposable } from '../../../columns/vector/disposable.js';
 import { nullVector } from '../../../columns/vector/layout.js';
-import { indicesOf, take, takeBatch } from '../../../columns/vector/select.js';
+import { take } from '../../../columns/vector/select.js';
 import { type Batch, type FixedVector, int32s, type Vector } from '../../../columns/vector/vector.js';
-import { hasStoredColumns } from '../../../formats/parquet/stored-columns.js';
 import { LAST_UPDATED_SEQUENCE_NUMBER, POS, ROW_ID } from '../../../spec/metadata-columns.js';
 import type { Schema } from '../../../spec/schema.js';
 import { currentSchema } from '../../../spec/table-metadata.js';
 import type { NestedField } from '../../../spec/types.js';
-import { evaluate } from '../../expressions/evaluate.js';
 import { TRUE } from '../../expressions/expression.js';
 import type { TableState } from '../../metadata/model.js';
 import type { FileTask } from '../../read/file-task.js';
-import { readTasks } from '../../read/read-tasks.js';
-import { rowsAt, withRowsReplaced } from './changed-rows.js';
+import { openPieces, readAhead, readTasks, type TaskBatch } from '../../read/read-tasks.js';
+import { inRowOrder, rowsAt } from './changed-rows.js';
+import { EditedFile, type EditedPiece } from './edited-file.js';
+import { PieceRewriter, type Updates } from './piece-rewriter.js';
 import { type PositionSet, positionsIn } from './position-set.js';
 import { FATES, type GivenRows, type RowCounts, type RowMatcher } from './row-change.js';
 
@@ -29,8 +27,6 @@ export class NewRows {
   readonly #counts: Counts;
   readonly #signal: AbortSignal | undefined;
   readonly #removed = new Map<FileTask, PositionSet>();
-  /** For a file whose search stopped early: the last position that was judged. */
-  readonly #judgedUpTo = new Map<FileTask, number>();
 
   /** `fields` are those of the new rows. The rows that change are added to `counts`. */
   constructor(
@@ -48,14 +44,21 @@ export class NewRows {
     this.#signal = signal;
   }
 
-  /** Changed rows, then the others of their files unless deletes are to be merged on read, then inserted rows. */
+  /** Changed rows, and the others of their files unless deletes are to be merged on read; then inserted rows. */
   async *batches(tasks: readonly FileTask[], mergesOnRead: boolean): AsyncGenerator<Batch> {
-    const { search, judge } = this.#matcher;
-    yield* search
-      ? this.#accept(search(this.#table, tasks))
-      : this.#search(tasks, !mergesOnRead && judge !== undefined);
-    if (this.#matcher.given) yield* this.#accept(this.#matcher.given);
-    if (!mergesOnRead) yield* this.#rewrite(this.touched().filter((task) => !this.isEmptied(task)));
+    const { search, judge, given } = this.#matcher;
+    if (judge && !search && !given && !mergesOnRead) yield* this.#rewrite(this.#editedPieces(tasks));
+    else {
+      if (search) yield* this.#accept(search(this.#table, tasks));
+      else {
+        for await (const found of this.#search(tasks)) {
+          const updates = this.#judge(found);
+          if (updates) yield updates.after;
+        }
+      }
+      if (given) yield* this.#accept(given);
+      if (!mergesOnRead) yield* this.#rewrite(this.#touchedPieces());
+    }
     for (const batch of this.#matcher.inserts?.() ?? []) {
       this.#counts.rowsInserted += batch.length;
       yield this.#withLineage(batch);
@@ -67,7 +70,7 @@ export class NewRows {
     return [...this.#removed.keys()];
   }
 
-  /** The positions that the search found, ascending. They are all there are unless the file is rewritten. */
+  /** The positions of the rows that were deleted or changed, ascending. */
   removedFrom(task: FileTask, start?: number, end?: number): Float64Array {
     return this.#removed.get(task)?.toArray(start, end) ?? new Float64Array(0);
   }
@@ -76,21 +79,10 @@ export class NewRows {
     return this.#removed.get(task)?.size === task.file.recordCount;
   }
 
-  /** With `stopsEarly`, a file is left at its first change: the rest is judged as it is rewritten, not read twice. */
-  async *#search(tasks: readonly FileTask[], stopsEarly: boolean): AsyncGenerator<Batch> {
-    const hasEnough = stopsEarly ? (task: FileTask) => this.#judgedUpTo.has(task) : undefined;
+  /** The rows that pass the filter, with their positions last. */
+  #search(tasks: readonly FileTask[]): AsyncGenerator<TaskBatch<FileTask>> {
     const fields = [...(this.#matcher.judge ? this.#fields : []), POS];
-    const options = { schema: this.#schema, fields, hasEnough, signal: this.#signal };
-    for await (const { task, batch } of readTasks(this.#table, tasks, options)) {
-      if (hasEnough?.(task)) continue;
-      const { removed, changed } = this.#judge(batch, task);
-      if (removed.every((rows) => rows.length === 0)) continue;
-      const words = positionsOf(batch);
-      const positions = positionsIn(this.#removed, task);
-      for (const rows of removed) for (let i = 0; i < rows.length; i++) positions.add(longAt(words, rows[i]));
-      if (stopsEarly) this.#judgedUpTo.set(task, longAt(words, batch.length - 1));
-      if (changed) yield changed;
-    }
+    return readTasks(this.#table, tasks, { schema: this.#schema, fields, signal: this.#signal });
   }
 
   async *#accept({ pieces, taskOf, repeated }: GivenRows): AsyncGenerator<Batch> {
@@ -121,63 +113,68 @@ export class NewRows {
     }
   }
 
-  async *#rewrite(tasks: readonly FileTask[]): AsyncGenerator<Batch> {
-    const originals = new Map<FileTask, FileTask>(tasks.map((task) => [{ ...task, residual: TRUE }, task]));
-    const original = (whole: FileTask) => originals.get(whole) as FileTask;
-    const fields = this.#judgedUpTo.size > 0 ? [...this.#fields, POS] : this.#fields;
-    const skipPositions = (whole: FileTask, start: number, end: number) =>
-      this.removedFrom(original(whole), start, end);
-    // The row group in which the search found a change is never whole.
-    const keeps = ({ file }: FileTask) => ((file.splitOffsets?.length ?? 0) > 1 ? 'stored' : undefined);
+  /** Every piece of each file in which a row changes, as soon as the search is past it. */
+  async *#editedPieces(tasks: readonly FileTask[]): AsyncGenerator<EditedPiece> {
+    let file: EditedFile | undefined;
+    for await (const found of this.#search(tasks)) {
+      const { task, source } = found;
+      if (file && file.task !== task) {
+        yield* file.piecesBelow(Number.POSITIVE_INFINITY);
+        file = undefined;
+      }
+      const updates = this.#judge(found);
+      if (!this.#removed.has(task)) continue;
+      file ??= await EditedFile.of(source);
+      if (updates) file.add(updates);
+      yield* file.piecesBelow(source.piece.position + source.piece.rows);
+    }
+    yield* file?.piecesBelow(Number.POSITIVE_INFINITY) ?? [];
+  }
+
+  async *#touchedPieces(): AsyncGenerator<EditedPiece> {
+    const tasks = this.touched().filter((task) => !this.isEmptied(task));
+    const whole = tasks.map((original) => ({ ...original, residual: TRUE, original }));
+    for await (const work of openPieces(this.#table, whole, this.#rewriteOptions()))
+      yield { ...work, task: work.task.original };
+  }
+
+  #rewriteOptions() {
     // After a search of its own, which sorts, much memory is still taken.
     const isFrugal = this.#matcher.search !== undefined;
-    const options = { schema: this.#schema, fields, skipPositions, keeps, isFrugal, signal: this.#signal };
-    for await (const { task: whole, batch } of readTasks(this.#table, originals.keys(), options)) {
-      const task = original(whole);
-      let kept: Batch = { length: batch.length, columns: batch.columns.slice(0, this.#fields.length) };
-      const unjudged = this.#unjudged(batch, fields, task);
-      if (unjudged) {
-        // A copy, as the batch is about to be overwritten and freed.
-        const judged = takeBatch(batch, unjudged);
-        const { removed, changed } = this.#judge(judged, task);
-        const inBatch = (rows: Int32Array) => rows.map((row) => unjudged[row]);
-        const [deleted, updated] = removed;
-        if (changed && deleted.length === 0 && hasStoredColumns(kept)) {
-          kept = withRowsReplaced(kept, inBatch(updated), [rowsAt(judged, updated), changed], this.#fields);
-        } else {
-          if (changed) yield changed;
-          const stays = new Uint8Array(batch.length).fill(1);
-          for (const rows of removed) for (const row of inBatch(rows)) stays[row] = 0;
-          kept = compactBatch(kept, stays);
-        }
-      }
-      yield disposable(kept);
-    }
+    return { schema: this.#schema, fields: this.#fields, isFrugal, signal: this.#signal };
   }
 
-  /** The rows that pass the filter and that the search did not reach, if there are any. */
-  #unjudged(batch: Batch, fields: readonly NestedField[], task: FileTask): Int32Array | undefined {
-    const last = this.#judgedUpTo.get(task);
-    if (last === undefined) return undefined;
-    const words = positionsOf(batch);
-    if (longAt(words, batch.length - 1) <= last) return undefined;
-    const passes = evaluate(task.residual, batch, fields);
-    for (let row = 0; longAt(words, row) <= last; row++) passes[row] = 0;
-    return passes.includes(1) ? indicesOf(passes) : undefined;
-  }
-
-  /** Which rows go, being deleted or changed, and the new values of the changed ones. */
-  #judge(batch: Batch, task: FileTask): { removed: Int32Array[]; changed?: Batch } {
-    const width = this.#schema.fields.length;
-    const verdict = this.#matcher.judge?.({ length: batch.length, columns: batch.columns.slice(0, width) }, task);
-    const { deleted = new Int32Array(0), updated } = verdict ?? {
-      deleted: Int32Array.from({ length: batch.length }, (_, row) => row),
+  async *#rewrite(pieces: AsyncIterable<EditedPiece>): AsyncGenerator<Batch> {
+    const rewriter = new PieceRewriter(this.#table, this.#fields);
+    const rewrite = (work: EditedPiece) => {
+      const { position, rows } = work.piece;
+      return rewriter.rewrite(work, this.removedFrom(work.task, position, position + rows), work.updates);
     };
+    for await (const batches of readAhead(pieces, this.#rewriteOptions(), rewrite)) yield* batches;
+  }
+
+  /** Notes the rows that go, being deleted or changed, and gives the changed ones. */
+  #judge({ task, batch }: TaskBatch<FileTask>): Updates | undefined {
+    const { length, columns } = batch;
+    const width = this.#schema.fields.length;
+    const verdict = this.#matcher.judge?.({ length, columns: columns.slice(0, width) }, task);
+    const { deleted = new Int32Array(0), updated } = verdict ?? {
+      deleted: Int32Array.from({ length }, (_, row) => row),
+    };
+    if (deleted.length === 0 && !updated) return undefined;
+    const [words, removed] = [int32s(columns.at(-1) as FixedVector), positionsIn(this.#removed, task)];
+    for (let i = 0; i < deleted.length; i++) removed.add(longAt(words, deleted[i]));
     this.#counts.rowsDeleted += deleted.length;
-    if (!updated) return { removed: [deleted] };
-    this.#counts.rowsUpdated += updated.indices.length;
-    const changed = this.#withLineage(updated.rows, take(batch.columns[width], updated.indices));
-    return { removed: [deleted, updated.indices], changed };
+    if (!updated) return undefined;
+    const { indices, rows } = inRowOrder(updated);
+    const positions = new Float64Array(indices.length);
+    for (let i = 0; i < indices.length; i++) {
+      positions[i] = longAt(words, indices[i]);
+      removed.add(positions[i]);
+    }
+    this.#counts.rowsUpdated += indices.length;
+    const after = this.#withLineage(rows, take(columns[width], indices));
+    return { positions, after, before: rowsAt({ length, columns: columns.slice(0, -1) }, indices) };
   }
 
   /** A new or changed row inherits the sequence number of its commit, and a new row its id too. */
@@ -185,9 +182,4 @@ export class NewRows {
     if (this.#fields === this.#schema.fields) return rows;
     return { ...rows, columns: [...rows.columns, rowIds, nullVector(LAST_UPDATED_SEQUENCE_NUMBER.type, rows.length)] };
   }
-}
-
-/** They are the last column. */
-function positionsOf(batch: Batch): Int32Array {
-  return int32s(batch.columns.at(-1) as FixedVector);
 }

@@ -1,12 +1,10 @@
-// One step of compaction beside a running stream. A stream of changes deletes from a file with every commit, so rows
-// keep their order, and what was deleted meanwhile is deleted from the new file too.
-import { disposable } from '../../../columns/vector/disposable.js';
 import type { Batch } from '../../../columns/vector/vector.js';
 import type { Draft } from '../../../engine/change/commit/draft.js';
 import { mergedWhere } from '../../../engine/change/commit/manifest-edits.js';
 import type { Operation } from '../../../engine/change/commit/operation.js';
 import { newSnapshotId, produceSnapshot } from '../../../engine/change/commit/snapshot-producer.js';
 import { contentSignature } from '../../../engine/change/rows/operation.js';
+import { PieceRewriter } from '../../../engine/change/rows/piece-rewriter.js';
 import { rewrittenFields } from '../../../engine/change/rows/plan.js';
 import { copyRowGroups } from '../../../engine/files/copy-row-groups.js';
 import { writeDataFiles } from '../../../engine/files/data-writer.js';
@@ -14,7 +12,7 @@ import { writePositionDeletes } from '../../../engine/files/delete-writer.js';
 import type { DataFile, ManifestFile, TableState } from '../../../engine/metadata/model.js';
 import { NO_POSITIONS, union } from '../../../engine/read/delete-loader.js';
 import type { FileTask } from '../../../engine/read/file-task.js';
-import { readTasks } from '../../../engine/read/read-tasks.js';
+import { openPieces, readAhead } from '../../../engine/read/read-tasks.js';
 import { currentSchema, defaultSortOrder } from '../../../spec/table-metadata.js';
 import { readBranchContents, unusedDeletes } from '../../maintenance/branch-contents.js';
 import { bytesOfGroup, type FileGroup } from '../../maintenance/compaction-plan.js';
@@ -111,14 +109,14 @@ async function rewrite(state: TableState, group: FileGroup, isChanging: boolean)
   const fields = rewrittenFields(state);
   // Small files are read side by side. Large ones are not, as the stream needs the memory.
   const isFrugal = bytesOfGroup(group) > group.length * 2 ** 16;
-  const keeps = (task: FileTask) => (isWorthCopying(task) ? 'stored' : undefined);
-  const options = { schema: currentSchema(state.metadata), fields, isFrugal, keeps } as const;
+  const options = { schema: currentSchema(state.metadata), fields, isFrugal, joinsFiles: true };
+  const target = isChanging ? { ...state, metadata: { ...state.metadata, defaultSortOrderId: 0 } } : state;
+  const rewriter = new PieceRewriter(target, fields);
   async function* rows(): AsyncGenerator<Batch> {
-    for await (const { batch } of readTasks(state, group, options)) yield disposable(batch);
+    for await (const batches of readAhead(openPieces(state, group, options), options, (work) => rewriter.rewrite(work)))
+      yield* batches;
   }
-  const unsorted = { ...state, metadata: { ...state.metadata, defaultSortOrderId: 0 } };
-  const targetFileSize = Number.MAX_SAFE_INTEGER;
-  const written = await writeDataFiles(isChanging ? unsorted : state, rows(), { fields, targetFileSize });
+  const written = await writeDataFiles(target, rows(), { fields, targetFileSize: Number.MAX_SAFE_INTEGER });
   const hasEqualities = group.some((task) => positionDeletesOf(task).length < task.deletes.length);
   return { group, written, keepsOrder: isChanging && written.length === 1 && !hasEqualities };
 }

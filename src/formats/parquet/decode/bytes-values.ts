@@ -33,6 +33,13 @@ export class BytesValues implements Values {
     } else unknownEncoding(encoding);
   }
 
+  pick(page: PageBytes, total: number, indices: number, count: number): void {
+    const dictionary = this.#dictionary;
+    this.setDictionary(page, total);
+    this.gather(indices, count);
+    this.#dictionary = dictionary;
+  }
+
   setDictionary(page: PageBytes, count: number): void {
     const kernels = this.#kernels;
     const starts = kernels.reserve((count + 1) * 4);

@@ -1,6 +1,5 @@
 import { freshKernels, type Kernels } from '../../../columns/vector/kernels.js';
 import type { Dictionary, Vector } from '../../../columns/vector/vector.js';
-import { crc32 } from '../../../support/bytes.js';
 import { CorruptFileError } from '../../../support/errors.js';
 import { type Decompressor, MAX_BLOCK_SIZE } from '../../codecs.js';
 import type { LeafField } from '../file-schema.js';
@@ -12,7 +11,7 @@ import { FixedValues } from './fixed-values.js';
 import { type LeafLevels, LevelCollector, slotsOf } from './levels.js';
 import { PageBytes } from './page-bytes.js';
 import { checkLevelsEnd } from './page-headers.js';
-import { isDictionaryEncoded, type Page } from './pages.js';
+import { checkChecksum, isDictionaryEncoded, type Page, type Span } from './pages.js';
 import type { Values } from './values.js';
 
 /** A leaf's stored values in their slots, with the levels that its parents are rebuilt from. */
@@ -55,9 +54,8 @@ export class LeafDecoder {
     this.#dictionarySize = 0;
     for (let i = 0; i < pages.length; i++) {
       const page = pages[i];
-      const { header, body } = page;
-      if (header.crc !== undefined && crc32(body) !== header.crc >>> 0)
-        throw new CorruptFileError('a page fails its checksum');
+      const { header } = page;
+      checkChecksum(page);
       if (header.type === PAGE.dictionary) this.#readDictionary(page, codec);
       else {
         const { top } = kernels;
@@ -112,8 +110,8 @@ export class LeafDecoder {
       this.#repetitions.read(levels, v1.repetitionEncoding, page);
     }
     const levels = definitionLevel > 0 ? levelsIn(bytes, v1.definitionEncoding, definitionLevel, entries) : undefined;
-    const { from, to } = levels ? this.#definitions.read(levels, v1.definitionEncoding, page) : page;
-    this.#readValues(bytes, v1.encoding, from, to);
+    const span = levels ? this.#definitions.read(levels, v1.definitionEncoding, page) : page;
+    this.#readValues(bytes, v1.encoding, span);
   }
 
   #readPageV2(page: Page, codec: Decompressor): void {
@@ -123,26 +121,31 @@ export class LeafDecoder {
     const stored = new PageBytes(kernels, kernels.put(plain), plain.length);
     const [repeated, defined] = [stored.part(v2.repetitionLength), stored.part(v2.definitionLength)];
     if (this.#field.repetitionLevel > 0) this.#repetitions.read(repeated, ENCODING.rle, page);
-    const { from, to } = this.#field.definitionLevel > 0 ? this.#definitions.read(defined, ENCODING.rle, page) : page;
+    const span = this.#field.definitionLevel > 0 ? this.#definitions.read(defined, ENCODING.rle, page) : page;
     const values =
       v2.isCompressed === false
         ? stored
         : this.#inflate(body.subarray(plain.length), header.uncompressedSize - plain.length, codec);
-    this.#readValues(values, v2.encoding, from, to);
+    this.#readValues(values, v2.encoding, span);
   }
 
-  #readValues(bytes: PageBytes, encoding: number, from: number, to: number): void {
-    if (from === to) return;
-    this.#valueCount += to - from;
+  #readValues(bytes: PageBytes, encoding: number, { from, to, picks }: Span): void {
+    const kernels = this.#kernels;
+    const count = picks ? picks.length : to - from;
+    if (count === 0) return;
+    this.#valueCount += count;
+    const picked = picks && kernels.put(picks);
     if (!isDictionaryEncoded(encoding)) {
-      this.#values.read(bytes, encoding, from, to - from);
+      if (picked === undefined) this.#values.read(bytes, encoding, from, count);
+      else this.#values.pick(bytes, to, picked, count);
       return;
     }
     if (this.#dictionarySize === 0) throw new CorruptFileError('a page needs a dictionary, and its column has none');
     const indices = bytes.hybrid(bytes.byte(), to, this.#dictionarySize - 1) + from * 4;
+    if (picked !== undefined) kernels.run.gatherFixed(indices, 4, picked, picked + count * 4, picked);
     // First, as gathering may write over them.
-    this.#indices?.add(this.#kernels, indices, to - from);
-    this.#values.gather(indices, to - from);
+    this.#indices?.add(kernels, indices, count);
+    this.#values.gather(picked ?? indices, count);
   }
 }
 

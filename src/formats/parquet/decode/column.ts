@@ -1,5 +1,5 @@
 // One top-level column of a run of rows: its leaves decoded, trimmed to the run, and put together.
-import { compactVector, type Runs } from '../../../columns/compute/compact.js';
+import { areFew, compactVector, indicesIn, type Runs } from '../../../columns/compute/compact.js';
 import { slice } from '../../../columns/vector/select.js';
 import {
   type Dictionary,
@@ -44,15 +44,18 @@ export function decodeColumn(
   runs?: Runs,
 ): DecodedColumn {
   try {
-    const decoded = new Map<ParquetField, DecodedLeaf>(
-      leavesOf(field).map((leaf, index) => [leaf, decodeLeaf(leaf, leaves[index], stored, keepsDictionary)]),
-    );
+    const rows = leaves[0].reduce((sum, plan) => sum + plan.wantedRows, 0);
+    const picks = runs && field.leaf && areFew(runs, rows) ? indicesIn(runs) : undefined;
+    const decoded = new Map<ParquetField, DecodedLeaf>();
+    for (const [index, leaf] of leavesOf(field).entries()) {
+      const chunks = leaves[index].map((plan) => choosePages(plan, stored.partsOf(plan), leaf, picks));
+      const values = decodeLeaf(leaf, leaves[index], chunks, stored, keepsDictionary);
+      if (chunks[0].isPicked) return { vector: convertLeaf(values.vector, leaf) };
+      const [{ rows: held, skipRows }, { wantedRows }] = [chunks[0], leaves[index][0]];
+      decoded.set(leaf, held === wantedRows ? values : trim(values, leaf, skipRows, skipRows + wantedRows));
+    }
     const dictionary = decoded.get(field)?.dictionary;
-    const vector = assemble(
-      field,
-      decoded,
-      leaves[0].reduce((sum, plan) => sum + plan.wantedRows, 0),
-    );
+    const vector = assemble(field, decoded, rows);
     return {
       vector: runs ? compactVector(vector, runs) : vector,
       dictionary: dictionary && { ...dictionary, entries: convertLeaf(dictionary.entries, field as LeafField) },
@@ -66,10 +69,10 @@ export function decodeColumn(
 function decodeLeaf(
   field: LeafField,
   plans: readonly LeafPages[],
+  chunks: readonly ChosenPages[],
   stored: Stored,
   keepsDictionary: boolean,
 ): DecodedLeaf {
-  const chunks = plans.map((plan) => choosePages(plan, stored.partsOf(plan), field));
   const decoder = new LeafDecoder(
     field,
     chunks.reduce((sum, chunk) => sum + chunk.entries, 0),
@@ -84,9 +87,8 @@ function decodeLeaf(
     );
   }
   const leaf = decoder.finish();
-  const [{ rows, skipRows, isUnchecked }, { wantedRows }] = [chunks[0], plans[0]];
-  if (leaf.repetitions && (isUnchecked || chunks.length > 1)) checkRows(leaf.repetitions, chunks);
-  return rows === wantedRows ? leaf : trim(leaf, field, skipRows, skipRows + wantedRows);
+  if (leaf.repetitions && (chunks[0].isUnchecked || chunks.length > 1)) checkRows(leaf.repetitions, chunks);
+  return leaf;
 }
 
 /** Only its levels tell how many rows a list's pages hold. */

@@ -36,6 +36,13 @@ export class FixedValues implements Values {
     this.#takeOver(this.#plain(page, encoding, count), count);
   }
 
+  pick(page: PageBytes, total: number, indices: number, count: number): void {
+    const dictionary = this.#dictionary;
+    this.setDictionary(page, total);
+    this.gather(indices, count);
+    this.#dictionary = dictionary;
+  }
+
   setDictionary(page: PageBytes, count: number): void {
     this.#dictionary = this.#plain(page, ENCODING.plain, count);
   }

@@ -7,17 +7,13 @@ import type { Levels } from '../file-schema.js';
 import { ENCODING } from '../metadata.js';
 import { bitWidthOf, readLegacyPacked } from './bit-packing.js';
 import type { PageBytes } from './page-bytes.js';
+import type { Span } from './pages.js';
 
 /** A leaf's levels, one per entry. `definitions` is `null` where all are the greatest, `repetitions` outside lists. */
 export interface LeafLevels {
   readonly entries: number;
   readonly definitions: Uint8Array | null;
   readonly repetitions: Uint8Array | null;
-}
-
-interface Span {
-  readonly from: number;
-  readonly to: number;
 }
 
 /** Collects one kind of level over a leaf's pages, and stores none while all are the greatest. */
@@ -34,10 +30,10 @@ export class LevelCollector {
 
   /** Takes a span of a page's levels. Returns that span as counted in the levels that are the greatest. */
   read(bytes: PageBytes, encoding: number, span: Span): Span {
-    const { from, to } = span;
+    const { from, to, picks } = span;
     const greatest = this.#greatest;
     const at = this.count;
-    this.count += to - from;
+    this.count += picks ? picks.length : to - from;
     if (to === 0 || (encoding === ENCODING.rle && startsWithRun(bytes, to, greatest))) return span;
     const [{ kernels }, width] = [bytes, bitWidthOf(greatest)];
     const legacy = encoding === ENCODING.bitPacked ? readLegacyPacked(bytes.reader(), width, to) : undefined;
@@ -45,8 +41,20 @@ export class LevelCollector {
       throw new CorruptFileError('a page has a level that its column cannot have');
     const page = legacy ? kernels.put(legacy) : bytes.hybrid(width, to, greatest);
     const found = kernels.run.narrowLevels(page, page + to * 4, greatest);
+    if (picks) return { from: 0, to: found, picks: this.#pick(kernels.bytes(page, to), picks, at) };
     this.stored().set(kernels.bytes(page + from, to - from), at);
     return { from: from === 0 ? 0 : kernels.run.levelsToBits(page, page + from, greatest), to: found };
+  }
+
+  #pick(levels: Uint8Array, picks: Int32Array, at: number): Int32Array {
+    const [stored, values] = [this.stored(), new Int32Array(picks.length)];
+    let [count, entry, value] = [0, 0, 0];
+    for (let i = 0; i < picks.length; i++) {
+      for (; entry < picks[i]; entry++) value += levels[entry] === this.#greatest ? 1 : 0;
+      stored[at + i] = levels[entry];
+      if (levels[entry] === this.#greatest) values[count++] = value;
+    }
+    return values.subarray(0, count);
   }
 
   stored(): Uint8Array {

@@ -1,6 +1,7 @@
 // Which pages of a column chunk hold the wanted rows, by their headers.
 import type { ByteRange } from '../../../storage/file-io.js';
 import { ByteReader } from '../../../support/byte-reader.js';
+import { crc32 } from '../../../support/bytes.js';
 import { CorruptFileError } from '../../../support/errors.js';
 import type { CodecName } from '../../codecs.js';
 import type { LeafField } from '../file-schema.js';
@@ -22,13 +23,19 @@ export interface LeafPages {
   readonly facts?: PageFacts;
 }
 
-export interface Page {
+/** Some of a page's entries, or of its values. */
+export interface Span {
+  from: number;
+  to: number;
+  /** If not all of them, these. */
+  picks?: Int32Array;
+}
+
+/** Its span is the entries to decode. */
+export interface Page extends Span {
   readonly header: PageHeader;
   readonly body: Uint8Array;
   readonly entries: number;
-  /** The entries to decode. */
-  from: number;
-  to: number;
 }
 
 export interface ChosenPages {
@@ -40,6 +47,8 @@ export interface ChosenPages {
   readonly skipRows: number;
   /** Whether the headers' counts are still to be held against the levels: a page index counts rows, not values. */
   readonly isUnchecked: boolean;
+  /** Whether the entries are just the rows that were picked. */
+  readonly isPicked?: boolean;
 }
 
 /** Stops at the expected count, as some writers leave other bytes at the end of a chunk. */
@@ -50,7 +59,7 @@ export function splitPages(bytes: Uint8Array, expected: number = Number.POSITIVE
     const isData = header.type === PAGE.data || header.type === PAGE.dataV2;
     const entries = isData ? dataHeaderOf(header)?.numValues : 0;
     if (entries === undefined || entries < 0) throw new CorruptFileError('a data page does not say what it holds');
-    pages.push({ header, body: reader.raw(header.compressedSize), entries, from: 0, to: entries });
+    pages.push({ header, body: reader.raw(header.compressedSize), entries, from: 0, to: entries, picks: undefined });
     total += entries;
   }
   return pages;
@@ -64,8 +73,18 @@ export function isDictionaryEncoded(encoding: number | undefined): boolean {
   return encoding === ENCODING.rleDictionary || encoding === ENCODING.plainDictionary;
 }
 
-/** `parts` are the bytes of the plan's ranges. */
-export function choosePages(plan: LeafPages, parts: readonly Uint8Array[], field: LeafField): ChosenPages {
+export function checkChecksum({ header, body }: Page): void {
+  if (header.crc !== undefined && crc32(body) !== header.crc >>> 0)
+    throw new CorruptFileError('a page fails its checksum');
+}
+
+/** `parts` are the bytes of the plan's ranges. `picks` are some of its wanted rows, ascending. */
+export function choosePages(
+  plan: LeafPages,
+  parts: readonly Uint8Array[],
+  field: LeafField,
+  picks?: Int32Array,
+): ChosenPages {
   const { rows, skipRows, chunkEntries, facts } = plan;
   const isFlat = field.repetitionLevel === 0;
   const expected = isFlat ? rows : plan.isWholeChunk ? chunkEntries : undefined;
@@ -79,25 +98,59 @@ export function choosePages(plan: LeafPages, parts: readonly Uint8Array[], field
   // Page headers lie outside the checksum, so what they say is checked against the footer.
   if (entries !== (expected ?? entries) || entries > chunkEntries)
     throw new CorruptFileError(`its pages hold ${entries} values, where the footer says ${expected ?? chunkEntries}`);
+  if (picks && pages.every((page) => page.entries === 0 || canStopIn(page, field)))
+    return picked(pages, skipRows, picks);
   if (isFlat && plan.wantedRows < rows) return narrowed(pages, skipRows, skipRows + plan.wantedRows, field);
   return { pages, entries, rows, skipRows, isUnchecked: expected === undefined };
 }
 
+/** Whether the page's encoding lets some values be taken without the others. */
+function canStopIn({ header }: Page, { leaf }: LeafField): boolean {
+  const encoding = dataHeaderOf(header)?.encoding;
+  return isDictionaryEncoded(encoding) || (encoding === ENCODING.plain && leaf.physical !== PHYSICAL.boolean);
+}
+
 /** In a flat column an entry is a row, so pages outside the rows are dropped, and the usual encodings stop at them. */
-function narrowed(pages: readonly Page[], start: number, end: number, { leaf }: LeafField): ChosenPages {
+function narrowed(pages: readonly Page[], start: number, end: number, field: LeafField): ChosenPages {
   const kept: Page[] = [];
-  let [next, rows, skipRows, needsDictionary] = [0, 0, 0, false];
+  let [next, rows, skipRows] = [0, 0, 0];
   for (const page of pages) {
     const first = next;
     next += page.entries;
     if (page.entries === 0 || next <= start || first >= end) continue;
-    const encoding = dataHeaderOf(page.header)?.encoding;
-    needsDictionary ||= isDictionaryEncoded(encoding);
-    if (isDictionaryEncoded(encoding) || (encoding === ENCODING.plain && leaf.physical !== PHYSICAL.boolean))
+    if (canStopIn(page, field))
       [page.from, page.to] = [Math.max(start - first, 0), Math.min(end - first, page.entries)];
     if (kept.push(page) === 1) skipRows = start - first - page.from;
     rows += page.to - page.from;
   }
-  if (needsDictionary) kept.unshift(...pages.filter(({ header }) => header.type === PAGE.dictionary));
-  return { pages: kept, entries: rows, rows, skipRows, isUnchecked: false };
+  return { pages: withDictionary(kept, pages), entries: rows, rows, skipRows, isUnchecked: false };
+}
+
+/** `picks` count from the row `start`. */
+function picked(pages: readonly Page[], start: number, picks: Int32Array): ChosenPages {
+  const kept: Page[] = [];
+  let [first, taken] = [-start, 0];
+  for (const page of pages) {
+    const before = taken;
+    while (taken < picks.length && picks[taken] < first + page.entries) taken++;
+    if (taken > before) {
+      page.picks = picks.subarray(before, taken).map((row) => row - first);
+      page.to = page.picks[page.picks.length - 1] + 1;
+      kept.push(page);
+    }
+    first += page.entries;
+  }
+  return {
+    pages: withDictionary(kept, pages),
+    entries: taken,
+    rows: taken,
+    skipRows: 0,
+    isUnchecked: false,
+    isPicked: true,
+  };
+}
+
+function withDictionary(kept: readonly Page[], all: readonly Page[]): readonly Page[] {
+  const isNeeded = kept.some(({ header }) => isDictionaryEncoded(dataHeaderOf(header)?.encoding));
+  return isNeeded ? [...all.filter(({ header }) => header.type === PAGE.dictionary), ...kept] : kept;
 }

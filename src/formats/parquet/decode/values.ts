@@ -6,6 +6,8 @@ import type { PageBytes } from './page-bytes.js';
 export interface Values {
   /** Only PLAIN, and not of booleans, can skip values or stop before the last. */
   read(page: PageBytes, encoding: number, skip: number, count: number): void;
+  /** Takes, of the first `total` PLAIN values, those at `count` indices. */
+  pick(page: PageBytes, total: number, indices: number, count: number): void;
   /** The dictionary stays in the kernels' memory for the rest of the chunk. */
   setDictionary(page: PageBytes, count: number): void;
   /** A copy of it. */

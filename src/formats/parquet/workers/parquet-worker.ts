@@ -3,4 +3,4 @@ import { serveTasks } from '#platform/serve-tasks';
 import { DECODE } from './decode-task.js';
 import { ENCODE } from './encode-task.js';
 
-serveTasks({ [DECODE.name]: DECODE.run, [ENCODE.name]: ENCODE.run }, DECODE.name);
+serveTasks({ [DECODE.name]: DECODE.run, [ENCODE.name]: ENCODE.run });

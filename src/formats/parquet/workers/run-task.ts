@@ -1,5 +1,5 @@
 import { runOnAnyThread } from '#platform/threads';
-import type { TaskOutcome, Workload } from '../../../platform/shared/thread-task.js';
+import type { Intake, TaskOutcome, Workload } from '../../../platform/shared/thread-task.js';
 
 /** Something that a worker can do, and the name by which it knows it. */
 export interface Task<Input, Result> {
@@ -12,7 +12,7 @@ export function runTask<Input, Result>(
   { name, run }: Task<Input, Result>,
   { work, largestPart }: Workload,
   prepare: (forWorker: boolean) => { input: Input; moved: readonly ArrayBufferView[] },
-  isPatient?: boolean,
+  intake?: Intake,
 ): Promise<Result> {
-  return runOnAnyThread<Result>({ name, run, work, largestPart, isPatient, prepare });
+  return runOnAnyThread<Result>({ name, run, work, largestPart, intake, prepare });
 }

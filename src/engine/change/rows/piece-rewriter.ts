@@ -1,0 +1,85 @@
+// What stays of a piece of a file that is rewritten. Where it loses no row, only the columns that change are decoded.
+import { disposable } from '../../../columns/vector/disposable.js';
+import { type Batch, fixedVector, type Vector } from '../../../columns/vector/vector.js';
+import type { EncodedChunk } from '../../../formats/parquet/encode/column.js';
+import { copyColumns } from '../../../formats/parquet/stored-columns.js';
+import { ParquetEncoder } from '../../../formats/parquet/writer.js';
+import { isMetadataColumn } from '../../../spec/metadata-columns.js';
+import { currentSchema, defaultSortOrder, defaultSpec } from '../../../spec/table-metadata.js';
+import type { NestedField } from '../../../spec/types.js';
+import { NO_BYTES } from '../../../support/bytes.js';
+import { staysRowGroup, withCopies } from '../../files/copied-rows.js';
+import { encodeOptionsOf } from '../../files/settings.js';
+import type { TableState } from '../../metadata/model.js';
+import { NO_POSITIONS } from '../../read/delete-loader.js';
+import { readColumns } from '../../read/file-columns.js';
+import { readPiece, type TaskPiece, withSkipped } from '../../read/read-piece.js';
+import { differs, withValuesReplaced } from './changed-rows.js';
+
+/** Rows of one file that get new values. */
+export interface Updates {
+  /** Ascending. */
+  readonly positions: Float64Array;
+  readonly before: Batch;
+  readonly after: Batch;
+}
+
+export class PieceRewriter {
+  readonly #table: TableState;
+  readonly #fields: readonly NestedField[];
+  #encoder: ParquetEncoder | undefined;
+
+  /** The batches are for `writeDataFiles` with this very table and these fields. */
+  constructor(table: TableState, fields: readonly NestedField[]) {
+    this.#table = table;
+    this.#fields = fields;
+  }
+
+  /** `work` has no filter. `removed` has the positions of deleted and of updated rows, and may reach outside it. */
+  async rewrite(work: TaskPiece, removed: Float64Array = NO_POSITIONS, updates?: Updates): Promise<Batch[]> {
+    const rest = withSkipped(work, removed);
+    const gone = rest.deletes.positions.length;
+    const losesRows = work.deletes.equalities.length > 0 || gone > (updates?.positions.length ?? 0);
+    const copied = losesRows ? undefined : await this.#copy(work, updates);
+    if (copied) return [copied];
+    const kept = gone < work.piece.rows ? await readPiece(this.#table, rest, this.#fields) : undefined;
+    return [...(updates ? [updates.after] : []), ...(kept ? [disposable(kept)] : [])];
+  }
+
+  async #copy(work: TaskPiece, updates: Updates | undefined): Promise<Batch | undefined> {
+    const [{ metadata }, fields, { piece }] = [this.#table, this.#fields, work];
+    const isSorted = defaultSortOrder(metadata).fields.length > 0;
+    if (!piece.wholeRowGroupOf?.source.isSealed || isSorted || !staysRowGroup(metadata, piece.rows, piece.weight))
+      return undefined;
+    const changed = fields.filter(
+      ({ type }, i) => updates && differs(updates.before.columns[i], updates.after.columns[i], type),
+    );
+    const isCopied = ({ id }: NestedField) => !changed.some((field) => field.id === id);
+    this.#encoder ??= new ParquetEncoder(fields, encodeOptionsOf(metadata));
+    const stored = await copyColumns(piece.wholeRowGroupOf, piece.rowGroup, this.#encoder, isCopied);
+    const chunks = new Map<number, EncodedChunk[]>();
+    for (const [index, { id }] of this.#encoder.columns.entries()) {
+      const own = stored[index];
+      // Where stored lineage is null it is inherited, and must now be written out.
+      if (own && !(isMetadataColumn(id) && own[0].summary.nullCount !== 0)) chunks.set(id, own);
+    }
+    if (chunks.size === 0) return undefined;
+
+    const schema = currentSchema(metadata);
+    const partitioned = defaultSpec(metadata).fields.map(({ sourceId }) => schema.findPath(sourceId)?.[0].id);
+    const needed = fields.filter(({ id }) => !chunks.has(id) || partitioned.includes(id));
+    const rows = Int32Array.from(updates?.positions ?? [], (position) => position - piece.position);
+    const valuesOf = async (wanted: readonly NestedField[]): Promise<Vector[]> => {
+      const { columns } = await readColumns(metadata, work.task, piece, wanted);
+      return wanted.map((field, index) =>
+        updates && changed.includes(field)
+          ? withValuesReplaced(columns[index], rows, updates.after.columns[fields.indexOf(field)])
+          : columns[index],
+      );
+    };
+    const values = await valuesOf(needed);
+    const columns = fields.map((field) => values[needed.indexOf(field)] ?? fixedVector(0, piece.rows, NO_BYTES));
+    const decoded = async () => disposable({ length: piece.rows, columns: await valuesOf(fields) });
+    return disposable(withCopies(piece.rows, columns, { chunks, decoded }));
+  }
+}
