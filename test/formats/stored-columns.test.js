@@ -1,9 +1,11 @@
-import { t } from 'icecore';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { CorruptFileError, t } from 'icecore';
 import { expect, test } from 'vitest';
 import { ParquetFile } from '../../src/formats/parquet/reader.js';
 import { copyColumns } from '../../src/formats/parquet/stored-columns.js';
 import { DEFAULT_ENCODE_OPTIONS, ParquetEncoder } from '../../src/formats/parquet/writer.js';
 import { LocalFileIO } from '../../src/platform/node/local-file-io.js';
+import { localPath } from '../../src/storage/locations.js';
 import { NESTED, TYPES } from '../interop/support/table-kinds.js';
 import { seeded } from '../support/random.js';
 import { newTable } from '../support/warehouse.js';
@@ -113,3 +115,16 @@ test.each([[[]], [['truncate(1000, id)']]])(
     expect(await table.scan().toArray()).toEqual(ROWS.filter(({ id }) => !deleted.includes(id)));
   },
 );
+
+test('a damaged page is not copied into a new file', async () => {
+  const { table } = await newTable(COLUMNS, { properties: PROPERTIES });
+  await table.append(ROWS);
+  const [task] = await table.scan().planFiles();
+  // In a row group that the update neither searches nor changes.
+  const { dataPageOffset, totalCompressedSize } = (await parquetOf(task)).footer.rowGroups[2].columns[0].metadata;
+  const bytes = readFileSync(localPath(task.file.filePath));
+  bytes[dataPageOffset + totalCompressedSize - 1] ^= 1;
+  writeFileSync(localPath(task.file.filePath), bytes);
+  await expect(table.update('id = 5', { note: 'new' })).rejects.toThrow(CorruptFileError);
+  expect((await table.refresh()).snapshots()).toHaveLength(1);
+});
