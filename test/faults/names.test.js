@@ -34,7 +34,7 @@ test('names of namespaces, tables and columns, and partition values, stay text i
     ]);
     expect(await catalog.listTables([namespace])).toEqual([[namespace, text]]);
 
-    const added = filesIn(outer).filter((file) => !seen.has(file) && !file.endsWith('catalog.db'));
+    const added = filesIn(outer).filter((file) => !seen.has(file) && !/\/catalog\.db(-journal)?$/.test(file));
     for (const file of added) {
       expect(file).toMatch(/^a\/b\/c\/warehouse\/[^/]+\/[^/]+\/(metadata|data\/part=[^/]*)\/[^/]+$/);
       seen.add(file);

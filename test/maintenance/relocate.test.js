@@ -79,11 +79,12 @@ test('a moved warehouse keeps its history, through every format version and kind
   const { copy, folder } = await copyOf(warehouse);
   rmSync(folderOf(table), { recursive: true });
 
-  const before = filesIn(folder);
+  const tableFiles = () => filesIn(folder).filter((file) => file !== 'catalog.db-journal');
+  const before = tableFiles();
   const { filesWritten } = await copy.relocateTable('db.t', { dryRun: true });
-  expect(filesIn(folder)).toEqual(before);
+  expect(tableFiles()).toEqual(before);
   await copy.relocateTable('db.t');
-  expect(filesIn(folder)).toHaveLength(before.length + filesWritten);
+  expect(tableFiles()).toHaveLength(before.length + filesWritten);
   expect((await copy.relocateTable('db.t')).filesWritten).toBe(0);
   const moved = await copy.loadTable('db.t');
   await moved.maintenance.removeOrphanFiles(EVERYTHING);

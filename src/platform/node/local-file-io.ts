@@ -21,26 +21,9 @@ const open = (path: string, flags: string) => call<number>((done) => fs.open(pat
  * A trip to the thread pool costs more than a small read from the system's cache. So small reads are made in place for
  * as long as they prove quick, and go to the pool on a cold disk or a network file system.
  */
-const [SMALL_BYTES, QUICK_MS] = [2 ** 18, 2];
+const [SMALL_READ, QUICK_MS] = [2 ** 18, 2];
 let isDiskQuick = true;
 const pace = pacer();
-
-/** Likewise for making a file, and for a small write to the system's cache. Syncs always go to the pool. */
-let areWritesQuick = true;
-
-async function quickly<T>(inPlace: () => T, inPool: () => Promise<T>): Promise<T> {
-  await pace();
-  const began = clockMs();
-  const result = areWritesQuick ? inPlace() : await inPool();
-  areWritesQuick = clockMs() - began < QUICK_MS;
-  return result;
-}
-
-const create = (path: string) =>
-  quickly(
-    () => fs.openSync(path, 'wx'),
-    () => open(path, 'wx'),
-  );
 
 async function stat(path: string): Promise<Stats> {
   await pace();
@@ -60,7 +43,7 @@ export class LocalFileIO implements FileIO {
       const descriptor = isDiskQuick ? fs.openSync(path, 'r') : await open(path, 'r');
       try {
         const wanted = range ?? { offset: 0, length: fs.fstatSync(descriptor).size };
-        const reading = readRange(descriptor, wanted, location, isDiskQuick && wanted.length <= SMALL_BYTES);
+        const reading = readRange(descriptor, wanted, location, isDiskQuick && wanted.length <= SMALL_READ);
         if (!isDiskQuick) await reading;
         isDiskQuick = clockMs() - began < QUICK_MS;
         return await reading;
@@ -174,10 +157,7 @@ async function readRange(
 async function writeAll(descriptor: number, parts: readonly Uint8Array[]): Promise<void> {
   const expected = parts.reduce((sum, part) => sum + part.length, 0);
   if (expected === 0) return;
-  const inPool = () => call<number>((done) => fs.writev(descriptor, parts, done));
-  const bytesWritten = await (expected > SMALL_BYTES
-    ? inPool()
-    : quickly(() => fs.writevSync(descriptor, parts), inPool));
+  const bytesWritten = await call<number>((done) => fs.writev(descriptor, parts, done));
   if (bytesWritten !== expected) throw new Error(`only ${bytesWritten} of ${expected} bytes fit; the disk may be full`);
 }
 
@@ -185,12 +165,12 @@ async function writeAll(descriptor: number, parts: readonly Uint8Array[]): Promi
 const unsyncedFolders = new Set<Promise<void>>();
 
 async function openNew(path: string): Promise<number> {
-  const descriptor = await create(path).catch(unlessMissing);
+  const descriptor = await open(path, 'wx').catch(unlessMissing);
   if (descriptor !== undefined) return descriptor;
   const making = makeFolder(dirname(path));
   unsyncedFolders.add(making);
   await making.finally(() => unsyncedFolders.delete(making));
-  return create(path);
+  return open(path, 'wx');
 }
 
 async function makeFolder(path: string): Promise<void> {
