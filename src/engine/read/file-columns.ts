@@ -27,7 +27,7 @@ import { specById, type TableMetadata } from '../../spec/table-metadata.js';
 import { childFields, type NestedField } from '../../spec/types.js';
 import { UnsupportedFeatureError } from '../../support/errors.js';
 import type { ManifestEntry } from '../metadata/model.js';
-import type { Piece } from './open-file.js';
+import type { Piece } from './piece.js';
 
 /** Rows `start` to `end` of a piece, as `wanted` describes them, or only their `runs`. */
 export async function readColumns(

@@ -1,38 +1,15 @@
 // A data or delete file of any format, as pieces that can be read on their own and know their rows' positions.
-import { type Runs, rowsOf } from '../../columns/compute/compact.js';
-import type { Batch } from '../../columns/vector/vector.js';
+import { rowsOf } from '../../columns/compute/compact.js';
 import { openAvro } from '../../formats/avro/container.js';
 import { ParquetFile, type ReadHints, type RowRange } from '../../formats/parquet/reader.js';
 import type { NestedField } from '../../spec/types.js';
 import { CorruptFileError, UnsupportedFeatureError } from '../../support/errors.js';
 import { type Expression, TRUE } from '../expressions/expression.js';
 import type { DataFile, TableState } from '../metadata/model.js';
+import type { Piece } from './piece.js';
 import { pruneRowGroup } from './prune-parquet.js';
-import { ifJoinable, type SmallFile } from './small-files.js';
+import { ifJoinable } from './small-files.js';
 import { layoutOf, nameMappingFor } from './stored-layout.js';
-
-export interface Piece {
-  /** The position in the file of its first row. */
-  readonly position: number;
-  readonly rows: number;
-  readonly residual: Expression;
-  /** Reads rows `start` to `end`, or their `runs`: whichever parts of `wanted` the file has, in the file's own types. */
-  read(
-    wanted: readonly NestedField[],
-    start: number,
-    end: number,
-    runs?: Runs,
-  ): Promise<{ batch: Batch; fields: readonly NestedField[] }>;
-  /** The stored bytes that reading all of it would fetch. */
-  storedBytes(): Promise<number>;
-  /** Roughly what it takes in memory. */
-  readonly weight: number;
-  readonly rowGroup: number;
-  /** The file, if it is Parquet and this is all of one row group. */
-  readonly wholeRowGroupOf?: ParquetFile;
-  /** For a file that can be read together with others. */
-  readonly small?: SmallFile;
-}
 
 export interface OpenFile {
   readonly pieces: readonly Piece[];

@@ -14,7 +14,8 @@ import type { TableState } from '../metadata/model.js';
 import { countBelow, type Deletes, matchKeysOf, NO_POSITIONS, unionOfPositions } from './delete-loader.js';
 import { readColumns } from './file-columns.js';
 import type { FileTask } from './file-task.js';
-import type { OpenFile, Piece } from './open-file.js';
+import type { OpenFile } from './open-file.js';
+import type { Piece } from './piece.js';
 
 export interface TaskPiece<Task extends FileTask = FileTask> {
   readonly task: Task;

@@ -10,7 +10,8 @@ import { type Expression, fieldIdsOf, TRUE } from '../expressions/expression.js'
 import type { TableState } from '../metadata/model.js';
 import { DeleteLoader, type Deletes, NO_POSITIONS } from './delete-loader.js';
 import type { FileTask } from './file-task.js';
-import { type OpenFile, openFile, type Piece } from './open-file.js';
+import { type OpenFile, openFile } from './open-file.js';
+import type { Piece } from './piece.js';
 import { fieldAlong, mergeFields } from './projection.js';
 import { readPiece, type TaskPiece, withSkipped } from './read-piece.js';
 import { canJoin, joinPieces } from './small-files.js';

@@ -1,22 +1,12 @@
 // Opening a small file costs less than passing its few rows through the read path, so neighbours go through as one piece.
 import { MEMORY } from '#platform';
 import { rowsOf } from '../../columns/compute/compact.js';
-import type { FileRange } from '../../formats/parquet/plan-pages.js';
 import { readJoined } from '../../formats/parquet/read-range.js';
-import type { Piece } from './open-file.js';
-import type { StoredLayout } from './stored-layout.js';
+import type { Piece, SmallFile } from './piece.js';
 
 /** A file is small if this many of it would be one piece, by their size as they are stored and as they are decoded. */
 const FEWEST_JOINED = 8;
 const JOINED_BYTES = MEMORY.readRange / 4;
-
-/** What joining needs of a piece that is a whole file. */
-export interface SmallFile {
-  readonly layout: StoredLayout;
-  readonly part: FileRange;
-  /** Its own size and that of its columns. */
-  readonly bytes: number;
-}
 
 export function ifJoinable(file: SmallFile): SmallFile | undefined {
   const { isSelfContained, widening } = file.layout;
