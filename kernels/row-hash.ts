@@ -24,7 +24,18 @@ export function seedHashes(hashes: usize, count: u32, low: u32, high: u32): void
   for (let slot: u32 = 0; slot < count; slot++) store<u64>(hashes + (slot << 3), (u64(high) << 32) | low);
 }
 
+function mixWords<T>(hashes: usize, count: u32, data: usize): void {
+  for (const end = hashes + (count << 3); hashes < end; hashes += 8, data += sizeof<T>())
+    store<u64>(hashes, inline.always(scramble(load<u64>(hashes) ^ u64(load<T>(data)))));
+}
+
 export function mixFixed(hashes: usize, count: u32, validity: usize, data: usize, width: u32): void {
+  if (validity === 0 && width === 4) mixWords<u32>(hashes, count, data);
+  else if (validity === 0 && width === 8) mixWords<u64>(hashes, count, data);
+  else mixValues(hashes, count, validity, data, width);
+}
+
+function mixValues(hashes: usize, count: u32, validity: usize, data: usize, width: u32): void {
   for (let slot: u32 = 0; slot < count; slot++, hashes += 8, data += width) {
     const hash = load<u64>(hashes);
     // Twice, as a value of eight bytes may have any bits.
@@ -39,6 +50,10 @@ export function mixBytes(hashes: usize, count: u32, validity: usize, data: usize
     const hash = load<u64>(hashes);
     const length = lengthAt(offsets, slot);
     if (isNull(validity, slot)) store<u64>(hashes, scramble(hash ^ NULL));
-    else store<u64>(hashes, inline.always(mixRange(scramble(hash ^ length), base + wordAt(offsets, slot), length)));
+    else
+      store<u64>(
+        hashes,
+        inline.always(mixRange(inline.always(scramble(hash ^ length)), base + wordAt(offsets, slot), length)),
+      );
   }
 }

@@ -31,7 +31,7 @@ export async function* uncarriedRows(reading: Reading, changes: FileChanges): As
   if (!isOpen.includes(1)) return;
   let rows = new Int32Array(0);
   for await (const { batch, sign } of signedRows(reading, changes)) {
-    if (rows.length <= batch.length) rows = new Int32Array(batch.length + 1);
+    if (rows.length < batch.length) rows = new Int32Array(batch.length);
     let count = 0;
     hashRows(batch, fields, seed, (hashes, first) => {
       count = listOpen(isOpen, shift, hashes, first, rows, count);
@@ -59,9 +59,6 @@ function listOpen(
   count: number,
 ): number {
   let length = count;
-  for (let at = 0; at < hashes.length; at += 2) {
-    rows[length] = first + (at >>> 1);
-    length += isOpen[hashes[at] >>> shift];
-  }
+  for (let at = 0; at < hashes.length; at += 2) if (isOpen[hashes[at] >>> shift]) rows[length++] = first + (at >>> 1);
   return length;
 }
