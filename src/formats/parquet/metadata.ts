@@ -235,7 +235,7 @@ const { 2: _encodings, 3: _path, 12: _statistics, ...PAGES_METADATA } = COLUMN_M
 export const CHUNK_PLACE: ThriftStruct = { ...COLUMN_CHUNK, 3: ['metadata!', PAGES_METADATA] };
 export const COLUMN_ORDER: ThriftStruct = { 1: ['typeOrder', {}] };
 
-const ROW_GROUP: ThriftStruct = {
+export const ROW_GROUP: ThriftStruct = {
   1: ['columns!', [COLUMN_CHUNK]],
   2: ['totalByteSize', 'i64'],
   3: ['numRows!', 'i64'],

@@ -3,6 +3,7 @@ import { concat } from '../../columns/vector/select.js';
 import { type Batch, buffersOf, byteSize } from '../../columns/vector/vector.js';
 import type { NestedField } from '../../spec/types.js';
 import type { OutputFile } from '../../storage/file-io.js';
+import { ByteReader } from '../../support/byte-reader.js';
 import { ByteWriter } from '../../support/byte-writer.js';
 import { settleAll } from '../../support/concurrency.js';
 import type { EncodedChunk, EncodeOptions } from './encode/column.js';
@@ -19,13 +20,14 @@ import {
   MAGIC,
   OFFSET_INDEX,
   PAGE,
+  ROW_GROUP,
   type RowGroup,
   type SchemaElement,
 } from './metadata.js';
 import { checksumOf, sealOf } from './seal.js';
 import { statisticsOf } from './statistics.js';
 import { type ColumnSummary, mergeSummaries, NO_VALUES } from './summary.js';
-import { type ThriftStruct, writeStruct } from './thrift.js';
+import { readStruct, type ThriftStruct, writeStruct } from './thrift.js';
 import { ENCODE } from './workers/encode-task.js';
 import { runTask } from './workers/run-task.js';
 import { shareOut } from './workers/shares.js';
@@ -117,8 +119,9 @@ export class ParquetWriter {
   readonly #output: Pick<OutputFile, 'write'>;
   readonly #leaves: readonly LeafField[];
   readonly #paths: string[][];
-  readonly #rowGroups: RowGroup[] = [];
-  // Page indexes wait for the end of the file as bytes: as objects, those of many open files would fill the heap.
+  #lastGroup: RowGroup | undefined;
+  // These wait for the end of the file as bytes: as objects, those of many open files would fill the heap.
+  readonly #earlierGroups = new ByteWriter(0);
   readonly #columnIndexes = new ByteWriter();
   readonly #offsetIndexes = new ByteWriter();
   readonly #summaries = new Map<number, ColumnSummary>();
@@ -141,13 +144,14 @@ export class ParquetWriter {
     const fileOffset = this.size;
     const columns = chunks.map((chunk, index) => this.#addChunk(chunk, index));
     const totalByteSize = chunks.reduce((sum, chunk) => sum + chunk.uncompressedSize, 0);
-    this.#rowGroups.push({
+    if (this.#lastGroup) writeStruct(this.#earlierGroups, ROW_GROUP, this.#lastGroup);
+    this.#lastGroup = {
       columns,
       totalByteSize,
       numRows: rows,
       fileOffset,
       totalCompressedSize: this.size - fileOffset,
-    });
+    };
     chunks.forEach(({ bloomFilter }, index) => {
       if (bloomFilter) this.#addBloomFilter(columns[index], bloomFilter);
     });
@@ -158,15 +162,16 @@ export class ParquetWriter {
   async finish(keyValues: Readonly<Record<string, string>> = {}): Promise<WrittenParquet> {
     const columnIndexesStart = this.#add(this.#columnIndexes.finish());
     const offsetIndexesStart = this.#add(this.#offsetIndexes.finish());
-    for (const chunk of this.#rowGroups.flatMap((group) => group.columns)) {
+    const rowGroups = this.#rowGroups();
+    for (const chunk of rowGroups.flatMap((group) => group.columns)) {
       if (chunk.columnIndexOffset !== undefined) chunk.columnIndexOffset += columnIndexesStart;
       if (chunk.offsetIndexOffset !== undefined) chunk.offsetIndexOffset += offsetIndexesStart;
     }
     const footer: FileMetadata = {
       version: 1,
       schema: this.#encoder.elements,
-      numRows: this.#rowGroups.reduce((sum, group) => sum + group.numRows, 0),
-      rowGroups: this.#rowGroups,
+      numRows: rowGroups.reduce((sum, group) => sum + group.numRows, 0),
+      rowGroups,
       keyValueMetadata: Object.entries(keyValues).map(([key, value]) => ({ key, value })),
       // Java ignores the statistics of a writer whose name and version it cannot parse.
       createdBy: 'icecore version 1.0.0 (build parquet)',
@@ -179,8 +184,15 @@ export class ParquetWriter {
     end.raw(MAGIC);
     this.#add(end.finish());
     await this.#flush();
-    const rowGroupOffsets = this.#rowGroups.map((group) => group.fileOffset as number);
+    const rowGroupOffsets = rowGroups.map((group) => group.fileOffset as number);
     return { size: this.size, rows: footer.numRows, rowGroupOffsets, summaries: this.#summaries };
+  }
+
+  #rowGroups(): RowGroup[] {
+    const groups: RowGroup[] = [];
+    const reader = new ByteReader(this.#earlierGroups.finish());
+    while (reader.remaining > 0) groups.push(readStruct(reader, ROW_GROUP));
+    return this.#lastGroup ? [...groups, this.#lastGroup] : groups;
   }
 
   #addChunk(
