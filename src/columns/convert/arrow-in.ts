@@ -5,7 +5,7 @@ import { bytesOf } from '../../support/bytes.js';
 import { InvalidDataError, UnsupportedFeatureError } from '../../support/errors.js';
 import { vectorOfDatums } from '../vector/datums.js';
 import { nullVector, widthOf } from '../vector/layout.js';
-import { concat, rebasedOffsets, slice, sliceBits, take } from '../vector/select.js';
+import { concat, indicesBy, rebasedOffsets, slice, sliceBits, take } from '../vector/select.js';
 import {
   bytesVector,
   bytesVectorOf,
@@ -172,9 +172,7 @@ function vectorOf(data: Data, field: NestedField): Vector {
   switch (type.typeId) {
     case TYPE.dictionary: {
       const entries = concat([...data.dictionary.data.map((part) => vectorOf(part, field)), nullVector(field.type, 1)]);
-      const indices = Int32Array.from({ length }, (_, i) =>
-        isValid(validity, i) ? Number(data.values[i]) : entries.length - 1,
-      );
+      const indices = indicesBy(length, (i) => (isValid(validity, i) ? Number(data.values[i]) : entries.length - 1));
       if (indices.some((index) => index < 0 || index >= entries.length))
         refuse(field, 'an index outside its dictionary');
       return take(entries, indices);
@@ -187,7 +185,7 @@ function vectorOf(data: Data, field: NestedField): Vector {
       );
     case TYPE.fixedSizeList:
       return listOf(
-        Int32Array.from({ length: length + 1 }, (_, i) => i * type.listSize),
+        indicesBy(length + 1, (i) => i * type.listSize),
         childAt(0),
         validity,
       );
@@ -216,7 +214,7 @@ function refuse(field: NestedField, what: string): never {
 
 function offsetsOf({ valueOffsets, length }: Data): Int32Array {
   const offsets = valueOffsets.subarray(0, length + 1);
-  return offsets instanceof Int32Array ? offsets : Int32Array.from(offsets, Number);
+  return offsets instanceof Int32Array ? offsets : indicesBy(offsets.length, (i) => Number(offsets[i]));
 }
 
 /** Arrow lets a null list have elements; here it has none. */

@@ -1,4 +1,5 @@
 // Columns as one schema has them, to columns as another does: matched by field id, at every depth.
+
 import { unitsPerDay } from '../../spec/datum.js';
 import { floorDivide } from '../../spec/temporal.js';
 import {
@@ -14,6 +15,7 @@ import {
 import { UnsupportedFeatureError } from '../../support/errors.js';
 import { longVector } from '../vector/datums.js';
 import { elementOf, nullVector, widthOf } from '../vector/layout.js';
+import { indicesBy } from '../vector/select.js';
 import {
   type Batch,
   bytesVector,
@@ -84,7 +86,7 @@ function promote(vector: Vector, from: IcebergType, to: IcebergType): Vector | u
   if (from.kind === 'fixed' || from.kind === 'uuid') {
     if (to.kind === 'binary')
       return bytesVector(
-        Int32Array.from({ length: length + 1 }, (_, i) => i * vector.width),
+        indicesBy(length + 1, (i) => i * vector.width),
         vector.data,
         validity,
       );

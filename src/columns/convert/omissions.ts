@@ -2,7 +2,7 @@
 import type { NestedField } from '../../spec/types.js';
 import { ownValue } from '../../support/options.js';
 import { bothValid } from '../vector/layout.js';
-import { concat, take } from '../vector/select.js';
+import { concat, indicesBy, take } from '../vector/select.js';
 import { type Batch, isValid, type StructVector, type Vector } from '../vector/vector.js';
 import { locatorOfChild, NULL_IN_REQUIRED, type RowLocator, refuseAt } from './row-locator.js';
 
@@ -99,7 +99,7 @@ export function withOmittedKept(
     if (!isKept.includes(0)) return before;
     return take(
       concat([vector, before]),
-      Int32Array.from(isKept, (keeps, row) => row + keeps * length),
+      indicesBy(length, (row) => row + isKept[row] * length),
     );
   });
   return { length, columns };

@@ -194,6 +194,13 @@ function concatValidity(parts: readonly Vector[], length: number): Uint8Array | 
   return joined;
 }
 
+/** Many times as fast as `Int32Array.from`, which goes through an iterator. */
+export function indicesBy(length: number, indexAt: (slot: number) => number): Int32Array {
+  const indices = new Int32Array(length);
+  for (let slot = 0; slot < length; slot++) indices[slot] = indexAt(slot);
+  return indices;
+}
+
 /** The indices at which `mask` equals `wanted`. A mask holds a 0 or 1 for each row. */
 export function indicesOf(mask: Uint8Array, wanted: 0 | 1 = 1): Int32Array {
   const indices = new Int32Array(mask.length + 1);

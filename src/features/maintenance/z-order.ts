@@ -2,7 +2,7 @@
 import { encodeKeys } from '../../columns/compute/keys.js';
 import { sortedIndices } from '../../columns/compute/sort.js';
 import { columnById } from '../../columns/vector/layout.js';
-import { concat, take, takeBatch } from '../../columns/vector/select.js';
+import { concat, indicesBy, take, takeBatch } from '../../columns/vector/select.js';
 import { type Batch, type BytesVector, bytesVector } from '../../columns/vector/vector.js';
 import type { TableState } from '../../engine/metadata/model.js';
 import { fieldAlong, mergeFields } from '../../engine/read/projection.js';
@@ -91,7 +91,7 @@ function interleave(columns: readonly Uint16Array[]): BytesVector {
     }
   }
   return bytesVector(
-    Int32Array.from({ length: rows + 1 }, (_, row) => row * width),
+    indicesBy(rows + 1, (row) => row * width),
     data,
   );
 }

@@ -1,7 +1,7 @@
 import { encodeKeys } from '../../../columns/compute/keys.js';
 import { fromRows } from '../../../columns/convert/from-values.js';
 import { locatorOfRows } from '../../../columns/convert/row-locator.js';
-import { concat, indicesOf, take, takeBatch } from '../../../columns/vector/select.js';
+import { concat, indicesBy, indicesOf, slice, take, takeBatch } from '../../../columns/vector/select.js';
 import type { Batch, Vector } from '../../../columns/vector/vector.js';
 import type { UntypedRow } from '../../../spec/schema.js';
 import type { IcebergType, NestedField } from '../../../spec/types.js';
@@ -26,21 +26,26 @@ export function updatesOf(
   const changed = indicesOf(differs);
   if (changed.length === 0) return undefined;
   return {
-    indices: changed.map((i) => indices[i]),
+    indices: indicesBy(changed.length, (i) => indices[changed[i]]),
     rows: changed.length === after.length ? after : takeBatch(after, changed),
   };
 }
 
 /** A merge lists the rows of one clause after those of another. */
 export function inRowOrder({ indices, rows }: NonNullable<Verdict['updated']>): NonNullable<Verdict['updated']> {
-  if (indices.every((row, i) => i === 0 || row > indices[i - 1])) return { indices, rows };
+  if (ascends(indices)) return { indices, rows };
   const order = indices.map((_, i) => i).sort((a, b) => indices[a] - indices[b]);
   return { indices: order.map((i) => indices[i]), rows: takeBatch(rows, order) };
 }
 
 /** The batch itself if these are all its rows, so that columns which a change passes on can be told at once. */
 export function rowsAt(batch: Batch, indices: Int32Array): Batch {
-  return indices.length === batch.length && indices.every((row, i) => row === i) ? batch : takeBatch(batch, indices);
+  return indices.length === batch.length && ascends(indices) ? batch : takeBatch(batch, indices);
+}
+
+function ascends(indices: Int32Array): boolean {
+  for (let i = 1; i < indices.length; i++) if (indices[i] <= indices[i - 1]) return false;
+  return true;
 }
 
 function markDifferences(before: Vector, after: Vector, type: IcebergType, differs: Uint8Array): void {
@@ -51,11 +56,16 @@ function markDifferences(before: Vector, after: Vector, type: IcebergType, diffe
   }
 }
 
+/** A column that changes mostly does so in its first rows, which spares comparing the rest. */
+const FIRST_ROWS = 64;
+
 export function differs(before: Vector, after: Vector, type: IcebergType): boolean {
-  if (before === after) return false;
-  const marks = new Uint8Array(before.length);
-  markDifferences(before, after, type, marks);
-  return marks.includes(1);
+  const differsIn = (rows: number) => {
+    const marks = new Uint8Array(rows);
+    markDifferences(slice(before, 0, rows), slice(after, 0, rows), type, marks);
+    return marks.includes(1);
+  };
+  return before !== after && ((before.length > FIRST_ROWS && differsIn(FIRST_ROWS)) || differsIn(before.length));
 }
 
 /** The vector with `values` in place of those at `indices`. It may be overwritten. */

@@ -2,7 +2,7 @@ import { MEMORY } from '#platform';
 import { checkRequired, deleteOmitted, withOmittedKept } from '../../../columns/convert/omissions.js';
 import { locatorOfRows } from '../../../columns/convert/row-locator.js';
 import { toRows } from '../../../columns/convert/to-values.js';
-import { concatBatches, indicesOf, takeBatch } from '../../../columns/vector/select.js';
+import { concatBatches, indicesBy, indicesOf, takeBatch } from '../../../columns/vector/select.js';
 import { type Batch, byteSize } from '../../../columns/vector/vector.js';
 import type { AnySchema, UntypedRow } from '../../../spec/schema.js';
 import { MERGE_KEY } from '../../../spec/snapshot.js';
@@ -176,7 +176,7 @@ function hashJoin(table: string, source: MergeSource, rules: Record<Clause, Rule
         } else if (checkAction(clause, action) !== 'ignore') (action === 'delete' ? deleted : replaced).push(row);
       });
     }
-    const from = Int32Array.from(replaced, (row) => matches[row]);
+    const from = indicesBy(replaced.length, (i) => matches[replaced[i]]);
     const old = rowsAt(rows, Int32Array.from(replaced));
     const replacements = checked(
       withOmittedKept(takeBatch(source.rows, from), old, fields, source.omittedAt(from)),

@@ -1,7 +1,7 @@
 // Reads the files that a change reaches, and gives the rows that it must write.
 import { longAt } from '../../../columns/vector/datums.js';
 import { nullVector } from '../../../columns/vector/layout.js';
-import { take } from '../../../columns/vector/select.js';
+import { indicesBy, take } from '../../../columns/vector/select.js';
 import { type Batch, type FixedVector, int32s, type Vector } from '../../../columns/vector/vector.js';
 import { LAST_UPDATED_SEQUENCE_NUMBER, POS, ROW_ID } from '../../../spec/metadata-columns.js';
 import type { Schema } from '../../../spec/schema.js';
@@ -159,7 +159,7 @@ export class NewRows {
     const width = this.#schema.fields.length;
     const verdict = this.#matcher.judge?.({ length, columns: columns.slice(0, width) }, task);
     const { deleted = new Int32Array(0), updated } = verdict ?? {
-      deleted: Int32Array.from({ length }, (_, row) => row),
+      deleted: indicesBy(length, (row) => row),
     };
     if (deleted.length === 0 && !updated) return undefined;
     const [words, removed] = [int32s(columns.at(-1) as FixedVector), positionsIn(this.#removed, task)];

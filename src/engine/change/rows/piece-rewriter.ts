@@ -1,5 +1,7 @@
 // What stays of a piece of a file that is rewritten. Where it loses no row, only the columns that change are decoded.
+
 import { disposable } from '../../../columns/vector/disposable.js';
+import { indicesBy } from '../../../columns/vector/select.js';
 import { type Batch, fixedVector, type Vector } from '../../../columns/vector/vector.js';
 import type { EncodedChunk } from '../../../formats/parquet/encode/column.js';
 import { copyColumns } from '../../../formats/parquet/stored-columns.js';
@@ -68,7 +70,8 @@ export class PieceRewriter {
     const schema = currentSchema(metadata);
     const partitioned = defaultSpec(metadata).fields.map(({ sourceId }) => schema.findPath(sourceId)?.[0].id);
     const needed = fields.filter(({ id }) => !chunks.has(id) || partitioned.includes(id));
-    const rows = Int32Array.from(updates?.positions ?? [], (position) => position - piece.position);
+    const positions = updates?.positions ?? NO_POSITIONS;
+    const rows = indicesBy(positions.length, (i) => positions[i] - piece.position);
     const valuesOf = async (wanted: readonly NestedField[]): Promise<Vector[]> => {
       const { columns } = await readColumns(metadata, work.task, piece, wanted);
       return wanted.map((field, index) =>

@@ -1,5 +1,6 @@
 import { toRows } from '../../../columns/convert/to-values.js';
 import { repeat } from '../../../columns/vector/datums.js';
+import { indicesBy } from '../../../columns/vector/select.js';
 import type { Batch } from '../../../columns/vector/vector.js';
 import { requirePath, type Schema, type UntypedRow } from '../../../spec/schema.js';
 import { ValidationError } from '../../../support/errors.js';
@@ -20,7 +21,7 @@ export function updateChange(table: string, filter: unknown, changes: unknown): 
         judge: (rows) => ({
           updated: updatesOf(
             rows,
-            Int32Array.from({ length: rows.length }, (_, i) => i),
+            indicesBy(rows.length, (i) => i),
             changed(rows),
             schema.fields,
           ),

@@ -3,7 +3,7 @@
 import type { RowPool, RowRef } from '../../../columns/convert/row-pool.js';
 import { constantVector, datumAt, longAt, vectorOfDatums } from '../../../columns/vector/datums.js';
 import { nullVector } from '../../../columns/vector/layout.js';
-import { takeBatch } from '../../../columns/vector/select.js';
+import { indicesBy, takeBatch } from '../../../columns/vector/select.js';
 import { type Batch, type FixedVector, int32s, type Vector } from '../../../columns/vector/vector.js';
 import type { FileTask } from '../../../engine/read/file-task.js';
 import { readTasks } from '../../../engine/read/read-tasks.js';
@@ -165,9 +165,7 @@ export class VersionsTable {
     };
     const ended = map(readTasks(edit.draft.state, current, options), ({ task, batch }) => {
       const words = int32s(batch.columns[schema.fields.length] as FixedVector);
-      const rows = Int32Array.from({ length: batch.length }, (_, row) => row).filter(
-        (row) => !stays(task, longAt(words, row)),
-      );
+      const rows = indicesBy(batch.length, (row) => row).filter((row) => !stays(task, longAt(words, row)));
       for (const row of rows) edit.delete(task.whole, longAt(words, row));
       const { length, columns } = takeBatch({ length: batch.length, columns: batch.columns.slice(0, -1) }, rows);
       const from = columns[columns.length - SHIFT];
