@@ -3,7 +3,7 @@ import { standingsOf } from './standings.js';
 
 const NODE20_ALLOWANCE = 1.5;
 const AGAINST_ALLOWANCE = 1.05;
-const HEADINGS = ['Workload', 'icecore', 'Compared with', 'Ratio', 'First step', 'Target', 'Peak memory', 'Floor'];
+const HEADINGS = ['Workload', 'icecore', 'Compared with', 'Ratio', 'Target', 'Peak memory', 'Floor'];
 
 const number = (value) => (value < 100 ? value.toPrecision(3) : Math.round(value).toLocaleString('en-US'));
 const megabytes = (bytes) => `${Math.round(bytes / 1e6)} MB`;
@@ -45,7 +45,7 @@ export function report(results, options) {
 }
 
 function summary({ workload, figures }, { node20, against }) {
-  const { title, baseline, firstStep, target, atMost, atMostMore, maxMegabytes } = workload;
+  const { title, baseline, target, atMost, atMostMore, maxMegabytes } = workload;
   if (workload.maxBytes) return weighed(workload, figures, [node20 && 'icecore-node20', against && 'icecore-against']);
   const { icecore, floor, 'icecore-node20': onNode20 } = figures;
   // `atMost` bounds a cost, so its ratio is the other way up.
@@ -62,7 +62,6 @@ function summary({ workload, figures }, { node20, against }) {
     time(icecore),
     figures[baseline] && `${baseline} ${time(figures[baseline])}`,
     ratio && `${number(ratio)}x${isCost ? ' the time' : ''}`,
-    reach(firstStep),
     atMost
       ? judged(`at most ${atMost}x`, ratio <= atMost)
       : atMostMore

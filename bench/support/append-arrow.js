@@ -3,11 +3,13 @@ import { arrowFile, pyicebergTable } from './inputs.js';
 import { expectTable } from './referee.js';
 import { newTable, readArrow } from './tables.js';
 
-/** One append of 2M orders from Arrow, to a table partitioned by the columns `partitionBy`. */
-export function appendArrow({ partitionBy, partitions }) {
+const orders = (size) => arrowFile('orders', size(2_000_000));
+
+/** One append of 2M rows from Arrow, to a table partitioned by the columns `partitionBy`. */
+export function appendArrow({ partitionBy, partitions, rows = orders }) {
   return {
     async prepare({ size }) {
-      return { ...(await pyicebergTable(await arrowFile('orders', size(2_000_000)))), partitionBy };
+      return { ...(await pyicebergTable(await rows(size))), partitionBy };
     },
     sides: {
       icecore: {

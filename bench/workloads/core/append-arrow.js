@@ -2,7 +2,6 @@ import { appendArrow } from '../../support/append-arrow.js';
 
 export default {
   title: 'Append 2M rows from Arrow',
-  firstStep: 0.7,
   target: 1.3,
   ...appendArrow({ partitionBy: [], partitions: 1 }),
 };

@@ -5,7 +5,6 @@ import { newTableAndRows } from '../../support/tables.js';
 
 export default {
   title: 'Append 500k row objects',
-  firstStep: 1,
   target: 1.5,
   prepare: async ({ size }) => pyicebergTable(await arrowFile('orders', size(500_000))),
   sides: {

@@ -8,8 +8,7 @@ const ROWS_EACH = 40;
 
 export default {
   title: '200 commits of 40 rows',
-  firstStep: 10,
-  target: 20,
+  target: 30,
   repeats: 3,
   async prepare({ size }) {
     const commits = size(200);

@@ -4,7 +4,6 @@ import { buildOwnTable, loadTable, saveOrders } from '../../support/tables.js';
 
 export default {
   title: 'Find one `order_id` in 2M rows, each side on its own table',
-  firstStep: 3,
   target: 15,
   repeats: 15,
   async prepare({ size }) {

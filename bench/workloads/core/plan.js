@@ -5,7 +5,6 @@ import { registered } from '../../support/tables.js';
 
 export default {
   title: 'Plan a filter over 100,000 files in 100 manifests',
-  firstStep: 3,
   target: 10,
   repeats: 3,
   prepare: ({ size }) => manyFilesTable(size(100), 1000),

@@ -5,7 +5,6 @@ import { registered, saveOrders } from '../../support/tables.js';
 
 export default {
   title: 'Scan 500k rows to objects',
-  firstStep: 5,
   target: 8,
   // The time depends on when the garbage collector happens to run.
   repeats: 15,

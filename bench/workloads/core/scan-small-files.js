@@ -4,7 +4,6 @@ import commits from './commits.js';
 
 export default {
   title: 'Load and scan 200 small files, cold',
-  firstStep: 2,
   target: 5,
   prepare: commits.prepare,
   sides: {

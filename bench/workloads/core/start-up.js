@@ -34,8 +34,8 @@ const pythonSide = (reader) => `
 
 export default {
   title: 'Process start to first row',
-  firstStep: 5,
-  target: 8,
+  baseline: 'floor',
+  atMost: 1.3,
   repeats: 9,
   memory: false,
   prepare: async () => ({ source: await arrowFile('orders', 40) }),

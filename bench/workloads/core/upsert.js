@@ -5,8 +5,7 @@ import { buildOwnTable, loadTable, readArrow } from '../../support/tables.js';
 
 export default {
   title: 'Upsert 10k rows into 2M',
-  firstStep: 3,
-  target: 6,
+  target: 10,
   repeats: 3,
   async prepare({ size }) {
     const [count, changes] = [size(2_000_000), size(10_000)];

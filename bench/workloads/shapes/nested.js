@@ -3,7 +3,7 @@ import { scanToArrow } from '../../support/scan-to-arrow.js';
 
 export default {
   title: 'Scan 500k rows of lists and structs, to Arrow',
-  target: 0.7,
+  target: 1.1,
   prepare: async ({ size }) => pyicebergTable(await arrowFile('nested', size(500_000))),
   ...scanToArrow,
 };

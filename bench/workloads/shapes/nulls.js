@@ -3,7 +3,7 @@ import { scanToArrow } from '../../support/scan-to-arrow.js';
 
 export default {
   title: 'Scan 2M rows with nulls, to Arrow',
-  target: 0.7,
+  target: 1.1,
   prepare: async ({ size }) => pyicebergTable(await arrowFile('nulls', size(2_000_000))),
   ...scanToArrow,
 };
