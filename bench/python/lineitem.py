@@ -1,4 +1,4 @@
-"""TPC-H's lineitem in its own types, as data that nothing was tuned on. Its `order_id` is unique, as the checks need."""
+"""TPC-H's lineitem in its own types. Its `order_id` is unique, as the checks need."""
 
 import random
 

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { compactBatch } from '../../src/columns/compute/compact.js';
 import { KeyTable } from '../../src/columns/compute/key-table.js';
+import { equalityKeys } from '../../src/columns/compute/keys.js';
 import { scatter } from '../../src/columns/compute/scatter.js';
 import { sortedIndices } from '../../src/columns/compute/sort.js';
 import { fromValues } from '../../src/columns/convert/from-values.js';
@@ -159,4 +160,17 @@ test('rows that share strings and doubles have the values that were stored', () 
     ),
   );
   expect([...toRowPieces({ length: rows.length, columns }, fields)].flat()).toEqual(rows);
+});
+
+test.each([
+  [{ kind: 'boolean' }, [true, false]],
+  [{ kind: 'long' }, [0n, -1n, 2n ** 40n]],
+  [{ kind: 'fixed', length: 1 }, [Uint8Array.of(0), Uint8Array.of(255)]],
+  [{ kind: 'string' }, ['', 'a']],
+])('keys of %j are equal where the values are, whether or not their batch has a null', (type, values) => {
+  const keysOf = (some) => equalityKeys([{ vector: vectorOf(type, some), type }]);
+  const table = new KeyTable();
+  const numbers = [...values.keys()];
+  expect([...table.add(keysOf(values))]).toEqual(numbers);
+  expect([...table.add(keysOf([null, ...values, null]))]).toEqual([values.length, ...numbers, values.length]);
 });

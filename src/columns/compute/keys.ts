@@ -1,8 +1,8 @@
 // The one key encoder: rows to byte strings that are equal when the rows are, and sort as the rows do.
 import { type IcebergType, isFloatingPoint } from '../../spec/types.js';
-import { allocate, copyRange, viewOf } from '../../support/bytes.js';
+import { allocate, copyRange, NO_BYTES, viewOf } from '../../support/bytes.js';
 import { elementOf, VARIANT_PARTS } from '../vector/layout.js';
-import { concat, take } from '../vector/select.js';
+import { concat, indicesBy, take } from '../vector/select.js';
 import {
   type BytesVector,
   bytesVector,
@@ -34,14 +34,26 @@ export function encodeKeys(columns: readonly KeyColumn[], sameness: Sameness = '
   return joinKeys(columns.map((column) => encodeColumn(column, sameness)));
 }
 
-/** Keys that are only ever tested for equality. A lone string column is its own, with null spelled as no text is. */
+/**
+ * Keys that are only ever tested for equality. A lone column of strings, or of one width unless it holds floats, is its
+ * own keys, with null spelled as none of its values is.
+ */
 export function equalityKeys(columns: readonly KeyColumn[], sameness: Sameness = 'equal'): BytesVector {
   const [{ vector, type }] = columns;
-  if (columns.length > 1 || type.kind !== 'string') return encodeKeys(columns, sameness);
-  if (vector.validity === null) return vector as BytesVector;
-  const indices = new Int32Array(vector.length);
-  for (let i = 0; i < indices.length; i++) indices[i] = isValid(vector.validity, i) ? i : vector.length;
-  return take(concat([{ ...vector, validity: null }, bytesVectorOf([Uint8Array.of(0xff)])]), indices) as BytesVector;
+  const isFixed = vector.kind === 'fixed' && vector.width > 0 && !isFloatingPoint(type);
+  if (columns.length > 1 || !(isFixed || type.kind === 'string')) return encodeKeys(columns, sameness);
+  const { length, validity, data } = vector as FixedVector | BytesVector;
+  const keys = bytesVector(isFixed ? evenOffsets(vector) : (vector as BytesVector).offsets, data);
+  if (validity === null) return keys;
+  const indices = indicesBy(length, (i) => (isValid(validity, i) ? i : length));
+  return take(concat([keys, bytesVectorOf([isFixed ? NO_BYTES : Uint8Array.of(0xff)])]), indices) as BytesVector;
+}
+
+function evenOffsets({ length, width }: FixedVector): Int32Array {
+  const offsets = new Int32Array(length + 1);
+  checkedOffset(length * width);
+  for (let i = 1; i <= length; i++) offsets[i] = i * width;
+  return offsets;
 }
 
 /** Each row's keys, end to end. */

@@ -123,11 +123,20 @@ function isInRange(vector: Vector, type: IcebergType): boolean {
   }
   if (type.kind !== 'decimal') return true;
   const [view, limit] = [viewOf((vector as FixedVector).data), 10n ** BigInt(type.precision)];
+  const safeLimit = Math.min(Number(limit), Number.MAX_SAFE_INTEGER);
   for (let i = 0; i < vector.length; i++) {
+    if (isSmallerThan(view, i * 16, safeLimit)) continue;
     const value = decimalAt(view, i);
     if ((value >= limit || -value >= limit) && isValid(vector.validity, i)) return false;
   }
   return true;
+}
+
+/** Tells most decimals to be in range without making a `bigint`. */
+function isSmallerThan(view: DataView, at: number, limit: number): boolean {
+  const high = view.getInt32(at + 4, true);
+  const fitsLong = view.getInt32(at + 8, true) === high >> 31 && view.getInt32(at + 12, true) === high >> 31;
+  return fitsLong && Math.abs(high * 2 ** 32 + view.getUint32(at, true)) < limit;
 }
 
 /** A column's type says more than a lone value does: a long is a number too, and never a timestamp. */

@@ -1,7 +1,7 @@
 // A filter over columns, giving a mask: 1 for each row that matches.
 
 import { KeyTable } from '../../columns/compute/key-table.js';
-import { encodeKeys } from '../../columns/compute/keys.js';
+import { equalityKeys } from '../../columns/compute/keys.js';
 import { vectorOfDatums } from '../../columns/vector/datums.js';
 import { freshKernels } from '../../columns/vector/kernels.js';
 import { columnById } from '../../columns/vector/layout.js';
@@ -117,9 +117,9 @@ function placeBytes(
   }
 }
 
-/** Strings and binary are their own keys. */
+/** Nulls are seen to afterwards. */
 function keysOf({ type }: Predicate, vector: FixedVector | BytesVector): BytesVector {
-  return vector.kind === 'bytes' ? vector : encodeKeys([{ vector, type }]);
+  return vector.kind === 'bytes' ? vector : equalityKeys([{ vector: { ...vector, validity: null }, type }]);
 }
 
 const sets = new WeakMap<Predicate, KeyTable>();
