@@ -77,3 +77,12 @@ test('a damaged one is named', async () => {
   expect(error).toBeInstanceOf(CorruptFileError);
   expect(error.message).toContain(filePath);
 });
+
+test('files that are small only because a long string repeats are not joined', async () => {
+  const { table } = await newTable({ text: t.string() });
+  for (const letter of 'abcd') await table.append(Array(2000).fill({ text: letter.repeat(10_000) }));
+  const batches = [];
+  for await (const batch of table.scan().batches()) batches.push(batch.numRows);
+  expect(Math.max(...batches)).toBeLessThanOrEqual(2000);
+  expect(batches.reduce((sum, rows) => sum + rows)).toBe(8000);
+});

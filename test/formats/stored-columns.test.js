@@ -76,6 +76,7 @@ test.each([
   ['another codec', set({ 'write.parquet.compression-codec': 'gzip' }), []],
   ['a new bloom filter', set({ 'write.parquet.bloom-filter-enabled.column.id': true }), except('id')],
   ['smaller row groups', set({ 'write.parquet.row-group-limit': 150 }), []],
+  ['smaller files', set({ 'write.target-file-size-bytes': 2000 }), []],
   ['a sort order', (table) => table.updateSortOrder().desc('id').commit(), []],
   [
     'partitions that keep row groups whole',

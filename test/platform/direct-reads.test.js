@@ -7,7 +7,7 @@ import { seeded } from '../support/random.js';
 import { newTable, temporaryFolder } from '../support/warehouse.js';
 import { watchReads } from '../support/watch-reads.js';
 
-test('a worker reads ranges, and fails as a FileIO does', () => {
+test('a worker reads ranges, and tells a missing file from a short one', () => {
   const path = join(temporaryFolder(), 'a b%.bin');
   const ranges = [
     { offset: 7, length: 3 },

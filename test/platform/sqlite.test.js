@@ -29,20 +29,24 @@ test('a busy writer keeps its journal until it closes, and others write between 
   await other.close();
 });
 
-test('a database that another program put into WAL mode stays in it', async () => {
-  const path = join(temporaryFolder(), 'catalog.db');
-  await (await created(path)).close();
-  const { default: Database } = await import('libsql');
-  const foreign = new Database(path);
-  foreign.exec('PRAGMA journal_mode = WAL');
-  foreign.close();
-  const busy = openSqlite(path);
-  for (const n of upTo(20)) await insert(busy, n);
-  await busy.close();
-  const later = openSqlite(path);
-  expect([await later.query('PRAGMA journal_mode', []), await values(later)]).toEqual([
-    [{ journal_mode: 'wal' }],
-    upTo(20),
-  ]);
-  await later.close();
-});
+test.each([0, 7, 8, 12])(
+  'a database that another program puts into WAL mode after %i writes stays in it',
+  async (writes) => {
+    const path = join(temporaryFolder(), 'catalog.db');
+    await (await created(path)).close();
+    const busy = openSqlite(path);
+    for (const n of upTo(writes)) await insert(busy, n);
+    const { default: Database } = await import('libsql');
+    const foreign = new Database(path);
+    foreign.exec('PRAGMA journal_mode = WAL');
+    foreign.close();
+    for (const n of upTo(20).slice(writes)) await values(busy).then(() => insert(busy, n));
+    await busy.close();
+    const later = openSqlite(path);
+    expect([await later.query('PRAGMA journal_mode', []), await values(later)]).toEqual([
+      [{ journal_mode: 'wal' }],
+      upTo(20),
+    ]);
+    await later.close();
+  },
+);

@@ -72,7 +72,7 @@ async function openParquet(
       wholeRowGroupOf: rows === source.footer.rowsIn(rowGroup) ? parquet : undefined,
       small:
         rows === parquet.rowCount
-          ? ifJoinable({ layout, part: { source, indexes, range }, bytes: weight + file.fileSizeInBytes })
+          ? ifJoinable(layout, { source, indexes, range }, weight + file.fileSizeInBytes, hints)
           : undefined,
       storedBytes: () => parquet.bytesToRead(range, leaves),
       async read(asked, start, end, runs) {

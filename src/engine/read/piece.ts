@@ -36,4 +36,6 @@ export interface SmallFile {
   readonly part: FileRange;
   /** Its own size and that of its columns. */
   readonly bytes: number;
+  /** The most that its strings can take, which a dictionary hides from `bytes`. */
+  readonly mostBytes: number;
 }

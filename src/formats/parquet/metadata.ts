@@ -95,7 +95,9 @@ export interface ColumnChunk {
 
 /** What reading a chunk's pages needs of the footer. */
 export interface ChunkPlace extends Omit<ColumnChunk, 'metadata'> {
-  metadata: Omit<ColumnMetadata, 'encodings' | 'pathInSchema' | 'statistics'>;
+  metadata: Omit<ColumnMetadata, 'encodings' | 'pathInSchema' | 'statistics'> & {
+    sizeStatistics?: { unencodedByteArrayDataBytes?: number };
+  };
 }
 
 /** A footer with its largest parts unread: the schema and the column chunks are their positions in it. */
@@ -232,7 +234,10 @@ export const COLUMN_CHUNK: ThriftStruct = {
 };
 
 const { 2: _encodings, 3: _path, 12: _statistics, ...PAGES_METADATA } = COLUMN_METADATA;
-export const CHUNK_PLACE: ThriftStruct = { ...COLUMN_CHUNK, 3: ['metadata!', PAGES_METADATA] };
+export const CHUNK_PLACE: ThriftStruct = {
+  ...COLUMN_CHUNK,
+  3: ['metadata!', { ...PAGES_METADATA, 16: ['sizeStatistics', { 1: ['unencodedByteArrayDataBytes', 'i64'] }] }],
+};
 export const COLUMN_ORDER: ThriftStruct = { 1: ['typeOrder', {}] };
 
 export const ROW_GROUP: ThriftStruct = {

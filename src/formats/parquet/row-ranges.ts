@@ -1,7 +1,9 @@
 // A large row group is read in parts: cut by its page index or, where a local file has none and one column is most of the
 // work, by its page headers.
 import { MEMORY } from '#platform';
+import { pageFactsOf } from './decode/page-headers.js';
 import type { LeafField } from './file-schema.js';
+import { ENCODING } from './metadata.js';
 import type { PageIndexes } from './page-indexes.js';
 import type { ParquetSource } from './source.js';
 
@@ -19,10 +21,21 @@ export function decodedSize(
   leaves: readonly LeafField[],
 ): number {
   const bytes = leaves.reduce((sum, leaf) => {
-    const { totalUncompressedSize, numValues } = source.footer.placeOf(rowGroup, leaf).metadata;
-    return sum + Math.max(totalUncompressedSize, numValues * (leaf.leaf.width ?? 8));
+    const { totalUncompressedSize, numValues, sizeStatistics } = source.footer.placeOf(rowGroup, leaf).metadata;
+    const unencoded = sizeStatistics?.unencodedByteArrayDataBytes ?? 0;
+    return sum + Math.max(totalUncompressedSize, numValues * (leaf.leaf.width ?? 8), unencoded);
   }, 0);
   return (bytes / source.footer.rowsIn(rowGroup)) * (end - start);
+}
+
+/** The most that a row group's byte arrays can take. Where the footer does not say, each may repeat one as long as its chunk. */
+export function mostByteArrayBytes(source: ParquetSource, rowGroup: number, leaves: readonly LeafField[]): number {
+  return leaves.reduce((sum, leaf) => {
+    if (leaf.leaf.width !== undefined) return sum;
+    const { metadata } = source.footer.placeOf(rowGroup, leaf);
+    const repeats = pageFactsOf(metadata).dataEncodings === 1 << ENCODING.plain ? 1 : metadata.numValues;
+    return sum + (metadata.sizeStatistics?.unencodedByteArrayDataBytes ?? repeats * metadata.totalUncompressedSize);
+  }, 0);
 }
 
 /** The range in parts that are small enough to hold in memory, where it can be cut. */

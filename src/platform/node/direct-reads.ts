@@ -1,15 +1,16 @@
 // How a worker thread reads the local disk: it may block, and it reads into the same memory each time.
 import type { ByteRange } from '../../storage/file-io.js';
 import { localPath } from '../../storage/locations.js';
+import { CorruptFileError } from '../../support/errors.js';
 import { allocate } from './bytes.js';
-import { diskError, endsBefore } from './disk-errors.js';
+import { diskError } from './disk-errors.js';
 
 const fs = process.getBuiltinModule('node:fs');
 
 const LARGEST_KEPT = 2 ** 24;
 let kept: Uint8Array = new Uint8Array(0);
 
-/** The results are good until the next call. */
+/** The results are good until the next call. As in a decoder, damage is reported without the file's name. */
 export function readDirectly(location: string, ranges: readonly ByteRange[]): Uint8Array[] {
   const size = ranges.reduce((sum, { length }) => sum + length, 0);
   const room = size <= kept.length ? kept : allocate(size);
@@ -22,7 +23,7 @@ export function readDirectly(location: string, ranges: readonly ByteRange[]): Ui
       at += length;
       for (let filled = 0; filled < length; ) {
         const count = fs.readSync(descriptor, bytes, filled, Math.min(length - filled, 2 ** 30), offset + filled);
-        if (count === 0) throw endsBefore(location, offset + length);
+        if (count === 0) throw new CorruptFileError(`it ends before byte ${offset + length}`);
         filled += count;
       }
       return bytes;

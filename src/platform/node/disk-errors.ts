@@ -1,11 +1,4 @@
-import {
-  CorruptFileError,
-  IcebergError,
-  messageOf,
-  NoSuchFileError,
-  StorageError,
-  StorageOutageError,
-} from '../../support/errors.js';
+import { IcebergError, messageOf, NoSuchFileError, StorageError, StorageOutageError } from '../../support/errors.js';
 
 export function codeOf(error: unknown): string | undefined {
   return (error as NodeJS.ErrnoException).code;
@@ -24,8 +17,4 @@ export function diskError(verb: string, location: string, error: unknown): Icebe
   return new (mayPass ? StorageOutageError : StorageError)(`Cannot ${verb} ${location}: ${messageOf(error)}`, {
     cause: error,
   });
-}
-
-export function endsBefore(location: string, end: number): CorruptFileError {
-  return new CorruptFileError(`${location} ends before byte ${end}.`);
 }

@@ -4,8 +4,8 @@ import type { ByteRange, FileInfo, FileIO, OutputFile } from '../../storage/file
 import { joinLocation, localPath } from '../../storage/locations.js';
 import { allocate } from '../../support/bytes.js';
 import { mapConcurrently, pacer, settleAll } from '../../support/concurrency.js';
-import { NoSuchFileError } from '../../support/errors.js';
-import { codeOf, diskError, endsBefore, isMissing } from './disk-errors.js';
+import { CorruptFileError, NoSuchFileError } from '../../support/errors.js';
+import { codeOf, diskError, isMissing } from './disk-errors.js';
 
 const fs = process.getBuiltinModule('node:fs');
 const { dirname } = process.getBuiltinModule('node:path');
@@ -152,6 +152,10 @@ async function readRange(
     filled += bytesRead;
   }
   return bytes;
+}
+
+function endsBefore(location: string, end: number): CorruptFileError {
+  return new CorruptFileError(`${location} ends before byte ${end}.`);
 }
 
 async function writeAll(descriptor: number, parts: readonly Uint8Array[]): Promise<void> {

@@ -30,6 +30,9 @@ interface Connection {
 /** SQLite's own waiting blocks the event loop, so it is brief, and the rest of the waiting is done here. */
 const [BLOCKING_WAIT_MS, TOTAL_WAIT_MS] = [15, 60_000];
 
+/** In libsql, a prepared statement that meets a lock stays open and blocks all writers. So locks are taken first. */
+const BEGIN_READING = 'BEGIN; SELECT 1 FROM sqlite_master LIMIT 0';
+
 /** A connection that writes this often keeps its journal file: making and deleting one takes longer than the commit. */
 const WRITES_OF_A_BUSY_WRITER = 8;
 
@@ -60,7 +63,6 @@ class SqliteDatabase implements SqlDatabase {
   readonly #statements = new Map<string, Statement>();
   #connection: Promise<Connection> | undefined;
   #writes = 0;
-  #journal: 'as found' | 'to be kept' | 'kept' = 'as found';
 
   constructor(path: string) {
     this.#path = path;
@@ -76,8 +78,7 @@ class SqliteDatabase implements SqlDatabase {
   query(sql: string, parameters: readonly SqlValue[]): Promise<Record<string, SqlValue>[]> {
     return this.#whenUnlocked((connection) => {
       try {
-        // In libsql, a prepared statement that meets a lock stays open and blocks all writers. So locks are taken first.
-        connection.exec('BEGIN; SELECT 1 FROM sqlite_master LIMIT 0');
+        connection.exec(BEGIN_READING);
         return this.#prepared(connection, sql).all(...parameters) as Record<string, SqlValue>[];
       } finally {
         rollBack(connection);
@@ -87,16 +88,12 @@ class SqliteDatabase implements SqlDatabase {
 
   execute(statements: readonly SqlStatement[]): Promise<boolean> {
     return this.#whenUnlocked((connection) => {
-      if (this.#journal === 'to be kept') {
-        connection.exec('PRAGMA journal_mode = PERSIST');
-        this.#journal = 'kept';
-      }
+      if (this.#writes === WRITES_OF_A_BUSY_WRITER) keepJournal(connection);
+      this.#writes++;
       // Below EXTRA, a power cut just after a commit can bring its journal back, and so undo it.
       connection.exec('PRAGMA synchronous = EXTRA; BEGIN EXCLUSIVE');
       let isCommitting = false;
       try {
-        if (++this.#writes === WRITES_OF_A_BUSY_WRITER && this.#journalMode(connection) === 'delete')
-          this.#journal = 'to be kept';
         const run = ({ sql, parameters = [], mustChange }: SqlStatement) =>
           this.#prepared(connection, sql).run(...parameters).changes > 0 || !mustChange;
         isCommitting = statements.every(run);
@@ -114,22 +111,17 @@ class SqliteDatabase implements SqlDatabase {
   }
 
   async close(): Promise<void> {
-    const [opening, journal] = [this.#connection, this.#journal];
-    [this.#connection, this.#writes, this.#journal] = [undefined, 0, 'as found'];
+    const [opening, wasBusy] = [this.#connection, this.#writes > WRITES_OF_A_BUSY_WRITER];
+    [this.#connection, this.#writes] = [undefined, 0];
     this.#statements.clear();
     const connection = await opening?.catch(() => undefined);
     try {
-      if (connection && journal === 'kept' && this.#journalMode(connection) === 'persist')
+      if (connection && wasBusy && journalMode(connection) === 'persist')
         connection.exec('PRAGMA journal_mode = DELETE');
     } catch {
       // A journal that stays is empty, and the next writer takes it over.
     }
     connection?.close();
-  }
-
-  /** Another program may have put the database into WAL mode, which is the file's and not the connection's to change. */
-  #journalMode(connection: Connection): unknown {
-    return (connection.prepare('PRAGMA journal_mode').all()[0] as { journal_mode: unknown }).journal_mode;
   }
 
   #prepared(connection: Connection, sql: string): Statement {
@@ -157,6 +149,20 @@ class SqliteDatabase implements SqlDatabase {
         throw new Failure(`Cannot use the catalog ${this.#path}: ${messageOf(error)}`, { cause: error });
       }
     }
+  }
+}
+
+function journalMode(connection: Connection): unknown {
+  return (connection.prepare('PRAGMA journal_mode').all()[0] as { journal_mode: unknown }).journal_mode;
+}
+
+/** Under a lock, as another program may put the file into WAL mode, which is not this connection's to change. */
+function keepJournal(connection: Connection): void {
+  try {
+    connection.exec(BEGIN_READING);
+    if (journalMode(connection) === 'delete') connection.exec('PRAGMA journal_mode = PERSIST');
+  } finally {
+    rollBack(connection);
   }
 }
 
