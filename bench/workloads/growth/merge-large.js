@@ -31,11 +31,12 @@ export default {
   },
   async check(metadata, { count }) {
     const code = `
-      import numpy as np
+      import pyarrow.compute as pc
       from pyiceberg.table import StaticTable
       rows = StaticTable.from_metadata(metadata).scan(selected_fields=["id", "price"]).to_arrow()
-      ids, prices = rows["id"].to_numpy(), rows["price"].to_numpy()
-      bool(np.array_equal(np.sort(ids), np.arange(count * 3 // 2)) and np.array_equal(prices, 1 + (ids >= count // 2)))`;
+      ids, prices = rows["id"].combine_chunks(), rows["price"].combine_chunks()
+      is_new = pc.greater_equal(ids, count // 2)
+      ids.sort().equals(pa.arange(0, count * 3 // 2)) and prices.equals(pc.if_else(is_new, 2.0, 1.0))`;
     assert.ok(await referee.run(code, { metadata, count }), 'a row is missing, doubled or has the wrong price');
   },
 };
