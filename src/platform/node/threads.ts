@@ -5,6 +5,7 @@ import { pacer, Queue } from '../../support/concurrency.js';
 import * as errors from '../../support/errors.js';
 import type { ThreadTask, Workload } from '../shared/thread-task.js';
 import { transferable } from '../shared/transferable.js';
+import { reuseFreedMemory } from './release.js';
 import type { Reply } from './serve-tasks.js';
 import { clockMs } from './time.js';
 
@@ -67,6 +68,7 @@ export function runOnAnyThread<Result>(task: ThreadTask<Result>): Promise<Result
   return new Promise((resolve, reject) => {
     const job: Job = { ...task, resolve, reject };
     if (goesToWorker(task)) {
+      if (task.intake === 'last') reuseFreedMemory();
       // A much larger task goes ahead of the last few, or it would end alone while the other workers are idle.
       let place = waiting.length;
       while (place > Math.max(0, waiting.length - 16) && waiting[place - 1].work * 1.5 < task.work) place--;
