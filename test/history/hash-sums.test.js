@@ -44,3 +44,8 @@ test('a lone change brings no carried row with it', () => {
   const rows = [...rowsOf(seeded(1), 5000, 0), { hash: [123_456_789, 5], sign: -1 }];
   expect(listed(rows)).toEqual({ found: [rows.length - 1], searches: 1 });
 });
+
+test('many changes in a full table seldom take a second search', () => {
+  const rows = rowsOf(seeded(2), 20_000, 0.1);
+  expect(listed(rows).searches).toBe(1);
+});

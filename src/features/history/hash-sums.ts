@@ -7,7 +7,7 @@ const MOST_SUMS_LOG = 18;
 /** Which rows of a sum may have changed. `ONE` is only presumed until that row is `FOUND`. */
 const [NONE, ALL, ONE, FOUND] = [0, 1, 2, 3];
 
-/** Hashes are two words each, of which the first chooses the sum. */
+/** Hashes are two words each. */
 export class HashSums {
   readonly #shift: number;
   readonly #sums: Int32Array;
@@ -22,7 +22,7 @@ export class HashSums {
     const sums = this.#sums;
     const shift = this.#shift;
     for (let at = 0; at < hashes.length; at += 2) {
-      const sum = (hashes[at] >>> shift) << 1;
+      const sum = placeOf(hashes, at, shift) << 1;
       sums[sum] += Math.imul(sign, hashes[at]);
       sums[sum + 1] += Math.imul(sign, hashes[at + 1]);
     }
@@ -42,7 +42,7 @@ export class HashSums {
     const sums = this.#sums;
     const shift = this.#shift;
     for (let at = 0; at < hashes.length; at += 2) {
-      const sum = hashes[at] >>> shift;
+      const sum = placeOf(hashes, at, shift);
       if (states[sum] === NONE) continue;
       if (states[sum] !== ALL) {
         if (hashes[at] !== sums[2 * sum] || hashes[at + 1] !== sums[2 * sum + 1]) continue;
@@ -56,9 +56,14 @@ export class HashSums {
   #settle(sum: number): number {
     const sums = this.#sums;
     if ((sums[2 * sum] | sums[2 * sum + 1]) === 0) return NONE;
-    if (sums[2 * sum] >>> this.#shift === sum) return ONE;
+    if (placeOf(sums, 2 * sum, this.#shift) === sum) return ONE;
     sums[2 * sum] = -sums[2 * sum];
     sums[2 * sum + 1] = -sums[2 * sum + 1];
-    return sums[2 * sum] >>> this.#shift === sum ? ONE : ALL;
+    return placeOf(sums, 2 * sum, this.#shift) === sum ? ONE : ALL;
   }
+}
+
+/** Neither a hash's negative nor `a + b - c` of hashes in one place may have that place, or it would pass for a lone row. */
+function placeOf(hashes: Int32Array, at: number, shift: number): number {
+  return (hashes[at] ^ Math.abs(hashes[at + 1])) >>> shift;
 }
