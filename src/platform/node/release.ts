@@ -2,7 +2,6 @@
 // buffers on, or by freeing them here as soon as they are spent.
 import type { MessagePort } from 'node:worker_threads';
 import { transferable } from '../shared/transferable.js';
-import { allocate } from './bytes.js';
 
 let nowhere: MessagePort | undefined;
 
@@ -16,17 +15,4 @@ export function release(views: readonly ArrayBufferView[]): void {
     nowhere.close();
   }
   nowhere.postMessage(undefined, buffers);
-}
-
-/** Just under the largest block that glibc's allocator learns from. */
-const LARGE_BLOCK = 2 ** 25 - 2 ** 16;
-let isReused = false;
-
-/**
- * Fresh pages are a third of a large result's time. Once a block has been freed, glibc keeps twice its size of freed
- * memory in each thread's arena, for the next result. The block is never touched, so it costs nothing with any allocator.
- */
-export function reuseFreedMemory(): void {
-  if (!isReused) release([allocate(LARGE_BLOCK)]);
-  isReused = true;
 }

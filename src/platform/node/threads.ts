@@ -5,7 +5,7 @@ import { pacer, Queue } from '../../support/concurrency.js';
 import * as errors from '../../support/errors.js';
 import type { ThreadTask, Workload } from '../shared/thread-task.js';
 import { transferable } from '../shared/transferable.js';
-import { reuseFreedMemory } from './release.js';
+import { reuseFreedMemory } from './reuse-memory.js';
 import type { Reply } from './serve-tasks.js';
 import { clockMs } from './time.js';
 
