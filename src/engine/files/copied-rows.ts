@@ -3,7 +3,6 @@ import { claim } from '../../columns/vector/claims.js';
 import type { Batch, Vector } from '../../columns/vector/vector.js';
 import type { EncodedChunk } from '../../formats/parquet/encode/column.js';
 import type { TableMetadata } from '../../spec/table-metadata.js';
-import { integerProperty } from '../../spec/table-properties.js';
 import { rowGroupLimits } from './settings.js';
 
 export interface Copies {
@@ -28,8 +27,7 @@ const SMALLEST_KEPT_SHARE = 0.25;
 /** Stored columns can be copied only into a row group of their own. */
 export function staysRowGroup(metadata: TableMetadata, rows: number, bytes: number): boolean {
   const limits = rowGroupLimits(metadata);
-  const targetFileSize = integerProperty(metadata.properties, 'write.target-file-size-bytes');
-  const [rowShare, byteShare] = [rows / limits.rows, bytes / Math.min(limits.bytes, targetFileSize)];
+  const [rowShare, byteShare] = [rows / limits.rows, bytes / limits.bytes];
   // Row groups are cut by the average size of a row, so they may be a little over the limit.
   return rowShare <= 1 && byteShare <= 1.25 && Math.max(rowShare, byteShare) >= SMALLEST_KEPT_SHARE;
 }

@@ -80,7 +80,7 @@ class DataWriter {
       !sortKeys && order.fields.length > 0 && order.fields.every((field) => field.transform.kind !== 'unknown');
     const targetFileSize =
       options.targetFileSize ?? integerProperty(metadata.properties, 'write.target-file-size-bytes');
-    const limits = rowGroupLimits(metadata);
+    this.#limits = rowGroupLimits(metadata, targetFileSize);
     this.#sink = new FileSink(table, {
       schema,
       spec,
@@ -92,8 +92,6 @@ class DataWriter {
     this.#partitioner = new Partitioner(spec, schema);
     this.#sortKeys = isSorted ? (batch) => sortKeysOf(order, batch, schema) : sortKeys;
     this.#isSplit = spec.fields.length > 0 || this.#sortKeys !== undefined;
-    // A file can only roll over between row groups.
-    this.#limits = { rows: limits.rows, bytes: Math.min(limits.bytes, targetFileSize) };
     this.#signal = signal;
   }
 

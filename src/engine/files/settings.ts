@@ -51,12 +51,16 @@ export function encodeOptionsOf(metadata: TableMetadata): EncodeOptions {
 }
 
 /** Row groups are the unit of parallel work and of memory, so they are smaller than Java's unless the table says. */
-export function rowGroupLimits({ properties }: TableMetadata): { rows: number; bytes: number } {
+export function rowGroupLimits(
+  { properties }: TableMetadata,
+  targetFileSize: number = integerProperty(properties, 'write.target-file-size-bytes'),
+): { rows: number; bytes: number } {
   const hasRows = 'write.parquet.row-group-limit' in properties;
   const hasSize = 'write.parquet.row-group-size-bytes' in properties;
   return {
     rows: hasRows ? integerProperty(properties, 'write.parquet.row-group-limit') : 2 ** (hasSize ? 20 : 18),
-    bytes: Math.min(integerProperty(properties, 'write.parquet.row-group-size-bytes'), 2 ** 29),
+    // A file can only roll over between row groups.
+    bytes: Math.min(integerProperty(properties, 'write.parquet.row-group-size-bytes'), 2 ** 29, targetFileSize),
   };
 }
 
