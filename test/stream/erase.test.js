@@ -91,6 +91,45 @@ test('an erasure beside a stream that compacts and expires leaves no trace, and 
   for (const each of [table, versions]) expect((await each.verify({ deep: true })).problems).toEqual([]);
 });
 
+test.each([
+  ['lands', 'mail-1', /^$/],
+  ['lands with a matching row', 'zz-ann@example.com', /^$/],
+  ['hangs', 'zz-ann@example.com', /was kept: .* a commit that this catalog lacks/],
+])('an erasure meets the files of a commit that then %s', async (fate, email, remaining) => {
+  const { catalog, warehouse } = await newCatalog();
+  const stream = await openStream(catalog, 'db.people', { id: 'cdc', key: 'id' });
+  await stream.apply([upsert('bob', 'mail-0', 0)]);
+  await stream.flush();
+
+  // The stream's next commit has written all its files, and waits to move the pointer.
+  const { tables } = backendOf(catalog).home;
+  const swap = tables.swap.bind(tables);
+  const release = await new Promise((resolve) => {
+    vi.spyOn(tables, 'swap').mockImplementationOnce((swaps) => new Promise(resolve).then(() => swap(swaps)));
+    stream.apply([upsert('ann', email, 1)]).then(() => stream.flush());
+  });
+
+  const other = await loadCatalog('test', { warehouse });
+  onTestFinished(() => other.close());
+  const { io } = backendOf(other);
+  const list = io.list.bind(io);
+  let looks = 0;
+  vi.spyOn(io, 'list').mockImplementation(async function* (folder) {
+    if (folder.endsWith('/people') && ++looks === 2 && fate !== 'hangs') {
+      release();
+      await stream.flush();
+    }
+    yield* list(folder);
+  });
+  const report = await (await other.loadTable('db.people')).maintenance.erase({ email: 'zz-ann@example.com' });
+  expect(looks).toBeGreaterThan(1);
+  expect(report.remaining.join('\n')).toMatch(remaining);
+  expect(report.rowsDeleted).toBe(fate === 'lands with a matching row' ? 1 : 0);
+  if (report.ok) expect(await column(await other.loadTable('db.people'), 'email')).not.toContain('zz-ann@example.com');
+  release();
+  await stream.close();
+});
+
 test("a stream's upkeep keeps what a consumer has yet to read", async () => {
   const { catalog, stream, commit } = await mirror({
     history: false,

@@ -20,7 +20,8 @@ import type { Expiry } from './retention.js';
 import { storedState } from './stored-state.js';
 
 const FILES_A_COMMIT = 16;
-const SETTLE_WAITS_MS = [0, 200, 2000];
+/** The pauses in which another writer's commit may end. */
+export const SETTLE_WAITS_MS = [0, 200, 2000];
 
 export function isStreamedTo({ properties }: TableMetadata): boolean {
   return Object.keys(properties).some((key) => key.startsWith(STREAM_PREFIX) || key === COMPANION_OF);

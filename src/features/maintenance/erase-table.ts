@@ -18,23 +18,19 @@ import { planFiles } from '../../engine/read/plan-files.js';
 import type { Snapshot } from '../../spec/snapshot.js';
 import { currentSchema, headOf, MAIN_BRANCH, requireSnapshot } from '../../spec/table-metadata.js';
 import { isLocal } from '../../storage/locations.js';
-import { StorageError } from '../../support/errors.js';
-import { announceRemoval } from './announce-removal.js';
 import { compactChosen } from './compact.js';
-import { type DeletedFile, deleteFiles, type KeptFile } from './delete-files.js';
+import { deleteFiles } from './delete-files.js';
 import { despiteExpiry } from './despite-expiry.js';
+import { holdersBesideExpiry } from './erase-beside-expiry.js';
 import { expireBesideStream, isStreamedTo, mayLoseYoungFiles, rewriteBesideStream } from './erase-beside-stream.js';
 import { MatchFinder, type MatchHolders } from './erase-search.js';
-import { findUnreferencedHolders } from './erase-unreferenced.js';
 import { commitExpiry, type ExpireReport, type ExpiryPlan, lossOf, planExpiry, sparingClaimed } from './expire.js';
-import { claimReasons, type Survey, survey } from './folder-survey.js';
-import { cutoffOf, freshState, type MaintenanceOptions } from './options.js';
+import { freshState, type MaintenanceOptions } from './options.js';
 import { sharedFilesReason } from './ownership.js';
 import { reachableFiles } from './reachable-files.js';
 import { type Expiry, expiryOf, stepsOf } from './retention.js';
 import { entriesToCarryOver, replaceManifests } from './rewrite-manifests.js';
 import { storedState } from './stored-state.js';
-import { DEFAULT_ORPHAN_AGE, findStrays } from './stray-files.js';
 
 export interface EraseOptions extends MaintenanceOptions {
   /** The branches and tags that may be dropped if they lead to a matching row. */
@@ -169,43 +165,6 @@ async function eraseFound(
       remaining.push(`The table property ${key} holds a value of the filter.`);
   const ok = remaining.length === 0;
   return { report: { rowsDeleted, ok, remaining, refsInTheWay, ...lossOf(plan), ...deleted }, isOvertaken };
-}
-
-/** The files with a trace that the expiry does not know of. */
-async function holdersBesideExpiry(
-  handle: TableHandle,
-  plan: ExpiryPlan,
-  finder: MatchFinder,
-  options: EraseOptions,
-): Promise<{ files: readonly DeletedFile[]; kept: readonly KeptFile[] }> {
-  const { dryRun, signal } = options;
-  const folders = ownFolders(plan.after);
-  let found: Survey;
-  try {
-    found = await survey(handle.state, () => handle.refresh(), folders, options);
-  } catch (error) {
-    if (!(error instanceof StorageError)) throw error;
-    return { files: [], kept: [{ location: plan.after.location, reason: `it was not searched: ${error.message}` }] };
-  }
-  const strays = await findStrays(found, folders, ['later', 'forked'], signal);
-  const after = dryRun ? plan.after : strays.table.metadata;
-  const cutoffMs = cutoffOf(DEFAULT_ORPHAN_AGE);
-  const takesYoung = mayLoseYoungFiles(strays.table.metadata);
-  const unreferenced = await findUnreferencedHolders(
-    strays,
-    after,
-    finder,
-    await claimReasons(found, ['later', 'forked'], signal),
-    takesYoung ? Number.POSITIVE_INFINITY : cutoffMs,
-  );
-  const planned = new Set([...plan.files, ...plan.kept].map((file) => file.location));
-  const files = unreferenced.files.filter((file) => !planned.has(file.location));
-  const orphans = files.filter(({ kind }) => kind === 'orphan');
-  const announced = await announceRemoval(handle, strays.table, orphans, cutoffMs, options, takesYoung);
-  return {
-    files: [...files.filter(({ kind }) => kind !== 'orphan'), ...announced],
-    kept: unreferenced.kept.filter((file) => !planned.has(file.location)),
-  };
 }
 
 /** Leaves `main` at a snapshot without a trace, and returns the number of visible rows that went. */

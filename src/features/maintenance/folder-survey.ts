@@ -30,6 +30,8 @@ export interface Survey {
 
 const TAKE_OVER = 'if no other does any more, take the table over when you remove its orphans';
 export const OTHER_CATALOG = `another catalog has this table too, and may need it; ${TAKE_OVER}`;
+export const UNKNOWN_COMMIT =
+  'it is of a commit that this catalog lacks: one that failed, is under way, or was made through another catalog';
 
 /** The metadata folder is always listed: others that share the table's files show themselves there. */
 export async function survey(
@@ -98,8 +100,7 @@ export async function claimReasons(
     if (added.has(fileName(location))) return 'it was given to addFiles, so it is yours to delete';
     if (lent.has(fileName(location))) return `another table took it with addFiles; ${TAKE_OVER}`;
     if (forked.has(canonicalLocation(location))) return OTHER_CATALOG;
-    if (!unsure.has(canonicalLocation(location))) return undefined;
-    return 'it is of a commit that this catalog lacks: one that failed, is under way, or was made through another catalog';
+    return unsure.has(canonicalLocation(location)) ? UNKNOWN_COMMIT : undefined;
   };
 }
 

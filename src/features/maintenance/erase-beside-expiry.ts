@@ -1,0 +1,81 @@
+// The files with a trace that an erasure's expiry does not know of, while other writers may be at work.
+import type { TableHandle } from '../../engine/change/commit/table-handle.js';
+import { ownFolders } from '../../engine/files/file-locations.js';
+import { sleep } from '../../support/concurrency.js';
+import { StorageError } from '../../support/errors.js';
+import { announceRemoval } from './announce-removal.js';
+import type { DeletedFile, KeptFile } from './delete-files.js';
+import { mayLoseYoungFiles, SETTLE_WAITS_MS } from './erase-beside-stream.js';
+import type { MatchFinder } from './erase-search.js';
+import { findUnreferencedHolders } from './erase-unreferenced.js';
+import type { ExpiryPlan } from './expire.js';
+import { claimReasons, type Survey, survey, UNKNOWN_COMMIT } from './folder-survey.js';
+import { cutoffOf, type MaintenanceOptions } from './options.js';
+import { DEFAULT_ORPHAN_AGE, findStrays } from './stray-files.js';
+
+interface Holders {
+  readonly files: readonly DeletedFile[];
+  readonly kept: readonly KeptFile[];
+}
+
+/**
+ * A commit that is under way soon lands, and is then searched as a snapshot, or it fails. So a file of an unknown commit
+ * is reported only if every look finds it so. A commit that only a later look meets was begun after the expiry.
+ */
+export async function holdersBesideExpiry(
+  handle: TableHandle,
+  plan: ExpiryPlan,
+  finder: MatchFinder,
+  options: MaintenanceOptions,
+): Promise<Holders> {
+  const isInDoubt = ({ reason }: KeptFile) => reason.endsWith(UNKNOWN_COMMIT);
+  let { kept, filesToDelete } = await look(handle, plan, finder, options);
+  for (const waitMs of SETTLE_WAITS_MS) {
+    const doubtful = new Set(kept.filter(isInDoubt).map(({ location }) => location));
+    if (doubtful.size === 0) break;
+    await sleep(waitMs);
+    ({ kept, filesToDelete } = await look(handle, plan, finder, options));
+    kept = kept.filter((file) => !isInDoubt(file) || doubtful.has(file.location));
+  }
+  return { files: await filesToDelete(), kept };
+}
+
+/** It changes nothing until `filesToDelete` announces the removal of the orphans among them. */
+async function look(
+  handle: TableHandle,
+  plan: ExpiryPlan,
+  finder: MatchFinder,
+  options: MaintenanceOptions,
+): Promise<{ kept: readonly KeptFile[]; filesToDelete: () => Promise<readonly DeletedFile[]> }> {
+  const { dryRun, signal } = options;
+  const folders = ownFolders(plan.after);
+  let found: Survey;
+  try {
+    found = await survey(handle.state, () => handle.refresh(), folders, options);
+  } catch (error) {
+    if (!(error instanceof StorageError)) throw error;
+    const reason = `it was not searched: ${error.message}`;
+    return { kept: [{ location: plan.after.location, reason }], filesToDelete: async () => [] };
+  }
+  const strays = await findStrays(found, folders, ['later', 'forked'], signal);
+  const after = dryRun ? plan.after : strays.table.metadata;
+  const cutoffMs = cutoffOf(DEFAULT_ORPHAN_AGE);
+  const takesYoung = mayLoseYoungFiles(strays.table.metadata);
+  const unreferenced = await findUnreferencedHolders(
+    strays,
+    after,
+    finder,
+    await claimReasons(found, ['later', 'forked'], signal),
+    takesYoung ? Number.POSITIVE_INFINITY : cutoffMs,
+  );
+  const planned = new Set([...plan.files, ...plan.kept].map((file) => file.location));
+  const files = unreferenced.files.filter((file) => !planned.has(file.location));
+  return {
+    kept: unreferenced.kept.filter((file) => !planned.has(file.location)),
+    async filesToDelete() {
+      const orphans = files.filter(({ kind }) => kind === 'orphan');
+      const announced = await announceRemoval(handle, strays.table, orphans, cutoffMs, options, takesYoung);
+      return [...files.filter(({ kind }) => kind !== 'orphan'), ...announced];
+    },
+  };
+}
