@@ -28,3 +28,16 @@ export function hashKeys(offsets: usize, count: u32, data: usize, out: usize): v
     } else setWord(out, i, u32(mix(length < 8 ? mix(shortValue(at, length)) : hashLong(at, length)) >> 32));
   }
 }
+
+/**
+ * Lists the rows, counted from `first`, whose hash has its bit set among the `words` of a sieve. Returns how many there
+ * are. `out` needs room for all.
+ */
+export function siftHashes(hashes: usize, count: u32, sieve: usize, words: u32, first: u32, out: usize): u32 {
+  let passed: u32 = 0;
+  for (let i: u32 = 0; i < count; i++) {
+    const hash = wordAt(hashes, i);
+    if ((wordAt(sieve, (hash >> 5) & (words - 1)) >> hash) & 1) setWord(out, passed++, first + i);
+  }
+  return passed;
+}

@@ -5,7 +5,7 @@ export { compareToLiteral } from './compare';
 export { addBytes, addWords, rehash } from './dictionary';
 export { extremesOfBytes, extremesOfEntries, extremesOfFloats, extremesOfIntegers } from './extremes';
 export { gatherBytes, gatherFixed, gatherShortBytes, longestLength, spread, sumLengths } from './gather';
-export { hashKeys } from './hash';
+export { hashKeys, siftHashes } from './hash';
 export { greatest, readHybrid, writeHybrid } from './hybrid';
 export { keepSlots, levelsToBits, listOffsets, narrowLevels } from './levels';
 export { readPlainBytes, skipPlainBytes, widenIntegers, writePlainBytes } from './plain';

@@ -1,5 +1,5 @@
 // Times one workload: the sides take turns, and every result is checked before its time counts.
-import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { cacheFolder } from '../../test/interop/support/install.js';
 import { sidesOf } from './sides.js';
@@ -68,7 +68,8 @@ async function build({ side, folder }, input) {
 }
 
 async function repeat(workload, { side, folder, process, samples }, input) {
-  rmSync(folder, { recursive: true });
+  if (workload.keepsFolders) renameSync(folder, `${folder}.${samples.length}`);
+  else rmSync(folder, { recursive: true });
   cpSync(`${folder}.built`, folder, { recursive: true });
   const { evidence, ...sample } = await process.call('repeat', { input, folder });
   if (sample.milliseconds === undefined) throw new Error('repeat() never called time()');

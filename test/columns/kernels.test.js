@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { compactBatch } from '../../src/columns/compute/compact.js';
-import { KeyTable } from '../../src/columns/compute/key-table.js';
+import { KeyTable, passingRows } from '../../src/columns/compute/key-table.js';
 import { equalityKeys } from '../../src/columns/compute/keys.js';
 import { scatter } from '../../src/columns/compute/scatter.js';
 import { sortedIndices } from '../../src/columns/compute/sort.js';
@@ -86,6 +86,18 @@ test('the key table numbers keys as a Map does, and the radix sort orders them a
   expect([...sortedIndices(bytesVectorOf(keys))]).toEqual(
     [...keys.keys()].sort((a, b) => Buffer.compare(keys[a], keys[b])),
   );
+});
+
+test('a sieve passes every key of its table, and few others', () => {
+  const keys = bytesVectorOf(random.array(30_000, (row) => Buffer.from(`${row}`.repeat(1 + (row % 4)))));
+  const known = [...new Set([0, 4095, 4096, 29_999, ...random.array(500, () => random.int(30_000))])];
+  const table = new KeyTable();
+  table.add(take(keys, Int32Array.from(known)));
+  const rows = [...passingRows(keys, table.sieve, 30_000)];
+  expect(rows).toEqual([...new Set([...rows, ...known])].sort((a, b) => a - b));
+  expect(rows.length - known.length).toBeLessThan(30_000 / 32);
+  expect(passingRows(keys, table.sieve, rows.length)).toHaveLength(rows.length);
+  expect(passingRows(keys, table.sieve, rows.length - 1)).toBeUndefined();
 });
 
 test('slots and list offsets follow from levels as the format defines them', () => {

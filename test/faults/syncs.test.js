@@ -82,3 +82,24 @@ test.each([
   await expect(new LocalFileIO().write(join(root, 'a'), new Uint8Array(2 ** 21))).rejects.toThrow(StorageError);
   expect(filesIn(root)).toEqual([]);
 });
+
+test.each(['fails', 'is slow'])('a sync that runs beside the writing of a large file %s', async (fate) => {
+  const root = temporaryFolder();
+  let hasEnded = false;
+  const early = vi.spyOn(fs, 'fdatasync').mockImplementationOnce(async (descriptor, done) => {
+    await sleep(fate === 'fails' ? 0 : 100);
+    // The descriptor must still be this file's.
+    hasEnded = fs.fstatSync(descriptor).isFile();
+    done(fate === 'fails' ? new Error('EIO') : null);
+  });
+  onTestFinished(() => vi.restoreAllMocks());
+  const file = await new LocalFileIO().create(join(root, 'a'));
+  for (let part = 0; part < 3; part++) {
+    await file.write([new Uint8Array(2 ** 21)]);
+    await sleep(10);
+  }
+  if (fate === 'fails') await expect(file.close()).rejects.toThrow(/EIO/);
+  else expect(early).toHaveBeenCalledOnce();
+  await file.abort();
+  expect({ hasEnded, files: filesIn(root) }).toEqual({ hasEnded: true, files: [] });
+});

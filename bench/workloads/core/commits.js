@@ -10,6 +10,8 @@ export default {
   title: '200 commits of 40 rows',
   target: 30,
   repeats: 3,
+  // For each new file, ext4 without a journal steps over all that were deleted in the last minute.
+  keepsFolders: true,
   async prepare({ size }) {
     const commits = size(200);
     return { ...(await pyicebergTable(await arrowFile('orders', commits * ROWS_EACH))), commits, rowsEach: ROWS_EACH };

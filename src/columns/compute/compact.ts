@@ -1,6 +1,6 @@
 // Dropping a few rows from columns that nothing else holds: the runs between them move down, and nothing is allocated.
 
-import { filterBatch, sliceBatch, take, takeValidity } from '../vector/select.js';
+import { filterBatch, indicesBy, sliceBatch, take, takeValidity } from '../vector/select.js';
 import type { Batch, BytesVector, FixedVector, Vector } from '../vector/vector.js';
 
 /** The rows that stay. */
@@ -45,7 +45,7 @@ export function runsWithout(dropped: Float64Array, first: number, rows: number):
 }
 
 /** At most one row in this many, and rows are picked one by one. */
-const FEW = 16;
+export const FEW = 16;
 
 export function areFew({ length }: Runs, rows: number): boolean {
   return length * FEW <= rows;
@@ -57,6 +57,11 @@ export function fewRuns(mask: Uint8Array): Runs | undefined {
   for (let row = mask.indexOf(1); row >= 0; row = mask.indexOf(1, row + 1))
     if (bounds.push(row, row + 1) * FEW > 2 * mask.length) return undefined;
   return { bounds: Int32Array.from(bounds), length: bounds.length / 2 };
+}
+
+/** A run for each of some ascending rows, counted from `first`. */
+export function runsOfRows(rows: Int32Array, first = 0): Runs {
+  return { bounds: indicesBy(rows.length * 2, (at) => rows[at >>> 1] - first + (at & 1)), length: rows.length };
 }
 
 /** Rows `start` to `end`, or their `runs`. It may overwrite the batch. */

@@ -1,5 +1,6 @@
 import { ByteWriter } from '../../support/byte-writer.js';
 import { copyRange, viewOf } from '../../support/bytes.js';
+import { keepShapeOf } from '../../support/keep-shape.js';
 import { freshKernels } from '../vector/kernels.js';
 import { type BytesVector, bytesVector, checkedOffset } from '../vector/vector.js';
 
@@ -18,6 +19,11 @@ export class KeyTable {
 
   get byteLength(): number {
     return this.#bytes.length;
+  }
+
+  /** For `passingRows`. */
+  get sieve(): Int32Array {
+    return this.#seen;
   }
 
   /** The id of each key, which is added if it is new. Validity is ignored. */
@@ -89,6 +95,22 @@ export class KeyTable {
   }
 }
 
+keepShapeOf(new KeyTable());
+
+/** The rows whose keys may be in the table that the sieve is of; `undefined` if they are more than `most`. */
+export function passingRows(keys: BytesVector, sieve: Int32Array, most: number): Int32Array | undefined {
+  const kernels = freshKernels();
+  const [bits, rows] = [kernels.put(sieve), kernels.reserve((most + BLOCK) * 4)];
+  const { top } = kernels;
+  let count = 0;
+  for (let start = 0; start < keys.length && count <= most; start += BLOCK) {
+    kernels.top = top;
+    const { byteOffset, length } = hashBlock(keys, start, kernels);
+    count += kernels.run.siftHashes(byteOffset, length, bits, sieve.length, start, rows + count * 4);
+  }
+  return count <= most ? kernels.words(rows, count).slice() : undefined;
+}
+
 function place(slots: Int32Array, seen: Int32Array, hash: number, idPlusOne: number): void {
   seen[(hash >>> 5) & (seen.length - 1)] |= 1 << hash;
   const mask = slots.length - 2;
@@ -149,8 +171,8 @@ function hashesOf(keys: BytesVector): Int32Array {
 }
 
 /** The result is in the kernels' memory, and good until their next use. */
-function hashBlock({ offsets, data, length }: BytesVector, start: number): Int32Array {
-  const [kernels, end] = [freshKernels(), Math.min(start + BLOCK, length)];
+function hashBlock({ offsets, data, length }: BytesVector, start: number, kernels = freshKernels()): Int32Array {
+  const end = Math.min(start + BLOCK, length);
   const starts = kernels.put(offsets.subarray(start, end + 1));
   const [bytes, out] = [kernels.put(data.subarray(offsets[start], offsets[end])), kernels.reserve((end - start) * 4)];
   kernels.run.hashKeys(starts, end - start, bytes, out);

@@ -49,6 +49,11 @@ export function equalityKeys(columns: readonly KeyColumn[], sameness: Sameness =
   return take(concat([keys, bytesVectorOf([isFixed ? NO_BYTES : Uint8Array.of(0xff)])]), indices) as BytesVector;
 }
 
+/** Equality keys of a flat vector, for a caller that sees to the nulls by itself. */
+export function valueKeys(vector: FixedVector | BytesVector, type: IcebergType): BytesVector {
+  return vector.kind === 'bytes' ? vector : equalityKeys([{ vector: { ...vector, validity: null }, type }]);
+}
+
 function evenOffsets({ length, width }: FixedVector): Int32Array {
   const offsets = new Int32Array(length + 1);
   checkedOffset(length * width);

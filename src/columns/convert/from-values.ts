@@ -12,6 +12,7 @@ import { repeat, setLong, vectorOfDatums } from '../vector/datums.js';
 import { nullVector } from '../vector/layout.js';
 import {
   type Batch,
+  type BytesVector,
   bytesVector,
   bytesVectorOf,
   checkedOffset,
@@ -216,7 +217,8 @@ function quickTimestamps(values: readonly unknown[]): Vector | undefined {
   return fixedVector(8, values.length, words);
 }
 
-function quickStrings(values: readonly unknown[]): Vector | undefined {
+/** Validity is left to the caller. `undefined` if a value is neither null nor a string that UTF-8 can hold. */
+export function quickStrings(values: readonly unknown[]): BytesVector | undefined {
   const offsets = new Int32Array(values.length + 1);
   let units = 0;
   for (let i = 0; i < values.length; i++) {

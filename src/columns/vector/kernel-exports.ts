@@ -42,6 +42,7 @@ export interface KernelExports {
     out: number,
   ): void;
   hashKeys(offsets: number, count: number, data: number, out: number): void;
+  siftHashes(hashes: number, count: number, sieve: number, words: number, first: number, out: number): number;
   seedHashes(hashes: number, count: number, low: number, high: number): void;
   mixFixed(hashes: number, count: number, validity: number, data: number, width: number): void;
   mixBytes(hashes: number, count: number, validity: number, data: number, offsets: number): void;

@@ -1,7 +1,8 @@
 // A filter over columns, giving a mask: 1 for each row that matches.
 
 import { KeyTable } from '../../columns/compute/key-table.js';
-import { equalityKeys } from '../../columns/compute/keys.js';
+import { valueKeys } from '../../columns/compute/keys.js';
+import { quickStrings } from '../../columns/convert/from-values.js';
 import { vectorOfDatums } from '../../columns/vector/datums.js';
 import { freshKernels } from '../../columns/vector/kernels.js';
 import { columnById } from '../../columns/vector/layout.js';
@@ -66,7 +67,7 @@ function keepAccepted(orders: Uint8Array, accepted: number): void {
 function place(predicate: Predicate, vector: FixedVector | BytesVector, orders: Uint8Array): void {
   const { op, type, values } = predicate;
   if (op === 'in' || op === 'not-in') {
-    setOf(predicate).markKnown(keysOf(predicate, vector), orders.fill(ABOVE), SAME);
+    setOf(predicate).markKnown(valueKeys(vector, type), orders.fill(ABOVE), SAME);
     return;
   }
   if (vector.kind === 'fixed' && (isFloatingPoint(type) || type.kind === 'int' || type.kind === 'date')) {
@@ -117,9 +118,14 @@ function placeBytes(
   }
 }
 
-/** Nulls are seen to afterwards. */
-function keysOf({ type }: Predicate, vector: FixedVector | BytesVector): BytesVector {
-  return vector.kind === 'bytes' ? vector : equalityKeys([{ vector: { ...vector, validity: null }, type }]);
+/** For a filter that only lets some values of a column pass, what tells most other values at a glance. */
+export function sieveOf(filter: Expression): { fieldId: number; sieve: Int32Array } | undefined {
+  const lists = (filter.op === 'and' ? filter.operands : [filter])
+    .filter(isPredicate)
+    .filter(({ op, type }) => op === 'in' && !isFloatingPoint(type));
+  // Of the parts of a key, the one with the most values tells rows apart best.
+  const [largest] = lists.sort((a, b) => b.values.length - a.values.length);
+  return largest && { fieldId: largest.fieldId, sieve: setOf(largest).sieve };
 }
 
 const sets = new WeakMap<Predicate, KeyTable>();
@@ -127,8 +133,9 @@ const sets = new WeakMap<Predicate, KeyTable>();
 function setOf(predicate: Predicate): KeyTable {
   let set = sets.get(predicate);
   if (!set) {
+    const { type, values } = predicate;
     set = new KeyTable();
-    set.add(keysOf(predicate, vectorOfDatums(predicate.type, predicate.values)));
+    set.add(valueKeys((type.kind === 'string' && quickStrings(values)) || vectorOfDatums(type, values), type));
     sets.set(predicate, set);
   }
   return set;

@@ -76,11 +76,15 @@ export function membership(
   { fieldId, type }: Pick<Predicate, 'fieldId' | 'type'>,
   given: readonly Datum[],
 ): Expression {
-  const values = given
-    .toSorted(compareDatums)
-    .filter((value, i, all) => i === 0 || compareDatums(value, all[i - 1]) !== 0);
+  const values = distinctInOrder(given);
   if (values.length === 0) return op === 'in' ? FALSE : { op: 'not-null', fieldId, type, values };
   return { op: values.length > 1 ? op : op === 'in' ? 'eq' : 'not-eq', fieldId, type, values };
+}
+
+function distinctInOrder(datums: readonly Datum[]): Datum[] {
+  // The runtime's own order of strings, which is much quicker, differs only where there are surrogates.
+  if (typeof datums[0] === 'string' && !/[\ud800-\udfff]/.test(datums.join(''))) return [...new Set(datums)].sort();
+  return datums.toSorted(compareDatums).filter((value, i, all) => i === 0 || compareDatums(value, all[i - 1]) !== 0);
 }
 
 export function predicatesOf(expression: Expression): Predicate[] {

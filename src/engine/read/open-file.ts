@@ -2,7 +2,7 @@
 import { rowsOf } from '../../columns/compute/compact.js';
 import { openAvro } from '../../formats/avro/container.js';
 import { ParquetFile, type ReadHints, type RowRange } from '../../formats/parquet/reader.js';
-import type { NestedField } from '../../spec/types.js';
+import { type NestedField, sameType } from '../../spec/types.js';
 import { CorruptFileError, UnsupportedFeatureError } from '../../support/errors.js';
 import { type Expression, TRUE } from '../expressions/expression.js';
 import type { DataFile, TableState } from '../metadata/model.js';
@@ -75,6 +75,10 @@ async function openParquet(
           ? ifJoinable(layout, { source, indexes, range }, weight + file.fileSizeInBytes, hints)
           : undefined,
       storedBytes: () => parquet.bytesToRead(range, leaves),
+      sift({ id, type }, sieve) {
+        const stored = selected.find((field) => field.id === id && sameType(field.type, type));
+        return stored && parquet.sift(range, stored, sieve);
+      },
       async read(asked, start, end, runs) {
         const fields = asked === wanted ? selected : layout.select(asked);
         const part = { rowGroup, start: range.start + start, end: range.start + end };

@@ -1,6 +1,7 @@
 // Some rows of a file that can be read on their own.
 import type { Runs } from '../../columns/compute/compact.js';
 import type { Batch } from '../../columns/vector/vector.js';
+import type { Sifted } from '../../formats/parquet/decode/sift.js';
 import type { FileRange } from '../../formats/parquet/plan-pages.js';
 import type { ParquetFile } from '../../formats/parquet/reader.js';
 import type { NestedField } from '../../spec/types.js';
@@ -19,6 +20,8 @@ export interface Piece {
     end: number,
     runs?: Runs,
   ): Promise<{ batch: Batch; fields: readonly NestedField[] }>;
+  /** Reads a flat top-level column through a sieve, if the file stores it with this very type. */
+  sift?(field: NestedField, sieve: Int32Array): Promise<Sifted> | undefined;
   /** The stored bytes that reading all of it would fetch. */
   storedBytes(): Promise<number>;
   /** Roughly what it takes in memory. */

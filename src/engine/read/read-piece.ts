@@ -1,8 +1,6 @@
 // One piece of a file to a batch, with its deletes and its filter applied.
-import { compactBatch, fewRuns, indicesIn, runsWithout } from '../../columns/compute/compact.js';
+import { compactBatch, runsWithout } from '../../columns/compute/compact.js';
 import { evolveBatch } from '../../columns/convert/evolve.js';
-import { disposable, dispose } from '../../columns/vector/disposable.js';
-import { sliceBatch, takeBatch } from '../../columns/vector/select.js';
 import { type Batch, fixedVector } from '../../columns/vector/vector.js';
 import { DELETED, isMetadataColumn } from '../../spec/metadata-columns.js';
 import type { TableMetadata } from '../../spec/table-metadata.js';
@@ -14,6 +12,7 @@ import type { TableState } from '../metadata/model.js';
 import { countBelow, type Deletes, matchKeysOf, NO_POSITIONS, unionOfPositions } from './delete-loader.js';
 import { readColumns } from './file-columns.js';
 import type { FileTask } from './file-task.js';
+import { findMatches } from './find-matches.js';
 import type { OpenFile } from './open-file.js';
 import type { Piece } from './piece.js';
 
@@ -85,22 +84,15 @@ async function readMatches(
   const holdsTested = (field: NestedField): boolean =>
     tested.has(field.id) || (field.type.kind === 'struct' && field.type.fields.some(holdsTested));
   const [first, second] = [fields.filter(holdsTested), fields.filter((field) => !holdsTested(field))];
-  const whole = await readColumns(metadata, task, piece, first);
-  const matches = evaluate(piece.residual, whole, first);
-  for (const position of positionsWithin(deletes.positions, piece.position, piece.rows))
-    matches[position - piece.position] = 0;
-  const [start, end] = [matches.indexOf(1), matches.lastIndexOf(1) + 1];
-  const spanned = matches.subarray(start, end);
-  const runs = start < 0 ? undefined : fewRuns(spanned);
-  const picked =
-    runs &&
-    takeBatch(
-      whole,
-      indicesIn(runs).map((row) => start + row),
-    );
-  if (start < 0 || picked) dispose([disposable(whole)]);
-  if (start < 0) return undefined;
-  const known = picked ?? sliceBatch(whole, start, end);
+  const found = await findMatches(
+    metadata,
+    task,
+    piece,
+    first,
+    positionsWithin(deletes.positions, piece.position, piece.rows),
+  );
+  if (!found) return undefined;
+  const { start, end, runs, known, mask } = found;
   const rest = await readColumns(metadata, task, piece, second, start, end, runs);
   const batch = evolveBatch(
     { length: known.length, columns: [...known.columns, ...rest.columns] },
@@ -108,7 +100,7 @@ async function readMatches(
     fields,
   );
   const live = liveRows(batch, fields, { ...deletes, positions: NO_POSITIONS }, 0);
-  return kept(batch, fields, returned, runs ? live : both(spanned, live));
+  return kept(batch, fields, returned, both(mask, live));
 }
 
 function both(mask: Uint8Array | undefined, other: Uint8Array | undefined): Uint8Array | undefined {

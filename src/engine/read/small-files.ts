@@ -54,6 +54,7 @@ export function joinPieces(pieces: readonly Piece[]): Piece {
     rows: pieces.reduce((sum, { rows }) => sum + rows, 0),
     weight: sumOf(pieces, 'bytes'),
     wholeRowGroupOf: undefined,
+    sift: undefined,
     async read(asked, start, end, runs) {
       const fields = files[0].layout.select(asked);
       return { batch: rowsOf(await readJoined(parts, fields), start, end, runs), fields };

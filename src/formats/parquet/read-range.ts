@@ -11,6 +11,7 @@ import { handledLater, Queue, settleAll } from '../../support/concurrency.js';
 import type { CodecName } from '../codecs.js';
 import type { ColumnPlan, DecodedColumn } from './decode/column.js';
 import type { LeafPages } from './decode/pages.js';
+import type { Sifted } from './decode/sift.js';
 import { type LeafField, leavesOf, type ParquetField } from './file-schema.js';
 import { type FileRange, planPages } from './plan-pages.js';
 import { decodedSize } from './row-ranges.js';
@@ -29,6 +30,7 @@ export interface ReadHints {
 const LARGE_READ_BYTES = 2 ** 17;
 
 type ReadShare = Share<ColumnPlan & Sized>;
+type RowChoice = Pick<DecodeTask, 'runs' | 'sieve'>;
 
 /** The compressed bytes that reading these leaves would fetch. */
 export async function bytesToRead(part: FileRange, leaves: readonly LeafField[]): Promise<number> {
@@ -42,9 +44,24 @@ export async function readRange(
   hints: ReadHints,
   runs?: Runs,
 ): Promise<Batch> {
+  const columns = await decodeRange(part, fields, hints, { runs });
+  return { length: runs?.length ?? rowsIn([part]), columns: columns.map(withDictionary) };
+}
+
+/** Reads one flat column, but mostly just the rows that pass the sieve. */
+export async function siftRange(part: FileRange, field: ParquetField, sieve: Int32Array): Promise<Sifted> {
+  return (await decodeRange(part, [field], { intake: 'at once' }, { sieve }))[0];
+}
+
+async function decodeRange(
+  part: FileRange,
+  fields: readonly ParquetField[],
+  hints: ReadHints,
+  choice: RowChoice,
+): Promise<DecodedColumn[]> {
   const { source } = part;
   const plans = await planPages(part, fields.flatMap(leavesOf));
-  const shares = shareOut(planColumns(fields, [part], [plans], !runs && hints.keepsDictionaries === true));
+  const shares = shareOut(planColumns(fields, [part], [plans], !choice.runs && hints.keepsDictionaries === true));
   const isApart = source.isLocal && bytesIn(plans) >= shares.length * LARGE_READ_BYTES;
   // A worker that reads for itself spares this thread fresh buffers, and the garbage collections that they set off.
   const direct = isApart ? source.directLocation(rangesIn(plans)) : undefined;
@@ -52,15 +69,20 @@ export async function readRange(
   const fetched = isApart ? readApart(source, own) : readTogether(source, own);
   const spent: Uint8Array[] = [];
   const decoding = shares.map(async (share) => {
-    if (!own.includes(share)) return decode(share, () => direct as string, hints, runs);
+    if (!own.includes(share)) return decode(share, () => direct as string, hints, choice);
     const stored = await fetched[own.indexOf(share)];
     spent.push(...stored.flat());
     const movable = (bytes: Uint8Array) => (isApart && !source.keeps(bytes) ? bytes : copyOf(bytes));
-    return decode(share, (forWorker) => (forWorker ? stored.map((parts) => parts.map(movable)) : stored), hints, runs);
+    return decode(
+      share,
+      (forWorker) => (forWorker ? stored.map((parts) => parts.map(movable)) : stored),
+      hints,
+      choice,
+    );
   });
   const columns = (await settleAll(decoding)).flat();
   source.release(spent);
-  return { length: runs?.length ?? rowsIn([part]), columns };
+  return columns;
 }
 
 /** Reads whole row groups of files that have one schema, as one batch. A small file then costs little more than its pages. */
@@ -76,7 +98,7 @@ export async function readJoined(parts: readonly FileRange[], fields: readonly P
     );
     return decode(share, (forWorker) => (forWorker ? own.map(([chunk]) => [copyOf(chunk)]) : own));
   });
-  const columns = (await settleAll(decoding)).flat();
+  const columns = (await settleAll(decoding)).flat().map(withDictionary);
   return { length: rowsIn(parts), columns };
 }
 
@@ -114,20 +136,22 @@ async function decode(
   share: ReadShare,
   storedFor: (forWorker: boolean) => DecodeTask['stored'],
   { intake = 'together' }: ReadHints = {},
-  runs?: Runs,
-): Promise<Vector[]> {
+  choice?: RowChoice,
+): Promise<DecodedColumn[]> {
   const { columns } = share;
   const codecs: CodecName[] = [...new Set(pagesOf(share).map(({ codec }) => codec))];
   const prepare = (forWorker: boolean) => {
     const stored = storedFor(forWorker);
     return {
-      input: { columns, codecs, stored, runs },
+      input: { columns, codecs, stored, ...choice },
       moved: forWorker && typeof stored !== 'string' ? stored.flat() : [],
     };
   };
-  const withDictionary = ({ vector, dictionary }: DecodedColumn) =>
-    dictionary ? claim(vector, 'dictionary', dictionary) : vector;
-  return (await runTask(DECODE, share, prepare, intake)).map(withDictionary);
+  return runTask(DECODE, share, prepare, intake);
+}
+
+function withDictionary({ vector, dictionary }: DecodedColumn): Vector {
+  return dictionary ? claim(vector, 'dictionary', dictionary) : vector;
 }
 
 function rangesIn(plans: readonly LeafPages[]): ByteRange[] {

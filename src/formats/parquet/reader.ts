@@ -2,10 +2,11 @@ import type { Runs } from '../../columns/compute/compact.js';
 import type { Batch } from '../../columns/vector/vector.js';
 import type { FileIO } from '../../storage/file-io.js';
 import { mapAhead } from '../../support/concurrency.js';
+import type { Sifted } from './decode/sift.js';
 import { type LeafField, leavesOf, type ParquetField } from './file-schema.js';
 import type { ColumnChunk, FileMetadata } from './metadata.js';
 import { PageIndexes } from './page-indexes.js';
-import { bytesToRead, type ReadHints, readRange } from './read-range.js';
+import { bytesToRead, type ReadHints, readRange, siftRange } from './read-range.js';
 import { decodedSize, type RowRange, splitRange } from './row-ranges.js';
 import { ParquetSource } from './source.js';
 
@@ -65,6 +66,10 @@ export class ParquetFile {
   /** With `runs`, only those rows of the range. */
   read(range: RowRange, fields: readonly ParquetField[], hints: ReadHints = {}, runs?: Runs): Promise<Batch> {
     return readRange({ source: this.source, indexes: this.indexes, range }, fields, hints, runs);
+  }
+
+  sift(range: RowRange, field: ParquetField, sieve: Int32Array): Promise<Sifted> {
+    return siftRange({ source: this.source, indexes: this.indexes, range }, field, sieve);
   }
 
   /** Every row, in the types of `fields`. */

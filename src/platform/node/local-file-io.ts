@@ -3,7 +3,7 @@ import { clockMs } from '#platform';
 import type { ByteRange, FileInfo, FileIO, OutputFile } from '../../storage/file-io.js';
 import { joinLocation, localPath } from '../../storage/locations.js';
 import { allocate } from '../../support/bytes.js';
-import { mapConcurrently, pacer, settleAll } from '../../support/concurrency.js';
+import { handledLater, mapConcurrently, pacer, settleAll } from '../../support/concurrency.js';
 import { CorruptFileError, NoSuchFileError } from '../../support/errors.js';
 import { codeOf, diskError, isMissing } from './disk-errors.js';
 
@@ -76,6 +76,7 @@ export class LocalFileIO implements FileIO {
     const path = localPath(location);
     let descriptor = await attempt('create', location, () => openNew(path));
     const order = ++filesCreated;
+    let [unsynced, earlySyncs] = [0, Promise.resolve()];
     // The number may soon be another file's, so it is closed exactly once.
     const release = () => {
       const last = descriptor;
@@ -84,15 +85,22 @@ export class LocalFileIO implements FileIO {
     };
     return {
       keepsNoParts: true,
-      write: (parts) => attempt('write', location, () => writeAll(descriptor, parts)),
+      write: (parts) =>
+        attempt('write', location, async () => {
+          unsynced += await writeAll(descriptor, parts);
+          if (unsynced < EARLY_SYNC_BYTES || isSyncingEarly) return;
+          unsynced = 0;
+          // The system reports a failure only once, so it is kept for `close`.
+          earlySyncs = handledLater(settleAll<unknown>([earlySyncs, syncEarly(descriptor)]).then(() => {}));
+        }),
       close: () =>
         attempt('write', location, async () => {
-          const synced = [call((done) => fs.fsync(descriptor, done)), syncName(dirname(path), order)];
+          const synced = [earlySyncs, call((done) => fs.fsync(descriptor, done)), syncName(dirname(path), order)];
           await settleAll<unknown>([...synced, Promise.allSettled(unsyncedFolders)]);
           release();
         }),
       async abort() {
-        await Promise.allSettled([Promise.resolve().then(release)]);
+        await Promise.allSettled([earlySyncs.finally(release)]);
         await fs.promises.unlink(path).catch(() => {});
       },
     };
@@ -158,11 +166,26 @@ function endsBefore(location: string, end: number): CorruptFileError {
   return new CorruptFileError(`${location} ends before byte ${end}.`);
 }
 
-async function writeAll(descriptor: number, parts: readonly Uint8Array[]): Promise<void> {
+async function writeAll(descriptor: number, parts: readonly Uint8Array[]): Promise<number> {
   const expected = parts.reduce((sum, part) => sum + part.length, 0);
-  if (expected === 0) return;
+  if (expected === 0) return 0;
   const bytesWritten = await call<number>((done) => fs.writev(descriptor, parts, done));
   if (bytesWritten !== expected) throw new Error(`only ${bytesWritten} of ${expected} bytes fit; the disk may be full`);
+  return expected;
+}
+
+/** A large file goes to the disk while it is still written, so that closing it waits only for its end. */
+const EARLY_SYNC_BYTES = 2 ** 21;
+/** One at a time, as each holds a thread of Node's pool. */
+let isSyncingEarly = false;
+
+async function syncEarly(descriptor: number): Promise<void> {
+  isSyncingEarly = true;
+  try {
+    await call((done) => fs.fdatasync(descriptor, done));
+  } finally {
+    isSyncingEarly = false;
+  }
 }
 
 /** Folders that may be visible but are not yet durable. Another write may find one, and must not finish before it. */

@@ -2,10 +2,10 @@ import { encodeKeys } from '../../../columns/compute/keys.js';
 import { fromRows } from '../../../columns/convert/from-values.js';
 import { locatorOfRows } from '../../../columns/convert/row-locator.js';
 import { concat, indicesBy, indicesOf, slice, take, takeBatch } from '../../../columns/vector/select.js';
-import type { Batch, Vector } from '../../../columns/vector/vector.js';
+import { type Batch, buffersOf, type Vector } from '../../../columns/vector/vector.js';
 import type { UntypedRow } from '../../../spec/schema.js';
 import type { IcebergType, NestedField } from '../../../spec/types.js';
-import { compareRanges, copyRange, viewOf } from '../../../support/bytes.js';
+import { bytesOf, compareBytes, compareRanges, copyRange, viewOf } from '../../../support/bytes.js';
 import { ValidationError } from '../../../support/errors.js';
 import { describeValue, isPlainObject } from '../../../support/options.js';
 import type { Verdict } from './row-change.js';
@@ -49,11 +49,19 @@ function ascends(indices: Int32Array): boolean {
 }
 
 function markDifferences(before: Vector, after: Vector, type: IcebergType, differs: Uint8Array): void {
+  if (isSameBytes(before, after)) return;
   const [a, b] = [before, after].map((vector) => encodeKeys([{ vector, type }], 'same'));
   for (let i = 0; i < differs.length; i++) {
     if (compareRanges(a.data, a.offsets[i], a.offsets[i + 1], b.data, b.offsets[i], b.offsets[i + 1]) !== 0)
       differs[i] = 1;
   }
+}
+
+/** Most columns of a changed row stay as they are, which a flat one shows without any keys. */
+function isSameBytes(a: Vector, b: Vector): boolean {
+  if (!('data' in a) || (a.validity === null) !== (b.validity === null)) return false;
+  const others = buffersOf(b);
+  return buffersOf(a).every((buffer, i) => compareBytes(bytesOf(buffer), bytesOf(others[i])) === 0);
 }
 
 /** A column that changes mostly does so in its first rows, which spares comparing the rest. */

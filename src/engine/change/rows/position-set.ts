@@ -1,3 +1,5 @@
+import { keepShapeOf } from '../../../support/keep-shape.js';
+
 /** Positions in one data file, at one bit for each of its rows. */
 export class PositionSet {
   #words = new Int32Array(0);
@@ -35,6 +37,8 @@ export class PositionSet {
     return positions.subarray(0, count);
   }
 }
+
+keepShapeOf(new PositionSet());
 
 /** A set for each file, made when it is first asked for. */
 export function positionsIn<File>(sets: Map<File, PositionSet>, file: File): PositionSet {

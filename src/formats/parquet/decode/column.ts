@@ -16,6 +16,7 @@ import { type DecodedLeaf, LeafDecoder } from './column-chunk.js';
 import { convertLeaf } from './conversions.js';
 import { offsetsOf, slotsOf } from './levels.js';
 import { type ChosenPages, choosePages, type LeafPages } from './pages.js';
+import type { Sifted } from './sift.js';
 
 export interface ColumnPlan {
   readonly field: ParquetField;
@@ -25,8 +26,7 @@ export interface ColumnPlan {
   readonly keepsDictionary: boolean;
 }
 
-export interface DecodedColumn {
-  readonly vector: Vector;
+export interface DecodedColumn extends Sifted {
   readonly dictionary?: Dictionary;
 }
 
