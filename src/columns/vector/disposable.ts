@@ -1,7 +1,7 @@
 // Batches whose memory is freed as soon as they are written or made into rows, instead of by the garbage collector.
 import { release } from '#platform/release';
 import { claim } from './claims.js';
-import { concat, concatBatches } from './select.js';
+import { concat, concatBatches, sliceBatch } from './select.js';
 import { type Batch, buffersOf, type Vector } from './vector.js';
 
 /** Gives the batch away. Nothing else may hold any of its buffers. */
@@ -19,6 +19,14 @@ export function owned(batch: Batch): Batch {
   return batch.isBorrowed
     ? disposable({ length: batch.length, columns: batch.columns.map((column) => concat([column])) })
     : batch;
+}
+
+/** Disposing of the slice frees only what was made for it, such as offsets that start at 0. */
+export function disposableSlice(batch: Batch, start: number, end: number): Batch {
+  const part = sliceBatch(batch, start, end);
+  const shared = new Set(batch.columns.flatMap((column) => buffersOf(column)).map(({ buffer }) => buffer));
+  const made = part.columns.flatMap((column) => buffersOf(column)).filter(({ buffer }) => !shared.has(buffer));
+  return disposable(part, () => release(made));
 }
 
 /** Frees those of the batches that were given away. A slice or copy of one is not such a batch. */

@@ -1,8 +1,9 @@
 // Batches to the data files of their partitions, sorted if the table says so, in bounded memory.
 import { MEMORY } from '#platform';
+import { release } from '#platform/release';
 import { joinKeys } from '../../columns/compute/keys.js';
 import { scatter } from '../../columns/compute/scatter.js';
-import { disposable, dispose, joined, owned } from '../../columns/vector/disposable.js';
+import { disposable, disposableSlice, dispose, joined, owned } from '../../columns/vector/disposable.js';
 import { sliceBatch, splitBatch } from '../../columns/vector/select.js';
 import { type Batch, type BytesVector, byteSize, bytesVector } from '../../columns/vector/vector.js';
 import { Schema } from '../../spec/schema.js';
@@ -178,6 +179,7 @@ class DataWriter {
       if (id < direct) await this.#buffer(id, part === batch ? owned(part) : disposable(part));
       else await this.#sortLater(owned(part), idKeys(ids.filter((each) => each >= direct)));
     }
+    release([ids]);
     return !parts.includes(batch);
   }
 
@@ -205,7 +207,7 @@ class DataWriter {
     const bytesPerRow = Math.max(byteSize(batch) / batch.length, 0.1);
     for (let start = 0; start < batch.length; ) {
       const room = Math.min(this.#limits.rows - lane.rows, Math.ceil((this.#limits.bytes - lane.bytes) / bytesPerRow));
-      const part = sliceBatch(batch, start, Math.min(batch.length, start + room));
+      const part = disposableSlice(batch, start, Math.min(batch.length, start + room));
       const bytes = Math.ceil(part.length * bytesPerRow);
       lane.batches.push(part);
       lane.rows += part.length;
@@ -225,7 +227,7 @@ class DataWriter {
     if (batches.length === 0) return;
     Object.assign(lane, { batches: [], spent: [], rows: 0, bytes: 0 });
     this.#bufferedBytes -= bytes;
-    await this.#sink.addRowGroup(lane, batches, spent);
+    await this.#sink.addRowGroup(lane, batches, [...batches, ...spent]);
   }
 
   async #endLanes(): Promise<void> {
