@@ -4,6 +4,7 @@ import { MEMORY } from '#platform';
 import type { Batch } from '../../columns/vector/vector.js';
 import type { AnySchema } from '../../spec/schema.js';
 import type { NestedField } from '../../spec/types.js';
+import { isLocal } from '../../storage/locations.js';
 import { mapAhead, pacer, settleAll } from '../../support/concurrency.js';
 import { inFile, throwIfAborted } from '../../support/errors.js';
 import { type Expression, fieldIdsOf, TRUE } from '../expressions/expression.js';
@@ -98,7 +99,9 @@ export async function* readAhead<Work extends TaskPiece, Result>(
 ): AsyncGenerator<Result> {
   const weigh = ({ piece, task }: Work) => {
     if (keepsAll && isTakenWhole(task)) return 1;
-    return Math.min(PIECES_AHEAD / 2, Math.max(1, Math.ceil((piece.weight / MEMORY.readAhead) * PIECES_AHEAD)));
+    // A local file that is read in one step has no waits to hide.
+    const budget = isTakenWhole(task) && isLocal(task.file.filePath) ? MEMORY.readAhead / 2 : MEMORY.readAhead;
+    return Math.min(PIECES_AHEAD / 2, Math.max(1, Math.ceil((piece.weight / budget) * PIECES_AHEAD)));
   };
   const readNamed = async (work: Work): Promise<Result> => {
     try {
