@@ -55,21 +55,20 @@ export function summaryOf(
   added: readonly DataFile[],
   removed: readonly DataFile[],
 ): Record<string, string> {
-  const live = (content: ManifestFile['content'], unit: 'Files' | 'Rows') =>
-    manifests.reduce(
-      (total, each) =>
-        total + (each.content === content ? (each[`added${unit}Count`] ?? 0) + (each[`existing${unit}Count`] ?? 0) : 0),
-      0,
-    );
+  const live = { data: { files: 0, rows: 0 }, deletes: { files: 0, rows: 0 } };
+  for (const each of manifests) {
+    live[each.content].files += (each.addedFilesCount ?? 0) + (each.existingFilesCount ?? 0);
+    live[each.content].rows += (each.addedRowsCount ?? 0) + (each.existingRowsCount ?? 0);
+  }
   // What the manifest list shows is counted afresh, so that another writer's wrong total is not handed on.
   const totals = new Map([
-    ['total-data-files', live('data', 'Files')],
-    ['total-delete-files', live('deletes', 'Files')],
-    ['total-records', live('data', 'Rows')],
+    ['total-data-files', live.data.files],
+    ['total-delete-files', live.deletes.files],
+    ['total-records', live.data.rows],
   ]);
   for (const [, , key, measure] of METRICS) {
     if (!key || totals.has(key)) continue;
-    const isNone = live(key.endsWith('-deletes') ? 'deletes' : 'data', 'Files') + live('deletes', 'Files') === 0;
+    const isNone = (key.endsWith('-deletes') ? 0 : live.data.files) + live.deletes.files === 0;
     totals.set(
       key,
       isNone ? 0 : (parent ? Number(parent.summary[key]) : 0) + sum(added, measure) - sum(removed, measure),
