@@ -1,8 +1,9 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { CorruptFileError, t } from 'icecore';
 import { expect, test } from 'vitest';
+import { concat, take } from '../../src/columns/vector/select.js';
 import { ParquetFile } from '../../src/formats/parquet/reader.js';
-import { copyColumns } from '../../src/formats/parquet/stored-columns.js';
+import { copyableColumns, copyChunks, patchedChunks } from '../../src/formats/parquet/stored-columns.js';
 import { DEFAULT_ENCODE_OPTIONS, ParquetEncoder } from '../../src/formats/parquet/writer.js';
 import { LocalFileIO } from '../../src/platform/node/local-file-io.js';
 import { localPath } from '../../src/storage/locations.js';
@@ -23,8 +24,13 @@ async function bothWays(type, values) {
   const parquet = await parquetOf((await table.scan().planFiles())[0]);
   const batch = await parquet.read({ rowGroup: 0, start: 0, end: 200 }, parquet.fields);
   const encoder = new ParquetEncoder(table.schema().fields, OPTIONS);
+  const [column] = copyableColumns(parquet, 0, encoder);
   return {
-    copied: (await copyColumns(parquet, 0, encoder))[0],
+    parquet,
+    batch,
+    encoder,
+    column,
+    copied: column && (await copyChunks(parquet, 0, [column])),
     encoded: (await encoder.encode([batch])).chunks,
   };
 }
@@ -129,3 +135,22 @@ test('a damaged page is not copied into a new file', async () => {
   await expect(table.update('id = 5', { note: 'new' })).rejects.toThrow(CorruptFileError);
   expect((await table.refresh()).snapshots()).toHaveLength(1);
 });
+
+test.each(Object.entries(TYPES))(
+  'a patched %s column is what its new values encode to',
+  async (_, [type, ...values]) => {
+    for (const some of [values.slice(0, 1), [values[0], null]]) {
+      const { parquet, batch, encoder, column } = await bothWays(type.optional(), some);
+      const [old] = batch.columns;
+      const other = (await bothWays(type.optional(), some.length > 1 ? [null, ...values] : values)).batch.columns[0];
+      const rows = Int32Array.of(0, 1, 2, 63, 64, 199);
+      const order = Int32Array.from({ length: 200 }, (_, row) => (rows.includes(row) ? 200 + row : row));
+      const expected = await encoder.encode([{ length: 200, columns: [take(concat([old, other]), order)] }]);
+      const patched = await patchedChunks(parquet, 0, column ?? parquet.fields[0], encoder, {
+        rows,
+        values: take(other, rows),
+      });
+      expect(plain(patched)).toEqual(plain(expected.chunks));
+    }
+  },
+);

@@ -6,8 +6,12 @@ import type { TableMetadata } from '../../spec/table-metadata.js';
 import { rowGroupLimits } from './settings.js';
 
 export interface Copies {
-  /** By the id of a top-level field. Its vector in the batch may be a mere placeholder, unless a partition comes from it. */
-  readonly chunks: ReadonlyMap<number, readonly EncodedChunk[]>;
+  /** Of top-level fields. Their vectors in the batch may be mere placeholders, unless a partition comes from one. */
+  readonly ids: ReadonlySet<number>;
+  /** The size of their chunks. */
+  readonly bytes: number;
+  /** Those of all the fields' leaves, in order. To be called once. */
+  chunks(): Promise<EncodedChunk[]>;
   /** Every column's values, for a writer that cannot keep the rows together. */
   decoded(): Promise<Batch>;
 }

@@ -1,4 +1,4 @@
-import { copyColumns } from '../../formats/parquet/stored-columns.js';
+import { copyableColumns, copyChunks } from '../../formats/parquet/stored-columns.js';
 import { currentSchema, defaultSpec } from '../../spec/table-metadata.js';
 import { inFile } from '../../support/errors.js';
 import type { DataFile, TableState } from '../metadata/model.js';
@@ -22,9 +22,10 @@ export async function copyRowGroups(table: TableState, files: readonly DataFile[
   async function copy(file: DataFile): Promise<boolean> {
     const parquet = await openParquetFile(table, file);
     for (let rowGroup = 0; rowGroup < parquet.firstRows.length; rowGroup++) {
-      const columns = await copyColumns(parquet, rowGroup, sink.encoder);
-      if (!columns.every((chunks) => chunks !== undefined)) return false;
-      await sink.addEncoded(lane, { rows: parquet.rangeOf(rowGroup).end, chunks: columns.flat() });
+      const columns = copyableColumns(parquet, rowGroup, sink.encoder);
+      if (!columns.every((column) => column !== undefined)) return false;
+      const chunks = await copyChunks(parquet, rowGroup, columns);
+      await sink.addEncoded(lane, { rows: parquet.rangeOf(rowGroup).end, chunks });
     }
     return parquet.rowCount === file.recordCount;
   }

@@ -140,15 +140,15 @@ class DataWriter {
     await this.#sink.abort();
   }
 
-  async #copy(batch: Batch, { chunks, decoded }: Copies): Promise<void> {
+  async #copy(batch: Batch, copies: Copies): Promise<void> {
     await this.#split();
     const ids = this.#isSplit ? await this.#partitioner.assignFor(this.#table, batch) : Int32Array.of(0);
     if (this.#sortKeys || ids[0] >= OPEN_PARTITIONS || ids.some((id) => id !== ids[0]))
-      return this.write(await decoded());
+      return this.write(await copies.decoded());
     const lane = this.#laneOf(ids[0]);
     // The rows that wait go first, however few: joined with later ones, they would have wide bounds.
     await this.#flush(lane);
-    return this.#sink.addRowGroup(lane, [batch], [batch], chunks);
+    return this.#sink.addRowGroup(lane, [batch], [batch], copies);
   }
 
   async #split(): Promise<void> {

@@ -64,15 +64,11 @@ export class FileSink {
    * Starts a row group on its way. It resolves once there is room for more, not once it is written. No later row group
    * needs the `spent` batches.
    */
-  addRowGroup(
-    lane: Lane,
-    batches: readonly Batch[],
-    spent: readonly Batch[],
-    copies?: Copies['chunks'],
-  ): Promise<void> {
-    const encoding = handledLater(this.encoder.encode(batches, copies));
-    const copied = [...(copies?.values() ?? [])].flat().reduce((sum, chunk) => sum + chunk.bytes.length, 0);
-    const bytes = batches.reduce((sum, batch) => sum + byteSize(batch), copied);
+  addRowGroup(lane: Lane, batches: readonly Batch[], spent: readonly Batch[], copies?: Copies): Promise<void> {
+    // Copies are asked for only in their turn: waiting in memory, they would set off the garbage collector.
+    const stored = copies && { ids: copies.ids, chunks: handledLater(lane.tail.then(copies.chunks)) };
+    const encoding = handledLater(this.encoder.encode(batches, stored));
+    const bytes = batches.reduce((sum, batch) => sum + byteSize(batch), copies?.bytes ?? 0);
     return this.#enqueue(lane, bytes, async () => {
       const group = await encoding;
       dispose(spent);

@@ -1,9 +1,9 @@
 // Some rows of a file that can be read on their own.
 import type { Runs } from '../../columns/compute/compact.js';
 import type { Batch } from '../../columns/vector/vector.js';
-import type { Sifted } from '../../formats/parquet/decode/sift.js';
 import type { FileRange } from '../../formats/parquet/plan-pages.js';
 import type { ParquetFile } from '../../formats/parquet/reader.js';
+import type { Sifted } from '../../formats/parquet/workers/sift-task.js';
 import type { NestedField } from '../../spec/types.js';
 import type { Expression } from '../expressions/expression.js';
 import type { StoredLayout } from './stored-layout.js';

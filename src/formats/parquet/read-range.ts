@@ -11,13 +11,12 @@ import { handledLater, Queue, settleAll } from '../../support/concurrency.js';
 import type { CodecName } from '../codecs.js';
 import type { ColumnPlan, DecodedColumn } from './decode/column.js';
 import type { LeafPages } from './decode/pages.js';
-import type { Sifted } from './decode/sift.js';
 import { type LeafField, leavesOf, type ParquetField } from './file-schema.js';
 import { type FileRange, planPages } from './plan-pages.js';
 import { decodedSize } from './row-ranges.js';
 import type { ParquetSource } from './source.js';
 import { DECODE, type DecodeTask } from './workers/decode-task.js';
-import { runTask } from './workers/run-task.js';
+import { runTask, type Task } from './workers/run-task.js';
 import { type Share, type Sized, shareOut } from './workers/shares.js';
 
 export interface ReadHints {
@@ -30,7 +29,6 @@ export interface ReadHints {
 const LARGE_READ_BYTES = 2 ** 17;
 
 type ReadShare = Share<ColumnPlan & Sized>;
-type RowChoice = Pick<DecodeTask, 'runs' | 'sieve'>;
 
 /** The compressed bytes that reading these leaves would fetch. */
 export async function bytesToRead(part: FileRange, leaves: readonly LeafField[]): Promise<number> {
@@ -44,24 +42,28 @@ export async function readRange(
   hints: ReadHints,
   runs?: Runs,
 ): Promise<Batch> {
-  const columns = await decodeRange(part, fields, hints, { runs });
-  return { length: runs?.length ?? rowsIn([part]), columns: columns.map(withDictionary) };
+  const job = { task: DECODE, extra: { runs }, intake: hints.intake };
+  const decoded = await runOnColumns(part, fields, job, !runs && hints.keepsDictionaries === true);
+  return { length: runs?.length ?? rowsIn([part]), columns: decoded.flat().map(withDictionary) };
 }
 
-/** Reads one flat column, but mostly just the rows that pass the sieve. */
-export async function siftRange(part: FileRange, field: ParquetField, sieve: Int32Array): Promise<Sifted> {
-  return (await decodeRange(part, [field], { intake: 'at once' }, { sieve }))[0];
+/** A task that begins by decoding, and what else it is given. */
+interface Job<Extra, Result> {
+  readonly task: Task<DecodeTask & Extra, Result>;
+  readonly extra: Extra;
+  readonly intake?: Intake;
 }
 
-async function decodeRange(
+/** Shares the fields out among tasks, and gives the result of each. */
+export async function runOnColumns<Extra, Result>(
   part: FileRange,
   fields: readonly ParquetField[],
-  hints: ReadHints,
-  choice: RowChoice,
-): Promise<DecodedColumn[]> {
+  job: Job<Extra, Result>,
+  keepsDictionaries = false,
+): Promise<Result[]> {
   const { source } = part;
   const plans = await planPages(part, fields.flatMap(leavesOf));
-  const shares = shareOut(planColumns(fields, [part], [plans], !choice.runs && hints.keepsDictionaries === true));
+  const shares = shareOut(planColumns(fields, [part], [plans], keepsDictionaries));
   const isApart = source.isLocal && bytesIn(plans) >= shares.length * LARGE_READ_BYTES;
   // A worker that reads for itself spares this thread fresh buffers, and the garbage collections that they set off.
   const direct = isApart ? source.directLocation(rangesIn(plans)) : undefined;
@@ -69,20 +71,15 @@ async function decodeRange(
   const fetched = isApart ? readApart(source, own) : readTogether(source, own);
   const spent: Uint8Array[] = [];
   const decoding = shares.map(async (share) => {
-    if (!own.includes(share)) return decode(share, () => direct as string, hints, choice);
+    if (!own.includes(share)) return decode(share, () => direct as string, job);
     const stored = await fetched[own.indexOf(share)];
     spent.push(...stored.flat());
     const movable = (bytes: Uint8Array) => (isApart && !source.keeps(bytes) ? bytes : copyOf(bytes));
-    return decode(
-      share,
-      (forWorker) => (forWorker ? stored.map((parts) => parts.map(movable)) : stored),
-      hints,
-      choice,
-    );
+    return decode(share, (forWorker) => (forWorker ? stored.map((parts) => parts.map(movable)) : stored), job);
   });
-  const columns = (await settleAll(decoding)).flat();
+  const results = await settleAll(decoding);
   source.release(spent);
-  return columns;
+  return results;
 }
 
 /** Reads whole row groups of files that have one schema, as one batch. A small file then costs little more than its pages. */
@@ -96,7 +93,10 @@ export async function readJoined(parts: readonly FileRange[], fields: readonly P
       0,
       share.columns.reduce((sum, column) => sum + column.leaves.length * parts.length, 0),
     );
-    return decode(share, (forWorker) => (forWorker ? own.map(([chunk]) => [copyOf(chunk)]) : own));
+    return decode(share, (forWorker) => (forWorker ? own.map(([chunk]) => [copyOf(chunk)]) : own), {
+      task: DECODE,
+      extra: {},
+    });
   });
   const columns = (await settleAll(decoding)).flat().map(withDictionary);
   return { length: rowsIn(parts), columns };
@@ -132,22 +132,21 @@ function pagesOf({ columns }: ReadShare): LeafPages[] {
   return columns.flatMap(({ leaves }) => leaves.flat());
 }
 
-async function decode(
+async function decode<Extra, Result>(
   share: ReadShare,
   storedFor: (forWorker: boolean) => DecodeTask['stored'],
-  { intake = 'together' }: ReadHints = {},
-  choice?: RowChoice,
-): Promise<DecodedColumn[]> {
+  { task, extra, intake = 'together' }: Job<Extra, Result>,
+): Promise<Result> {
   const { columns } = share;
   const codecs: CodecName[] = [...new Set(pagesOf(share).map(({ codec }) => codec))];
   const prepare = (forWorker: boolean) => {
     const stored = storedFor(forWorker);
     return {
-      input: { columns, codecs, stored, ...choice },
+      input: { columns, codecs, stored, ...extra },
       moved: forWorker && typeof stored !== 'string' ? stored.flat() : [],
     };
   };
-  return runTask(DECODE, share, prepare, intake);
+  return runTask(task, share, prepare, intake);
 }
 
 function withDictionary({ vector, dictionary }: DecodedColumn): Vector {

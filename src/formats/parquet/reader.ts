@@ -2,13 +2,13 @@ import type { Runs } from '../../columns/compute/compact.js';
 import type { Batch } from '../../columns/vector/vector.js';
 import type { FileIO } from '../../storage/file-io.js';
 import { mapAhead } from '../../support/concurrency.js';
-import type { Sifted } from './decode/sift.js';
 import { type LeafField, leavesOf, type ParquetField } from './file-schema.js';
 import type { ColumnChunk, FileMetadata } from './metadata.js';
 import { PageIndexes } from './page-indexes.js';
-import { bytesToRead, type ReadHints, readRange, siftRange } from './read-range.js';
+import { bytesToRead, type ReadHints, readRange, runOnColumns } from './read-range.js';
 import { decodedSize, type RowRange, splitRange } from './row-ranges.js';
 import { ParquetSource } from './source.js';
+import { SIFT, type Sifted } from './workers/sift-task.js';
 
 export type { ReadHints, RowRange };
 
@@ -68,8 +68,10 @@ export class ParquetFile {
     return readRange({ source: this.source, indexes: this.indexes, range }, fields, hints, runs);
   }
 
-  sift(range: RowRange, field: ParquetField, sieve: Int32Array): Promise<Sifted> {
-    return siftRange({ source: this.source, indexes: this.indexes, range }, field, sieve);
+  /** Reads one flat column, but mostly just the rows that pass the sieve. */
+  async sift(range: RowRange, field: ParquetField, sieve: Int32Array): Promise<Sifted> {
+    const part = { source: this.source, indexes: this.indexes, range };
+    return (await runOnColumns(part, [field], { task: SIFT, extra: { sieve }, intake: 'at once' }))[0];
   }
 
   /** Every row, in the types of `fields`. */

@@ -1,4 +1,6 @@
 // A rewrite mostly writes columns that are stored already. Those of our own files are copied, and never decoded.
+
+import { concat } from '../../columns/vector/select.js';
 import { typeToString } from '../../spec/types.js';
 import { copyOf } from '../../support/bytes.js';
 import { settleAll } from '../../support/concurrency.js';
@@ -6,19 +8,21 @@ import { CorruptFileError } from '../../support/errors.js';
 import { pageFactsOf } from './decode/page-headers.js';
 import { checkChecksum, splitPages } from './decode/pages.js';
 import type { EncodedChunk } from './encode/column.js';
+import { storedFields } from './encode/schema.js';
 import { type LeafField, leavesOf, type ParquetField, selectFields } from './file-schema.js';
 import { CODECS, type ColumnMetadata, chunkStart, ENCODING } from './metadata.js';
+import { runOnColumns } from './read-range.js';
 import type { ParquetFile } from './reader.js';
 import { summaryOfChunk } from './statistics.js';
+import { PATCH, type Patch } from './workers/patch-task.js';
 import type { ParquetEncoder } from './writer.js';
 
-/** For each of the encoder's columns that `isWanted`, the chunks of a row group, if they are what it would make of them. */
-export async function copyColumns(
+/** For each of the encoder's columns, the file's own, if a row group has it as the encoder would make it. */
+export function copyableColumns(
   file: ParquetFile,
   rowGroup: number,
   { fields, columns, options }: ParquetEncoder,
-  isWanted: (column: ParquetField) => boolean = () => true,
-): Promise<(EncodedChunk[] | undefined)[]> {
+): (ParquetField | undefined)[] {
   const selected = new Map(
     selectFields(file.source.isSealed ? file.fields : [], fields).map((field) => [field.id, field]),
   );
@@ -26,12 +30,19 @@ export async function copyColumns(
     const { metadata } = file.chunk(rowGroup, leaf);
     return CODECS[metadata.codec] === options.codec && !options.bloomFilters.has(leaf.id) && isFullyDescribed(metadata);
   };
-  const copied = columns.map((column) => {
+  return columns.map((column) => {
     const stored = selected.get(column.id);
-    const isAlike = stored && isWanted(column) && isLaidOutAlike(stored, column) && leavesOf(stored).every(fits);
-    return isAlike ? leavesOf(stored) : undefined;
+    return stored && isLaidOutAlike(stored, column) && leavesOf(stored).every(fits) ? stored : undefined;
   });
-  const leaves = copied.flatMap((each) => each ?? []);
+}
+
+/** Those of all the columns' leaves, in order. */
+export async function copyChunks(
+  file: ParquetFile,
+  rowGroup: number,
+  columns: readonly ParquetField[],
+): Promise<EncodedChunk[]> {
+  const leaves = columns.flatMap(leavesOf);
   const bytes = await file.source.read(
     leaves.map((leaf) => {
       const { metadata } = file.source.footer.placeOf(rowGroup, leaf);
@@ -40,8 +51,23 @@ export async function copyColumns(
   );
   // The writer frees them.
   const own = (part: Uint8Array) => (file.source.keeps(part) ? copyOf(part) : part);
-  const chunks = await settleAll(leaves.map((leaf, index) => asEncoded(file, rowGroup, leaf, own(bytes[index]))));
-  return copied.map((each) => each && chunks.splice(0, each.length));
+  return settleAll(leaves.map((leaf, index) => asEncoded(file, rowGroup, leaf, own(bytes[index]))));
+}
+
+/** The chunks of a copyable column, with new values in some rows. */
+export async function patchedChunks(
+  file: ParquetFile,
+  rowGroup: number,
+  column: ParquetField,
+  encoder: ParquetEncoder,
+  { rows, values }: Pick<Patch, 'rows' | 'values'>,
+): Promise<EncodedChunk[]> {
+  const part = { source: file.source, indexes: file.indexes, range: file.rangeOf(rowGroup) };
+  const index = encoder.columns.findIndex(({ id }) => id === column.id);
+  const target = { field: storedFields(encoder.fields)[index], leaves: encoder.leaves[index] };
+  // A view would take all of its buffer along to a worker.
+  const extra = { rows, values: concat([values]), target, options: encoder.options };
+  return (await runOnColumns(part, [column], { task: PATCH, extra, intake: 'at once' }))[0];
 }
 
 /** Names may differ: they are only in the footer. */

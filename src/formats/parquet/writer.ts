@@ -71,27 +71,26 @@ export class ParquetEncoder {
     this.leaves = this.columns.map(leavesOf);
   }
 
-  /** The batches, which hold at least one row, become one row group. `copies` stand in for the columns of those ids. */
+  /** The batches, which hold at least one row, become one row group. `copies` stand in for the leaves of some columns. */
   async encode(
     batches: readonly Batch[],
-    copies?: ReadonlyMap<number, readonly EncodedChunk[]>,
+    copies?: { readonly ids: ReadonlySet<number>; readonly chunks: Promise<readonly EncodedChunk[]> },
   ): Promise<EncodedRowGroup> {
     const rows = batches.reduce((sum, batch) => sum + batch.length, 0);
     const { options } = this;
     const columns = storedFields(this.fields).map((field, index) => {
       const position = this.fields.indexOf(field);
       const parts = batches.map((batch) => batch.columns[position]);
-      const chunks = copies?.get(field.id);
       return {
         field,
         leaves: this.leaves[index],
         parts,
-        chunks,
+        chunks: undefined as EncodedChunk[] | undefined,
         values: rows,
         bytes: byteSize({ length: rows, columns: parts }),
       };
     });
-    const encoding = shareOut(columns.filter(({ chunks }) => !chunks)).map(async (share) => {
+    const encoding = shareOut(columns.filter(({ field }) => !copies?.ids.has(field.id))).map(async (share) => {
       let joinedHere: ArrayBufferView[] = [];
       const encoded = await runTask(ENCODE, share, (forWorker) => {
         const isCopied = forWorker || batches.length > 1;
@@ -107,8 +106,9 @@ export class ParquetEncoder {
       release(joinedHere);
       for (const [index, column] of share.columns.entries()) column.chunks = encoded[index];
     });
-    await settleAll(encoding);
-    return { rows, chunks: columns.flatMap(({ chunks }) => chunks ?? []) };
+    await settleAll<unknown>(copies ? [...encoding, copies.chunks] : encoding);
+    const copied = [...((await copies?.chunks) ?? [])];
+    return { rows, chunks: columns.flatMap(({ chunks, leaves }) => chunks ?? copied.splice(0, leaves.length)) };
   }
 }
 

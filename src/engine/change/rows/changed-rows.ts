@@ -1,11 +1,11 @@
 import { encodeKeys } from '../../../columns/compute/keys.js';
 import { fromRows } from '../../../columns/convert/from-values.js';
 import { locatorOfRows } from '../../../columns/convert/row-locator.js';
-import { concat, indicesBy, indicesOf, slice, take, takeBatch } from '../../../columns/vector/select.js';
+import { indicesBy, indicesOf, slice, takeBatch } from '../../../columns/vector/select.js';
 import { type Batch, buffersOf, type Vector } from '../../../columns/vector/vector.js';
 import type { UntypedRow } from '../../../spec/schema.js';
 import type { IcebergType, NestedField } from '../../../spec/types.js';
-import { bytesOf, compareBytes, compareRanges, copyRange, viewOf } from '../../../support/bytes.js';
+import { bytesOf, compareBytes, compareRanges } from '../../../support/bytes.js';
 import { ValidationError } from '../../../support/errors.js';
 import { describeValue, isPlainObject } from '../../../support/options.js';
 import type { Verdict } from './row-change.js';
@@ -74,19 +74,6 @@ export function differs(before: Vector, after: Vector, type: IcebergType): boole
     return marks.includes(1);
   };
   return before !== after && ((before.length > FIRST_ROWS && differsIn(FIRST_ROWS)) || differsIn(before.length));
-}
-
-/** The vector with `values` in place of those at `indices`. It may be overwritten. */
-export function withValuesReplaced(vector: Vector, indices: Int32Array, values: Vector): Vector {
-  if (vector.kind === 'fixed' && values.kind === 'fixed' && !vector.validity && !values.validity) {
-    const [{ width }, from, to] = [vector, viewOf(values.data), viewOf(vector.data)];
-    for (let i = 0; i < indices.length; i++) copyRange(from, i * width, width, to, indices[i] * width);
-    return vector;
-  }
-  const order = new Int32Array(vector.length);
-  for (let row = 0; row < order.length; row++) order[row] = row;
-  for (let i = 0; i < indices.length; i++) order[indices[i]] = vector.length + i;
-  return take(concat([vector, values]), order);
 }
 
 /** Refuses what is no partial row. An `undefined` value would otherwise quietly become null. */

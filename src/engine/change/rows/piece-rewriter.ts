@@ -1,12 +1,10 @@
 // What stays of a piece of a file that is rewritten. Where it loses no row, only the columns that change are decoded.
 
 import { disposable } from '../../../columns/vector/disposable.js';
+import { withValuesReplaced } from '../../../columns/vector/replace.js';
 import { indicesBy } from '../../../columns/vector/select.js';
 import { type Batch, fixedVector, type Vector } from '../../../columns/vector/vector.js';
-import type { EncodedChunk } from '../../../formats/parquet/encode/column.js';
-import { copyColumns } from '../../../formats/parquet/stored-columns.js';
 import { ParquetEncoder } from '../../../formats/parquet/writer.js';
-import { isMetadataColumn } from '../../../spec/metadata-columns.js';
 import { currentSchema, defaultSortOrder, defaultSpec } from '../../../spec/table-metadata.js';
 import type { NestedField } from '../../../spec/types.js';
 import { NO_BYTES } from '../../../support/bytes.js';
@@ -16,7 +14,8 @@ import type { TableState } from '../../metadata/model.js';
 import { NO_POSITIONS } from '../../read/delete-loader.js';
 import { readColumns } from '../../read/file-columns.js';
 import { readPiece, type TaskPiece, withSkipped } from '../../read/read-piece.js';
-import { differs, withValuesReplaced } from './changed-rows.js';
+import { differs } from './changed-rows.js';
+import { storedCopies } from './stored-copies.js';
 
 /** Rows of one file that get new values. */
 export interface Updates {
@@ -53,36 +52,30 @@ export class PieceRewriter {
     const isSorted = defaultSortOrder(metadata).fields.length > 0;
     if (!piece.wholeRowGroupOf?.source.isSealed || isSorted || !staysRowGroup(metadata, piece.rows, piece.weight))
       return undefined;
-    const changed = fields.filter(
-      ({ type }, i) => updates && differs(updates.before.columns[i], updates.after.columns[i], type),
-    );
-    const isCopied = ({ id }: NestedField) => !changed.some((field) => field.id === id);
-    this.#encoder ??= new ParquetEncoder(fields, encodeOptionsOf(metadata));
-    const stored = await copyColumns(piece.wholeRowGroupOf, piece.rowGroup, this.#encoder, isCopied);
-    const chunks = new Map<number, EncodedChunk[]>();
-    for (const [index, { id }] of this.#encoder.columns.entries()) {
-      const own = stored[index];
-      // Where stored lineage is null it is inherited, and must now be written out.
-      if (own && !(isMetadataColumn(id) && own[0].summary.nullCount !== 0)) chunks.set(id, own);
-    }
-    if (chunks.size === 0) return undefined;
-
-    const schema = currentSchema(metadata);
-    const partitioned = defaultSpec(metadata).fields.map(({ sourceId }) => schema.findPath(sourceId)?.[0].id);
-    const needed = fields.filter(({ id }) => !chunks.has(id) || partitioned.includes(id));
     const positions = updates?.positions ?? NO_POSITIONS;
     const rows = indicesBy(positions.length, (i) => positions[i] - piece.position);
+    const changes = new Map<number, Vector>();
+    for (const [i, { id, type }] of fields.entries()) {
+      if (updates && differs(updates.before.columns[i], updates.after.columns[i], type))
+        changes.set(id, updates.after.columns[i]);
+    }
+    const schema = currentSchema(metadata);
+    const partitioned = defaultSpec(metadata).fields.map(({ sourceId }) => schema.findPath(sourceId)?.[0].id);
+    this.#encoder ??= new ParquetEncoder(fields, encodeOptionsOf(metadata));
+    const stored = await storedCopies(work, this.#encoder, rows, changes, partitioned);
+    if (!stored) return undefined;
+
     const valuesOf = async (wanted: readonly NestedField[]): Promise<Vector[]> => {
       const { columns } = await readColumns(metadata, work.task, piece, wanted);
-      return wanted.map((field, index) =>
-        updates && changed.includes(field)
-          ? withValuesReplaced(columns[index], rows, updates.after.columns[fields.indexOf(field)])
-          : columns[index],
-      );
+      return wanted.map(({ id }, index) => {
+        const values = changes.get(id);
+        return values ? withValuesReplaced(columns[index], rows, values) : columns[index];
+      });
     };
+    const needed = fields.filter(({ id }) => !stored.ids.has(id) || partitioned.includes(id));
     const values = await valuesOf(needed);
     const columns = fields.map((field) => values[needed.indexOf(field)] ?? fixedVector(0, piece.rows, NO_BYTES));
     const decoded = async () => disposable({ length: piece.rows, columns: await valuesOf(fields) });
-    return disposable(withCopies(piece.rows, columns, { chunks, decoded }));
+    return disposable(withCopies(piece.rows, columns, { ...stored, decoded }));
   }
 }

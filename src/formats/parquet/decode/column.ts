@@ -16,7 +16,6 @@ import { type DecodedLeaf, LeafDecoder } from './column-chunk.js';
 import { convertLeaf } from './conversions.js';
 import { offsetsOf, slotsOf } from './levels.js';
 import { type ChosenPages, choosePages, type LeafPages } from './pages.js';
-import type { Sifted } from './sift.js';
 
 export interface ColumnPlan {
   readonly field: ParquetField;
@@ -26,7 +25,8 @@ export interface ColumnPlan {
   readonly keepsDictionary: boolean;
 }
 
-export interface DecodedColumn extends Sifted {
+export interface DecodedColumn {
+  readonly vector: Vector;
   readonly dictionary?: Dictionary;
 }
 

@@ -2,5 +2,7 @@
 import { serveTasks } from '#platform/serve-tasks';
 import { DECODE } from './decode-task.js';
 import { ENCODE } from './encode-task.js';
+import { PATCH } from './patch-task.js';
+import { SIFT } from './sift-task.js';
 
-serveTasks({ [DECODE.name]: DECODE.run, [ENCODE.name]: ENCODE.run });
+serveTasks(Object.fromEntries([DECODE, ENCODE, PATCH, SIFT].map(({ name, run }) => [name, run])));
