@@ -1,7 +1,19 @@
-// Sides that do only the part of a workload that no implementation can leave out. They use one thread.
+// Sides that do only the part of a workload that no implementation can leave out.
 import { randomBytes } from 'node:crypto';
-import { closeSync, fsyncSync, openSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import {
+  closeSync,
+  fsync,
+  fsyncSync,
+  mkdirSync,
+  openSync,
+  readFileSync,
+  statSync,
+  unlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
+import { setImmediate as pause } from 'node:timers/promises';
+import { promisify } from 'node:util';
 import zlib from 'node:zlib';
 
 // A manifest, a manifest list, a metadata file and the catalog's page are each about this large.
@@ -77,15 +89,14 @@ function blocksOf(path) {
   return blocks;
 }
 
-/** Writes and syncs the files of `input.commits` commits (or one), whose data is as large as `input.files`. */
+/** Writes and syncs the files of one commit, whose data is as large as `input.files`. */
 export function syncFiles({ dataFilesPerCommit = 1 } = {}) {
   return {
-    async repeat({ input: { files, commits = 1 }, folder, time, note }) {
+    async repeat({ input: { files }, folder, time, note }) {
       const dataBytes = files.reduce((sum, file) => sum + statSync(file).size, 0);
-      const data = randomBytes(Math.ceil(dataBytes / commits / dataFilesPerCommit));
+      const data = randomBytes(Math.ceil(dataBytes / dataFilesPerCommit));
       const small = randomBytes(SMALL_FILE_BYTES);
-      const commit = [...Array(dataFilesPerCommit).fill(data), ...Array(SMALL_FILES_PER_COMMIT).fill(small)];
-      const contents = Array(commits).fill(commit).flat();
+      const contents = [...Array(dataFilesPerCommit).fill(data), ...Array(SMALL_FILES_PER_COMMIT).fill(small)];
       await time(() => {
         for (const [index, bytes] of contents.entries()) {
           const descriptor = openSync(join(folder, String(index)), 'w');
@@ -98,3 +109,66 @@ export function syncFiles({ dataFilesPerCommit = 1 } = {}) {
     },
   };
 }
+
+/** A metadata file grows by about this much with each snapshot, and a table keeps so many earlier ones. */
+const [SNAPSHOT_BYTES, KEPT_METADATA_FILES] = [720, 100];
+
+/** For each of `input.commits`: writes ready bytes as its four files, syncs them side by side, and moves SQLite's pointer. */
+export const commitReadyFiles = {
+  async repeat({ input: { commits }, folder, time, note }) {
+    const { DatabaseSync } = await import('node:sqlite');
+    const database = new DatabaseSync(join(folder, 'catalog.db'));
+    database.exec('PRAGMA synchronous = EXTRA; PRAGMA journal_mode = PERSIST');
+    database.exec('CREATE TABLE tables (location); INSERT INTO tables VALUES (0)');
+    const [read, swap] = ['SELECT * FROM tables', 'UPDATE tables SET location = ?'].map((sql) => database.prepare(sql));
+    const [data, metadata] = ['data', 'metadata'].map((name) => join(folder, name));
+    for (const each of [data, metadata]) mkdirSync(each);
+    const bytes = randomBytes(SMALL_FILE_BYTES + commits * SNAPSHOT_BYTES);
+    const written = (path, snapshots = 0) => {
+      const descriptor = openSync(path, 'wx');
+      writeFileSync(descriptor, bytes.subarray(0, SMALL_FILE_BYTES + snapshots * SNAPSHOT_BYTES));
+      return descriptor;
+    };
+    const synced = (descriptor) => promisify(fsync)(descriptor).then(() => closeSync(descriptor));
+    await time(async () => {
+      for (let commit = 1; commit <= commits; commit++) {
+        read.get();
+        const files = [join(data, `${commit}`), join(metadata, `m${commit}`), join(metadata, `l${commit}`)];
+        const open = [...files.map((path) => written(path)), written(join(metadata, `${commit}`), commit)];
+        await Promise.all([...open, openSync(data, 'r'), openSync(metadata, 'r')].map(synced));
+        swap.run(commit);
+        if (commit > KEPT_METADATA_FILES) unlinkSync(join(metadata, `${commit - KEPT_METADATA_FILES}`));
+      }
+    });
+    database.close();
+    note('writing and syncing ready bytes, and swapping the pointer');
+  },
+};
+
+/** Makes `input.rows` objects like the orders out of nothing. Like a scan, it lets the event loop run every 10 ms. */
+export const makeOrders = {
+  async repeat({ input, time, note }) {
+    const { PreciseDate } = await import('icecore');
+    const ids = 'ORD-000000000'.repeat(256);
+    const order = (row) => ({
+      order_id: ids.slice((row % 256) * 13, (row % 256) * 13 + 13),
+      store_id: 'S01',
+      product_id: 'P0001',
+      quantity: 1,
+      unit_price: 2,
+      revenue: 2,
+      order_ts: new PreciseDate(1.7e12 + row, 1000),
+    });
+    const fill = (rows, start) => {
+      for (let row = start; row < Math.min(start + 8192, rows.length); row++) rows[row] = order(row);
+    };
+    await time(async () => {
+      const rows = new Array(input.rows);
+      for (let start = 0, paused = performance.now(); start < rows.length; start += 8192) {
+        fill(rows, start);
+        if (performance.now() - paused >= 10) paused = await pause().then(() => performance.now());
+      }
+    });
+    note('making the objects, with nothing read');
+  },
+};

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { syncFiles } from '../../support/floors.js';
+import { commitReadyFiles } from '../../support/floors.js';
 import { arrowFile, pyicebergTable } from '../../support/inputs.js';
 import { expectTable } from '../../support/referee.js';
 import { appendInCommits, newTableAndRows } from '../../support/tables.js';
@@ -37,7 +37,7 @@ export default {
           parts = [part.to_dicts() for part in frame.iter_slices(input["rowsEach"])]
           time(lambda: [polars.from_dicts(rows, frame.schema).write_iceberg(table, mode="append") for rows in parts])
           return [table.refresh().metadata_location, len(table.snapshots())]`,
-    floor: syncFiles(),
+    floor: commitReadyFiles,
   },
   check([metadata, snapshots], input) {
     assert.equal(snapshots, input.commits);

@@ -1,4 +1,4 @@
-import { decompressPages } from '../../support/floors.js';
+import { makeOrders } from '../../support/floors.js';
 import { arrowFile, pyicebergTable } from '../../support/inputs.js';
 import { expectArrow } from '../../support/referee.js';
 import { registered, saveOrders } from '../../support/tables.js';
@@ -8,7 +8,10 @@ export default {
   target: 8,
   // The time depends on when the garbage collector happens to run.
   repeats: 15,
-  prepare: async ({ size }) => pyicebergTable(await arrowFile('orders', size(500_000))),
+  async prepare({ size }) {
+    const rows = size(500_000);
+    return { ...(await pyicebergTable(await arrowFile('orders', rows))), rows };
+  },
   sides: {
     icecore: {
       async repeat({ input, folder, time }) {
@@ -31,7 +34,7 @@ export default {
       def repeat(input, folder, time, **_):
           scan = duckdb_scanner(input["metadata"])
           return save_arrow(folder, pa.Table.from_pylist(time(lambda: scan().to_pylist())))`,
-    floor: decompressPages,
+    floor: makeOrders,
   },
   check: (rows, input) => expectArrow(rows, input.source),
 };

@@ -8,6 +8,7 @@ import {
   bytesVector,
   bytesVectorOf,
   checkedOffset,
+  evenOffsets,
   type FixedVector,
   fixedVector,
   floats,
@@ -43,7 +44,7 @@ export function equalityKeys(columns: readonly KeyColumn[], sameness: Sameness =
   const isFixed = vector.kind === 'fixed' && vector.width > 0 && !isFloatingPoint(type);
   if (columns.length > 1 || !(isFixed || type.kind === 'string')) return encodeKeys(columns, sameness);
   const { length, validity, data } = vector as FixedVector | BytesVector;
-  const keys = bytesVector(isFixed ? evenOffsets(vector) : (vector as BytesVector).offsets, data);
+  const keys = bytesVector(isFixed ? evenOffsets(length, vector.width) : (vector as BytesVector).offsets, data);
   if (validity === null) return keys;
   const indices = indicesBy(length, (i) => (isValid(validity, i) ? i : length));
   return take(concat([keys, bytesVectorOf([isFixed ? NO_BYTES : Uint8Array.of(0xff)])]), indices) as BytesVector;
@@ -52,13 +53,6 @@ export function equalityKeys(columns: readonly KeyColumn[], sameness: Sameness =
 /** Equality keys of a flat vector, for a caller that sees to the nulls by itself. */
 export function valueKeys(vector: FixedVector | BytesVector, type: IcebergType): BytesVector {
   return vector.kind === 'bytes' ? vector : equalityKeys([{ vector: { ...vector, validity: null }, type }]);
-}
-
-function evenOffsets({ length, width }: FixedVector): Int32Array {
-  const offsets = new Int32Array(length + 1);
-  checkedOffset(length * width);
-  for (let i = 1; i <= length; i++) offsets[i] = i * width;
-  return offsets;
 }
 
 /** Each row's keys, end to end. */

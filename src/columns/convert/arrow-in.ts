@@ -9,6 +9,7 @@ import { concat, indicesBy, rebasedOffsets, slice, sliceBits, take } from '../ve
 import {
   bytesVector,
   bytesVectorOf,
+  evenOffsets,
   fixedVector,
   isValid,
   listVector,
@@ -184,11 +185,7 @@ function vectorOf(data: Data, field: NestedField): Vector {
         validity,
       );
     case TYPE.fixedSizeList:
-      return listOf(
-        indicesBy(length + 1, (i) => i * type.listSize),
-        childAt(0),
-        validity,
-      );
+      return listOf(evenOffsets(length, type.listSize), childAt(0), validity);
     case TYPE.list:
     case TYPE.largeList:
     case TYPE.map:

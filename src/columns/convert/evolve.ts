@@ -15,10 +15,10 @@ import {
 import { UnsupportedFeatureError } from '../../support/errors.js';
 import { longVector } from '../vector/datums.js';
 import { elementOf, nullVector, widthOf } from '../vector/layout.js';
-import { indicesBy } from '../vector/select.js';
 import {
   type Batch,
   bytesVector,
+  evenOffsets,
   type FixedVector,
   fixedVector,
   floats,
@@ -84,12 +84,7 @@ function promote(vector: Vector, from: IcebergType, to: IcebergType): Vector | u
     return from.kind === 'decimal' && to.kind === 'decimal' && from.scale === to.scale ? vector : undefined;
   }
   if (from.kind === 'fixed' || from.kind === 'uuid') {
-    if (to.kind === 'binary')
-      return bytesVector(
-        indicesBy(length + 1, (i) => i * vector.width),
-        vector.data,
-        validity,
-      );
+    if (to.kind === 'binary') return bytesVector(evenOffsets(length, vector.width), vector.data, validity);
     return (to.kind === 'fixed' || to.kind === 'uuid') && widthOf(to) === vector.width ? vector : undefined;
   }
   if (from.kind === to.kind) return vector;

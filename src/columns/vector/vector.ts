@@ -102,6 +102,14 @@ export function bytesVectorOf(values: readonly (Uint8Array | null)[]): BytesVect
   );
 }
 
+/** The offsets of `length` slots that are all `width` long. */
+export function evenOffsets(length: number, width: number): Int32Array {
+  checkedOffset(length * width);
+  const offsets = new Int32Array(length + 1);
+  for (let i = 1; i <= length; i++) offsets[i] = i * width;
+  return offsets;
+}
+
 export function checkedOffset(total: number): number {
   if (total < 2 ** 31) return total;
   throw new UnsupportedFeatureError('One column of one batch cannot hold 2 GiB or more. Use smaller batches.');

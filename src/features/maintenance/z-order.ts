@@ -2,8 +2,8 @@
 import { encodeKeys } from '../../columns/compute/keys.js';
 import { sortedIndices } from '../../columns/compute/sort.js';
 import { columnById } from '../../columns/vector/layout.js';
-import { concat, indicesBy, take, takeBatch } from '../../columns/vector/select.js';
-import { type Batch, type BytesVector, bytesVector } from '../../columns/vector/vector.js';
+import { concat, take, takeBatch } from '../../columns/vector/select.js';
+import { type Batch, type BytesVector, bytesVector, evenOffsets } from '../../columns/vector/vector.js';
 import type { TableState } from '../../engine/metadata/model.js';
 import { fieldAlong, mergeFields } from '../../engine/read/projection.js';
 import { readTasks } from '../../engine/read/read-tasks.js';
@@ -90,8 +90,5 @@ function interleave(columns: readonly Uint16Array[]): BytesVector {
         data[at] |= ((ranks[row] >>> (RANK_BITS - 1 - bit)) & 1) << (7 - (place & 7));
     }
   }
-  return bytesVector(
-    indicesBy(rows + 1, (row) => row * width),
-    data,
-  );
+  return bytesVector(evenOffsets(rows, width), data);
 }
