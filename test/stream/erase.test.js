@@ -1,4 +1,4 @@
-import { loadCatalog, UnsupportedFeatureError } from 'icecore';
+import { loadCatalog, schema, t, UnsupportedFeatureError } from 'icecore';
 import { openStream } from 'icecore/stream';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { backendOf } from '../../src/api/catalog.js';
@@ -128,6 +128,50 @@ test.each([
   if (report.ok) expect(await column(await other.loadTable('db.people'), 'email')).not.toContain('zz-ann@example.com');
   release();
   await stream.close();
+});
+
+test('an erasure reports a file that was there before it, and that a commit takes up while it waits', async () => {
+  const { catalog, warehouse } = await newCatalog();
+  await catalog.createTable('db.people', { schema: schema({ email: t.string() }) });
+  const row = { email: 'zz-ann@example.com' };
+  const open = async () => {
+    const own = await loadCatalog('test', { warehouse });
+    onTestFinished(() => own.close());
+    return { table: await own.loadTable('db.people'), ...backendOf(own).home };
+  };
+  const [first, second, eraser] = [await open(), await open(), await open()];
+  /** Resolves, once the call is made, to what lets it go on or fail. */
+  const hold = (owner, name) =>
+    new Promise((held) => {
+      const original = owner[name].bind(owner);
+      vi.spyOn(owner, name).mockImplementationOnce((...given) =>
+        new Promise((go, fail) => held({ go, fail })).then(() => original(...given)),
+      );
+    });
+
+  const firstSwap = hold(first.tables, 'swap');
+  const failing = first.table.append([row]).catch(() => {});
+  // The second has written its data file, and waits to load the table for its commit.
+  let secondLoad;
+  const landing = second.table.append([row], { onProgress: () => (secondLoad ??= hold(second.tables, 'get')) });
+  const secondSwap = hold(second.tables, 'swap');
+  await vi.waitUntil(() => secondLoad !== undefined);
+  await Promise.all([firstSwap, secondLoad]);
+
+  const list = eraser.io.list.bind(eraser.io);
+  let looks = 0;
+  vi.spyOn(eraser.io, 'list').mockImplementation(async function* (folder) {
+    if (folder.endsWith('/people') && ++looks === 2) {
+      (await firstSwap).fail(new Error('killed'));
+      (await secondLoad).go();
+      await Promise.all([failing, secondSwap]);
+    }
+    yield* list(folder);
+  });
+  const { ok, remaining } = await eraser.table.maintenance.erase(row);
+  expect({ ok, remaining }).toEqual({ ok: false, remaining: [expect.stringMatching(/\.parquet was kept: .* lacks/)] });
+  (await secondSwap).go();
+  await landing;
 });
 
 test("a stream's upkeep keeps what a consumer has yet to read", async () => {

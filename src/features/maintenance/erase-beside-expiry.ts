@@ -20,7 +20,7 @@ interface Holders {
 
 /**
  * A commit that is under way soon lands, and is then searched as a snapshot, or it fails. So a file of an unknown commit
- * is reported only if every look finds it so. A commit that only a later look meets was begun after the expiry.
+ * is reported only if the look before met it too. One that is new to a later look was written after the expiry.
  */
 export async function holdersBesideExpiry(
   handle: TableHandle,
@@ -29,24 +29,26 @@ export async function holdersBesideExpiry(
   options: MaintenanceOptions,
 ): Promise<Holders> {
   const isInDoubt = ({ reason }: KeptFile) => reason.endsWith(UNKNOWN_COMMIT);
-  let { kept, filesToDelete } = await look(handle, plan, finder, options);
+  let found = await look(handle, plan, finder, options);
   for (const waitMs of SETTLE_WAITS_MS) {
-    const doubtful = new Set(kept.filter(isInDoubt).map(({ location }) => location));
-    if (doubtful.size === 0) break;
-    await sleep(waitMs);
-    ({ kept, filesToDelete } = await look(handle, plan, finder, options));
-    kept = kept.filter((file) => !isInDoubt(file) || doubtful.has(file.location));
+    if (!found.kept.some(isInDoubt)) break;
+    const met = new Set([...found.files, ...found.kept].map(({ location }) => location));
+    await sleep(waitMs, options.signal);
+    const next = await look(handle, plan, finder, options);
+    found = { ...next, kept: next.kept.filter((file) => !isInDoubt(file) || met.has(file.location)) };
   }
-  return { files: await filesToDelete(), kept };
+  const { files, kept, announce } = found;
+  const announced = await announce(files.filter(({ kind }) => kind === 'orphan'));
+  return { files: [...files.filter(({ kind }) => kind !== 'orphan'), ...announced], kept };
 }
 
-/** It changes nothing until `filesToDelete` announces the removal of the orphans among them. */
+/** It changes nothing. Orphans may be deleted only as far as `announce` gives them back. */
 async function look(
   handle: TableHandle,
   plan: ExpiryPlan,
   finder: MatchFinder,
   options: MaintenanceOptions,
-): Promise<{ kept: readonly KeptFile[]; filesToDelete: () => Promise<readonly DeletedFile[]> }> {
+): Promise<Holders & { announce(orphans: DeletedFile[]): Promise<readonly DeletedFile[]> }> {
   const { dryRun, signal } = options;
   const folders = ownFolders(plan.after);
   let found: Survey;
@@ -55,7 +57,7 @@ async function look(
   } catch (error) {
     if (!(error instanceof StorageError)) throw error;
     const reason = `it was not searched: ${error.message}`;
-    return { kept: [{ location: plan.after.location, reason }], filesToDelete: async () => [] };
+    return { files: [], kept: [{ location: plan.after.location, reason }], announce: async () => [] };
   }
   const strays = await findStrays(found, folders, ['later', 'forked'], signal);
   const after = dryRun ? plan.after : strays.table.metadata;
@@ -69,13 +71,9 @@ async function look(
     takesYoung ? Number.POSITIVE_INFINITY : cutoffMs,
   );
   const planned = new Set([...plan.files, ...plan.kept].map((file) => file.location));
-  const files = unreferenced.files.filter((file) => !planned.has(file.location));
   return {
+    files: unreferenced.files.filter((file) => !planned.has(file.location)),
     kept: unreferenced.kept.filter((file) => !planned.has(file.location)),
-    async filesToDelete() {
-      const orphans = files.filter(({ kind }) => kind === 'orphan');
-      const announced = await announceRemoval(handle, strays.table, orphans, cutoffMs, options, takesYoung);
-      return [...files.filter(({ kind }) => kind !== 'orphan'), ...announced];
-    },
+    announce: (orphans) => announceRemoval(handle, strays.table, orphans, cutoffMs, options, takesYoung),
   };
 }
