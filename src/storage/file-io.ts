@@ -19,6 +19,8 @@ export interface OutputFile {
   write(parts: readonly Uint8Array[]): Promise<void>;
   /** Says that it has no more use for the parts of a write that has resolved, so that they may be freed after all. */
   readonly keepsNoParts?: boolean;
+  /** Says that what has been written can be read at once, and `close` only makes it durable. */
+  readonly isReadableUnclosed?: boolean;
   /** Makes the whole file durable. */
   close(): Promise<void>;
   /** Leaves nothing behind. Never throws. */

@@ -58,6 +58,46 @@ test('every file and folder is synced before the catalog points to it', async ()
   expect({ commits, lost }).toEqual({ commits: 10, lost: [] });
 });
 
+const APPENDS = {
+  'an append': (table) => table.append([row(1)]),
+  'a transaction': (table) => table.transaction((tx) => tx.append([row(1)])),
+};
+
+test.each(Object.keys(APPENDS))('%s waits for the slow sync of its only data file', async (name) => {
+  const { catalog, warehouse } = await newCatalog();
+  const survives = watchSyncs(warehouse, (path) => path.endsWith('.parquet') && sleep(200));
+  const table = await catalog.createTable('db.t', { schema: COLUMNS });
+  const { swap } = SqlPointers.prototype;
+  let survivors;
+  vi.spyOn(SqlPointers.prototype, 'swap').mockImplementation(function (...given) {
+    const paths = filesIn(warehouse).flatMap((file) => (file.endsWith('.parquet') ? [join(warehouse, file)] : []));
+    survivors = paths.map((path) => survives(path, fs.statSync(path).size));
+    return swap.apply(this, given);
+  });
+  await APPENDS[name](table);
+  expect(survivors).toEqual([true]);
+});
+
+test.each(Object.keys(APPENDS))('%s commits nothing if the sync of its only data file fails', async (name) => {
+  const { catalog, warehouse } = await newCatalog();
+  const table = await catalog.createTable('db.t', { schema: COLUMNS });
+  const before = filesIn(warehouse);
+  const { fsync } = fs;
+  vi.spyOn(fs, 'fsync').mockImplementation(async (descriptor, done) => {
+    const data = filesIn(warehouse).find((file) => file.endsWith('.parquet'));
+    if (!data || fs.statSync(join(warehouse, data)).ino !== fs.fstatSync(descriptor).ino)
+      return fsync(descriptor, done);
+    await sleep(100);
+    done(new Error('EIO'));
+  });
+  onTestFinished(() => vi.restoreAllMocks());
+  await expect(APPENDS[name](table)).rejects.toThrow(/\.parquet.*EIO/);
+  expect({ snapshots: (await table.refresh()).snapshots(), files: filesIn(warehouse) }).toEqual({
+    snapshots: [],
+    files: before,
+  });
+});
+
 test('a write into a folder that another write has just made waits until the folder is synced', async () => {
   const root = temporaryFolder();
   const io = new LocalFileIO();

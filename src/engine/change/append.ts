@@ -25,9 +25,11 @@ export async function writeNewFiles(
   table: TableState,
   data: unknown,
   { signal, onProgress }: WriteOptions,
+  syncsLate = false,
 ): Promise<NewFiles> {
   const schema = currentSchema(table.metadata);
-  const files = await writeDataFiles(table, batchesOf(data, schema.fields, table.name, signal), { signal, onProgress });
+  const batches = batchesOf(data, schema.fields, table.name, signal);
+  const files = await writeDataFiles(table, batches, { signal, onProgress, syncsLate });
   return {
     files,
     check: (draft) => checkStillFits(table, files, draft),
@@ -103,7 +105,7 @@ export async function prepareAppend(
   options: WriteOptions,
 ): Promise<Operation<Snapshot>> {
   targetOf(table.metadata, options);
-  return appendFiles(table, await writeNewFiles(table, data, options), options);
+  return appendFiles(table, await writeNewFiles(table, data, options, true), options);
 }
 
 /** For batches that were made under an earlier schema, whose columns may have been renamed since. */

@@ -26,6 +26,7 @@ export interface DataWriterOptions {
   /** Sorts by these keys instead of the table's sort order. */
   readonly sortKeys?: (batch: Batch) => BytesVector;
   readonly targetFileSize?: number;
+  readonly syncsLate?: boolean;
   readonly signal?: AbortSignal;
   readonly onProgress?: (progress: WriteProgress) => void;
 }
@@ -87,6 +88,7 @@ class DataWriter {
       spec,
       sortOrderId: isSorted ? order.orderId : undefined,
       targetFileSize,
+      syncsLate: options.syncsLate,
       onProgress,
     });
     this.#table = table;

@@ -12,6 +12,7 @@ import { handledLater } from '../../support/concurrency.js';
 import type { DataFile, TableState } from '../metadata/model.js';
 import type { Copies } from './copied-rows.js';
 import { fileNamer } from './file-locations.js';
+import { syncLate } from './late-sync.js';
 import { metricsOf } from './metrics.js';
 import { encodeOptionsOf, metricsModes } from './settings.js';
 
@@ -27,6 +28,8 @@ export interface SinkOptions {
   readonly spec: PartitionSpec;
   readonly sortOrderId: number | undefined;
   readonly targetFileSize: number;
+  /** The files go straight into a commit, so an only one need not be synced yet. */
+  readonly syncsLate?: boolean;
   readonly onProgress?: (progress: WriteProgress) => void;
 }
 
@@ -126,13 +129,10 @@ export class FileSink {
   async #closeFile(lane: Lane): Promise<void> {
     if (!lane.open) return;
     const { location, output, writer } = lane.open;
-    const { schema, spec, sortOrderId } = this.#options;
+    const { schema, spec, sortOrderId, syncsLate } = this.#options;
     const before = writer.size;
     const written = await writer.finish();
-    await output.close();
-    lane.open = undefined;
-    this.#openLanes.delete(lane);
-    this.files.push({
+    const file: DataFile = {
       content: 'data',
       filePath: location,
       fileFormat: 'PARQUET',
@@ -143,7 +143,12 @@ export class FileSink {
       ...metricsOf(written.summaries, schema, this.#modeOf),
       splitOffsets: written.rowGroupOffsets,
       sortOrderId,
-    });
+    };
+    if (syncsLate && output.isReadableUnclosed && this.#locations.length === 1) syncLate(file, output);
+    else await output.close();
+    lane.open = undefined;
+    this.#openLanes.delete(lane);
+    this.files.push(file);
     this.#report({ rows: 0, bytes: written.size - before, files: 1 });
   }
 

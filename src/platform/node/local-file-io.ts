@@ -85,6 +85,7 @@ export class LocalFileIO implements FileIO {
     };
     return {
       keepsNoParts: true,
+      isReadableUnclosed: true,
       write: (parts) =>
         attempt('write', location, async () => {
           unsynced += await writeAll(descriptor, parts);

@@ -2,6 +2,7 @@ import { ORPHANS_REMOVED_BEFORE, writeStartOf } from '../../../spec/file-id.js';
 import { unlessMissing } from '../../../storage/file-io.js';
 import { mapConcurrently } from '../../../support/concurrency.js';
 import { CommitConflictError } from '../../../support/errors.js';
+import { untilSynced } from '../../files/late-sync.js';
 import type { DataFile, TableState } from '../../metadata/model.js';
 
 const FILES_AT_ONCE = 32;
@@ -11,6 +12,7 @@ const FILES_AT_ONCE = 32;
  * that is there, and was begun after that cut-off, will stay.
  */
 export async function checkNewFiles({ name, metadata, io }: TableState, files: readonly DataFile[]): Promise<void> {
+  await untilSynced(files);
   const cutOffMs = Number(metadata.properties[ORPHANS_REMOVED_BEFORE] ?? 0);
   await mapConcurrently(new Set(files.map((file) => file.filePath)), FILES_AT_ONCE, async (location) => {
     if (cutOffMs > 0 && (writeStartOf(location, metadata.tableUuid) ?? cutOffMs) < cutOffMs) {
