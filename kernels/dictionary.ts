@@ -95,3 +95,8 @@ export function rehash(slots: usize, bits: u32, keys: usize, size: u32): void {
     setWord(slots, slot, entry + 1);
   }
 }
+
+/** Whether `bytes` of data are one value of `width` again and again. */
+export function isConstant(data: usize, width: u32, bytes: u32): bool {
+  return compareValues(data, bytes - width, data + width, bytes - width) === 0;
+}

@@ -75,8 +75,15 @@ function runningSums(lengths: v128, before: u32): v128 {
 }
 
 export function longestLength(offsets: usize, count: u32): u32 {
-  let longest: u32 = 0;
-  for (let index: u32 = 0; index < count; index++) longest = max(longest, lengthAt(offsets, index));
+  let lanes = i32x4.splat(0);
+  let index: u32 = 0;
+  for (; index + 4 <= count; index += 4) {
+    const at = offsets + (index << 2);
+    lanes = i32x4.max_u(lanes, i32x4.sub(v128.load(at, 4), v128.load(at)));
+  }
+  lanes = i32x4.max_u(lanes, i32x4.shuffle(lanes, lanes, 2, 3, 0, 1));
+  let longest = max(u32(i32x4.extract_lane(lanes, 0)), u32(i32x4.extract_lane(lanes, 1)));
+  for (; index < count; index++) longest = max(longest, lengthAt(offsets, index));
   return longest;
 }
 

@@ -34,3 +34,8 @@ export function compareValues(a: usize, aLength: u32, b: usize, bLength: u32): i
   }
   return i32(aLength - bLength);
 }
+
+/** Adds to each word from `at` to `end`, and to up to three more. */
+export function addToWords(at: usize, end: usize, amount: i32): void {
+  for (; at < end; at += 16) v128.store(at, i32x4.add(v128.load(at), i32x4.splat(amount)));
+}

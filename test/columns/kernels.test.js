@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { compactBatch } from '../../src/columns/compute/compact.js';
+import { entriesOf, numberDistinct } from '../../src/columns/compute/distinct.js';
 import { KeyTable, passingRows } from '../../src/columns/compute/key-table.js';
 import { equalityKeys } from '../../src/columns/compute/keys.js';
 import { scatter } from '../../src/columns/compute/scatter.js';
@@ -8,7 +9,7 @@ import { fromValues } from '../../src/columns/convert/from-values.js';
 import { locatorOfRows } from '../../src/columns/convert/row-locator.js';
 import { toRowPieces, toValues } from '../../src/columns/convert/to-values.js';
 import { freshKernels } from '../../src/columns/vector/kernels.js';
-import { take } from '../../src/columns/vector/select.js';
+import { concat, slice, take } from '../../src/columns/vector/select.js';
 import { bytesVectorOf, isValid, validityOf } from '../../src/columns/vector/vector.js';
 import { evaluate } from '../../src/engine/expressions/evaluate.js';
 import { offsetsOf, slotsOf, spread } from '../../src/formats/parquet/decode/levels.js';
@@ -126,13 +127,56 @@ test.each([1, 4, 12, 16, 19])('values of %i bytes are spread to their slots', (w
   expect(slots.map((value, slot) => value && [...data.subarray(slot * width, (slot + 1) * width)])).toEqual(slots);
 });
 
-test.each(COLUMNS)('scattering %j is filtering by group', (type, make) => {
-  const values = valuesOf(make);
+const codes = (width) => random.array(3001, () => String(random.int(1e9)).padEnd(width).slice(0, width));
+
+test.each([
+  ...COLUMNS.map(([type, make]) => [type, valuesOf(make)]),
+  ...[0, 1, 4, 13, 16, 17].map((width) => [{ kind: 'string' }, codes(width)]),
+  [{ kind: 'string' }, ['a', ...codes(2), 'abc']],
+  [{ kind: 'string' }, ['abc', ...codes(2), 'a']],
+])('scattering %j is filtering by group', (type, values) => {
   const groups = Int32Array.from(values, () => random.pick([0, 0, 1, 3, 4]));
   const parts = scatter({ length: values.length, columns: [vectorOf(type, values)] }, groups, 5);
   expect(parts.map(({ columns }) => Array.from(toValues(columns[0], type)))).toEqual(
     random.array(5, (group) => values.filter((_, row) => groups[row] === group)),
   );
+});
+
+test('slices of strings are joined as their values are', () => {
+  const [type, make] = COLUMNS[3];
+  const values = random.array(20_000, make);
+  const vector = vectorOf(type, values);
+  const ranges = [0, 1, 510, 511, 4095, 4096, 9001].map((length) => [length + 3, 2 * length + 3]);
+  expect(toValues(concat(ranges.map((range) => slice(vector, ...range))), type)).toEqual(
+    ranges.flatMap((range) => values.slice(...range)),
+  );
+});
+
+test('distinct values are numbered as first seen, also where they are all or nearly all the same', () => {
+  const same = (value) => random.array(2001, () => value);
+  for (const [kind, values] of [
+    ['string', same('S01')],
+    ['string', same('')],
+    ['string', [...same('S01'), 'S02']],
+    ['string', ['a', 'aaa', ...same('aa')]],
+    ['double', same(1.5)],
+    ['double', [0, ...same(1.5)]],
+  ]) {
+    const kernels = freshKernels();
+    const placed = kernels.place(vectorOf({ kind }, values));
+    const distinct = numberDistinct(kernels, placed, 2 ** 20);
+    const entries = [...new Set(values)];
+    expect([...kernels.words(distinct.indices, values.length)]).toEqual(values.map((value) => entries.indexOf(value)));
+    expect(Array.from(toValues(entriesOf(kernels, placed, distinct), { kind }))).toEqual(entries);
+  }
+});
+
+test('repeated keys get the ids that any keys get', () => {
+  const [repeated, plain] = [new KeyTable(), new KeyTable()];
+  for (const kinds of [1, 50, 3000, 1e9, 70]) {
+    const keys = bytesVectorOf(random.array(9000, () => Buffer.from(`key ${random.int(kinds)}`)));
+    expect(repeated.addRepeated(keys)).toEqual(plain.add(keys));
+  }
 });
 
 test('byte arrays stand to a literal as Buffer.compare says', () => {

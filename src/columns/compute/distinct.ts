@@ -15,8 +15,8 @@ export interface Distinct {
   readonly indices: number;
 }
 
-/** Rows are added in steps of this many, so that a column of unique values is given up early. */
-const STEP = 8192;
+/** Rows are added in steps of a sixteenth, within these bounds, so that a column of unique values is given up early. */
+const STEP = { least: 1024, most: 8192 };
 
 /** Gives up where the values hardly repeat, or the distinct ones take more than `mostBytes`. */
 export function numberDistinct(kernels: Kernels, placed: Placed, mostBytes: number): Distinct | undefined {
@@ -26,12 +26,18 @@ export function numberDistinct(kernels: Kernels, placed: Placed, mostBytes: numb
   const width = vector.kind === 'fixed' ? vector.width : undefined;
   const isWords = width === 4 || width === 8;
   const [add, layout] = isWords ? [run.addWords, width] : [run.addBytes, kernels.offsetsOf(placed)];
-  const capacity = Math.min(length, Math.ceil(mostBytes / (width || 4)) + STEP);
+  const step = Math.min(Math.max(length >>> 4, STEP.least), STEP.most);
+  const capacity = Math.min(length, Math.ceil(mostBytes / (width || 4)) + step);
   const [indices, firsts, keys] = [length * 4, capacity * 4, capacity * 8].map((bytes) => kernels.reserve(bytes));
+  if (isConstant(kernels, placed)) {
+    kernels.words(indices, length).fill(0);
+    kernels.words(firsts, 1).fill(0);
+    return { size: 1, bytes: width ?? vector.data.length / length + 4, firsts, indices };
+  }
   const slots = kernels.top;
   let [size, bytes, bits] = [0, 0, 0];
-  for (let from = 0; from < length; from += STEP) {
-    const to = Math.min(from + STEP, length);
+  for (let from = 0; from < length; from += step) {
+    const to = Math.min(from + step, length);
     // A table that is at most a quarter full mostly answers at the first slot.
     if ((size + to - from) * 4 > 2 ** bits) {
       bits = 34 - Math.clz32(size + to - from);
@@ -46,6 +52,14 @@ export function numberDistinct(kernels: Kernels, placed: Placed, mostBytes: numb
   }
   kernels.top = slots;
   return { size, bytes, firsts, indices };
+}
+
+/** As a partition's source column is. */
+function isConstant({ run }: Kernels, { vector, data, offsets }: Placed): boolean {
+  const { length } = vector.data;
+  const width = length / vector.length;
+  if (vector.length < STEP.least || !run.isConstant(data, width, length)) return false;
+  return vector.kind === 'fixed' || run.longestLength(offsets, vector.length) === width;
 }
 
 /** The distinct values, by their numbers. */

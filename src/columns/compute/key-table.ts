@@ -1,11 +1,14 @@
 import { ByteWriter } from '../../support/byte-writer.js';
-import { copyRange, viewOf } from '../../support/bytes.js';
+import { copyOf, copyRange, viewOf } from '../../support/bytes.js';
 import { keepShapeOf } from '../../support/keep-shape.js';
 import { freshKernels } from '../vector/kernels.js';
 import { type BytesVector, bytesVector, checkedOffset } from '../vector/vector.js';
+import { entriesOf, numberDistinct } from './distinct.js';
 
 /** Keys are hashed this many at a time, which stay in the processor's cache. */
 const BLOCK = 4096;
+/** The bytes of the distinct keys, and of all the rows' keys, which must fit the kernels' memory. */
+const FEW_KEYS = { bytes: 2 ** 16, rowBytes: 2 ** 24 };
 
 /** Numbers distinct byte strings from 0, in the order first seen, without a JavaScript value for any of them. */
 export class KeyTable {
@@ -37,6 +40,19 @@ export class KeyTable {
       if (i >= length) return ids;
       ids[i] = this.#insert(view, offsets[i], offsets[i + 1] - offsets[i], ids[i]);
     }
+  }
+
+  /** As `add`, and quicker where the keys are few: each is looked up only once. */
+  addRepeated(keys: BytesVector): Int32Array {
+    if (keys.length < BLOCK || keys.data.length > FEW_KEYS.rowBytes) return this.add(keys);
+    const kernels = freshKernels();
+    const placed = kernels.place(keys);
+    const distinct = numberDistinct(kernels, placed, FEW_KEYS.bytes);
+    if (!distinct) return this.add(keys);
+    const numbers = new Int32Array(copyOf(kernels.bytes(distinct.indices, keys.length * 4)).buffer);
+    const ids = this.add(entriesOf(kernels, placed, distinct) as BytesVector);
+    for (let row = 0; row < numbers.length; row++) numbers[row] = ids[numbers[row]];
+    return numbers;
   }
 
   /** The id of each key, or -1. */

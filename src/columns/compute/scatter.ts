@@ -6,6 +6,7 @@ import {
   type Batch,
   type BytesVector,
   bytesVector,
+  evenOffsets,
   type FixedVector,
   fixedVector,
   type Vector,
@@ -71,7 +72,7 @@ function placeRows(ids: Int32Array, groupCount: number): Places {
   return { kernels, groups, slots, counts, firsts };
 }
 
-function scatterFixed({ width, length, data }: FixedVector, { kernels, slots, counts, firsts }: Places): Vector[] {
+function scatterFixed({ width, length, data }: FixedVector, { kernels, slots, counts, firsts }: Places): FixedVector[] {
   const out = kernels.reserve(firsts[counts.length] * width);
   kernels.run.scatterFixed(slots, length, kernels.put(data), width, out);
   return counts.map((count, group) =>
@@ -79,8 +80,17 @@ function scatterFixed({ width, length, data }: FixedVector, { kernels, slots, co
   );
 }
 
-function scatterBytes(vector: BytesVector, { kernels, groups, slots, counts, firsts }: Places): Vector[] {
-  const { data, offsets } = kernels.place(vector);
+function scatterBytes(vector: BytesVector, places: Places): Vector[] {
+  const { kernels, groups, slots, counts, firsts } = places;
+  const offsets = kernels.put(vector.offsets);
+  const width = vector.data.length / vector.length;
+  // Codes and ids are often of one length, and then need no passes for their offsets.
+  if (kernels.run.longestLength(offsets, vector.length) === width) {
+    const even = evenOffsets(Math.max(...counts), width);
+    const parts = scatterFixed(fixedVector(width, vector.length, vector.data), places);
+    return parts.map(({ length, data }) => bytesVector(even.slice(0, length + 1), data));
+  }
+  const data = kernels.put(vector.data);
   const starts = kernels.reserve(firsts[counts.length] * 4);
   kernels.run.scatterLengths(slots, vector.length, offsets, starts);
   const sizes = counts.map((count, group) => kernels.run.lengthsToOffsets(starts + firsts[group] * 4, count));

@@ -48,6 +48,8 @@ export interface KernelExports {
   mixBytes(hashes: number, count: number, validity: number, data: number, offsets: number): void;
   addWords: AddToDictionary;
   addBytes: AddToDictionary;
+  isConstant(data: number, width: number, bytes: number): number;
+  addToWords(at: number, end: number, amount: number): void;
   rehash(slots: number, bits: number, keys: number, size: number): void;
   extremesOfIntegers(data: number, width: number, start: number, end: number, out: number): void;
   extremesOfFloats(data: number, width: number, start: number, end: number, out: number): void;

@@ -1,6 +1,7 @@
 // New vectors from parts of others: slice, take and concatenate.
 import { allocate, concatBytes, copyRange, viewOf } from '../../support/bytes.js';
 import { gather, repaysCopying } from './gather.js';
+import { shiftOffsets } from './shift-offsets.js';
 import {
   type Batch,
   type BytesVector,
@@ -29,13 +30,9 @@ export function sliceBits(bits: Uint8Array | null, start: number, length: number
 export function rebasedOffsets(offsets: Int32Array, start: number, end: number): Int32Array {
   const base = offsets[start];
   if (base === 0) return offsets.subarray(start, end + 1);
-  const rebased = new Int32Array(end - start + 1);
-  shiftOffsets(offsets, start, end + 1, -base, rebased, 0);
+  const rebased = new Int32Array(allocate((end - start + 1) * 4).buffer);
+  shiftOffsets(offsets.subarray(start, end + 1), -base, rebased, 0);
   return rebased;
-}
-
-function shiftOffsets(from: Int32Array, start: number, end: number, shift: number, to: Int32Array, at: number): void {
-  for (let i = start, out = at; i < end; i++) to[out++] = from[i] + shift;
 }
 
 /** Shares the data of the original. */
@@ -174,7 +171,7 @@ function concatOffsets(parts: readonly BytesVector[], length: number): Int32Arra
   let [at, base] = [0, 0];
   for (const { offsets: source, length: count } of parts) {
     if (base === 0) offsets.set(source, at);
-    else shiftOffsets(source, 1, count + 1, base, offsets, at + 1);
+    else shiftOffsets(source, base, offsets, at);
     at += count;
     base = checkedOffset(base + source[count]);
   }

@@ -13,8 +13,7 @@ import { conformBatch, NamedBatch } from '../../columns/convert/conform.js';
 import { fromRows } from '../../columns/convert/from-values.js';
 import { locatorOfRows } from '../../columns/convert/row-locator.js';
 import { ROWS_PER_PIECE } from '../../columns/convert/to-values.js';
-import { borrowed, disposable } from '../../columns/vector/disposable.js';
-import { sliceBatch } from '../../columns/vector/select.js';
+import { borrowed, disposable, disposableSlice } from '../../columns/vector/disposable.js';
 import { type Batch, byteSize } from '../../columns/vector/vector.js';
 import type { NestedField } from '../../spec/types.js';
 import { pacer } from '../../support/concurrency.js';
@@ -35,7 +34,7 @@ const MOST_COLUMNAR = { rows: 2 ** 18, bytes: MEMORY.inputBatch };
 const MOST_ROWS_PER_SAMPLE = 512;
 
 /**
- * No batch is empty. Those made from row objects or to be recycled are `disposable`, and those of a stream of Arrow data are borrowed. A
+ * No batch is empty. Those made from row objects, cut from a larger one or to be recycled are `disposable`, and those of a stream of Arrow data are borrowed. A
  * refusal names `table`, the column, and the row's index in all of the data.
  */
 export async function* batchesOf(
@@ -164,6 +163,6 @@ function* split(whole: NamedBatch): Generator<NamedBatch> {
   for (let start = 0; start < batch.length; start += step) {
     const end = Math.min(start + step, batch.length);
     const omissions = omitted.map(({ path, rows }) => ({ path, rows: rows.subarray(start, end) }));
-    yield new NamedBatch(fields, sliceBatch(batch, start, end), omissions);
+    yield new NamedBatch(fields, disposableSlice(batch, start, end), omissions);
   }
 }

@@ -70,7 +70,7 @@ export class Partitioner {
     const { fields } = this.#spec;
     if (fields.length === 0) return new Int32Array(batch.length);
     const columns = fields.map((field) => termColumn(field, batch, this.#schema));
-    const ids = this.#keys.add(equalityKeys(columns, 'same'));
+    const ids = this.#keys.addRepeated(equalityKeys(columns, 'same'));
     for (let row = 0; this.partitions.length < this.#keys.size; row++) {
       if (ids[row] !== this.partitions.length) continue;
       this.partitions.push(

@@ -29,6 +29,7 @@ export function extremesFinder(
   const offsets = ofNumbers ? 0 : kernels.offsetsOf(stored);
   const [out, rows] = [kernels.reserve(12), kernels.reserve((dictionary?.size ?? 0) * 4)];
   return (start, end) => {
+    if (dictionary?.size === 1 && !isFloatingPoint(type)) return { least: start, greatest: start, nans: 0 };
     if (ofNumbers) ofNumbers(data, leaf.width as number, start, end, out);
     else if (dictionary && dictionary.size < end - start)
       run.extremesOfEntries(data, offsets, dictionary.indices, dictionary.size, rows, start, end, out);
