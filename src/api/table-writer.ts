@@ -14,6 +14,7 @@ import type { Snapshot } from '../spec/snapshot.js';
 import type { FormatVersion } from '../spec/table-metadata.js';
 import type { PropertyValues } from '../spec/table-properties.js';
 import type { NestedField } from '../spec/types.js';
+import { loadedOnce } from '../support/loaded-once.js';
 import { checkOptions, type Strict } from '../support/options.js';
 import { SortOrderUpdate, SpecUpdate } from './layout-updates.js';
 import type { Prepare, Runner } from './runner.js';
@@ -23,6 +24,8 @@ export interface OverwriteOptions<Row> extends WriteOptions {
   /** The rows to replace. Without it, all of them. */
   readonly rowFilter?: RowFilter<Row>;
 }
+
+const loadAppend = loadedOnce(() => import('../engine/change/append.js'));
 
 /** Copying more rows than this would slow a bulk write, whose caller has no object to refill. */
 const MOST_CAPTURED_ROWS = 10_000;
@@ -69,10 +72,7 @@ export class TableWriter<Row, Input, Kind extends HandleKind> {
   async append(data: WriteData<Input>, options: WriteOptions = {}): Promise<Snapshot> {
     checkWriteOptions('append', options);
     const rows = asCalled(data, this.#runner.fields());
-    return this.#snapshotOf(
-      async (state, all) => (await import('../engine/change/append.js')).prepareAppend(state, rows, all),
-      options,
-    );
+    return this.#snapshotOf(async (state, all) => (await loadAppend()).prepareAppend(state, rows, all), options);
   }
 
   /**

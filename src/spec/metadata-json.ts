@@ -1,3 +1,4 @@
+import { concatBytes, decodeUtf8, encodeUtf8 } from '../support/bytes.js';
 import { UnsupportedFeatureError, ValidationError } from '../support/errors.js';
 import { type Json, type JsonObject, stringifyJson } from '../support/json.js';
 import { FIRST_PARTITION_FIELD_ID, specFromJson, specToJson } from './partition-spec.js';
@@ -106,22 +107,27 @@ function checkPointers(metadata: TableMetadata): void {
   }
 }
 
-const texts = new WeakMap<object, string>();
+/** Each entry's JSON, after a comma. History is most of a metadata file and never changes, so it is serialised once. */
+const encoded = new WeakMap<object, Uint8Array>();
 
-/** History is most of a metadata file and never changes, so each entry is serialised once. */
-function listText<T extends object>(items: readonly T[], toJson: (item: T) => JsonObject): string {
-  const parts = items.map((item) => {
-    let text = texts.get(item);
-    if (text === undefined) {
-      text = stringifyJson(toJson(item));
-      texts.set(item, text);
+/** A further key of an object, with its list. */
+function listParts<T extends object>(key: string, items: readonly T[], toJson: (item: T) => JsonObject): Uint8Array[] {
+  const parts = items.map((item, index) => {
+    let bytes = encoded.get(item);
+    if (!bytes) {
+      bytes = encodeUtf8(`,${stringifyJson(toJson(item))}`);
+      encoded.set(item, bytes);
     }
-    return text;
+    return index === 0 ? bytes.subarray(1) : bytes;
   });
-  return `[${parts.join(',')}]`;
+  return [encodeUtf8(`,"${key}":[`), ...parts, encodeUtf8(']')];
 }
 
 export function metadataToText(metadata: TableMetadata): string {
+  return decodeUtf8(metadataToBytes(metadata));
+}
+
+export function metadataToBytes(metadata: TableMetadata): Uint8Array {
   const { formatVersion } = metadata;
   const known: JsonObject = {
     'format-version': formatVersion,
@@ -146,15 +152,18 @@ export function metadataToText(metadata: TableMetadata): string {
     'partition-statistics': metadata.partitionStatistics.map((file) => file.json),
   };
   const head = stringifyJson(withUnknownFields(known, metadata.unknownFields));
-  const schemas = listText(metadata.schemas, schemaToJson);
-  const snapshots = listText(metadata.snapshots, snapshotToJson);
-  const snapshotLog = listText(metadata.snapshotLog, (entry) => ({
-    'snapshot-id': entry.snapshotId,
-    'timestamp-ms': entry.timestampMs,
-  }));
-  const metadataLog = listText(metadata.metadataLog, (entry) => ({
-    'metadata-file': entry.metadataFile,
-    'timestamp-ms': entry.timestampMs,
-  }));
-  return `${head.slice(0, -1)},"schemas":${schemas},"snapshots":${snapshots},"snapshot-log":${snapshotLog},"metadata-log":${metadataLog}}`;
+  return concatBytes([
+    encodeUtf8(head.slice(0, -1)),
+    ...listParts('schemas', metadata.schemas, schemaToJson),
+    ...listParts('snapshots', metadata.snapshots, snapshotToJson),
+    ...listParts('snapshot-log', metadata.snapshotLog, (entry) => ({
+      'snapshot-id': entry.snapshotId,
+      'timestamp-ms': entry.timestampMs,
+    })),
+    ...listParts('metadata-log', metadata.metadataLog, (entry) => ({
+      'metadata-file': entry.metadataFile,
+      'timestamp-ms': entry.timestampMs,
+    })),
+    encodeUtf8('}'),
+  ]);
 }

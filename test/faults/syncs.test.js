@@ -2,6 +2,7 @@
 import fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { callbackify } from 'node:util';
 import { StorageError } from 'icecore';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { SqlPointers } from '../../src/catalog/sql/sql-pointers.js';
@@ -120,6 +121,23 @@ test.each([
   vi.spyOn(fs, call).mockImplementation((...given) => answer(given.at(-1)));
   onTestFinished(() => vi.restoreAllMocks());
   await expect(new LocalFileIO().write(join(root, 'a'), new Uint8Array(2 ** 21))).rejects.toThrow(StorageError);
+  expect(filesIn(root)).toEqual([]);
+});
+
+test.each([
+  ['takes only some bytes', () => 1],
+  [
+    'finds the disk full',
+    () => {
+      throw new Error('ENOSPC');
+    },
+  ],
+])('when a small write %s, it fails and leaves no file', async (_, answer) => {
+  const root = temporaryFolder();
+  vi.spyOn(fs, 'writevSync').mockImplementation(answer);
+  vi.spyOn(fs, 'writev').mockImplementation((...given) => callbackify(async () => answer())(given.at(-1)));
+  onTestFinished(() => vi.restoreAllMocks());
+  await expect(new LocalFileIO().write(join(root, 'a'), new Uint8Array(10))).rejects.toThrow(StorageError);
   expect(filesIn(root)).toEqual([]);
 });
 

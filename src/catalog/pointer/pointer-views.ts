@@ -7,7 +7,7 @@ import { applyViewUpdates, newViewMetadata, type ViewDefinition, type ViewUpdate
 import type { FileIO } from '../../storage/file-io.js';
 import { absoluteLocation, pathBelow } from '../../storage/locations.js';
 import { type Relocation, relocated } from '../../storage/relocating-file-io.js';
-import { utf8Length } from '../../support/bytes.js';
+import { encodeUtf8, utf8Length } from '../../support/bytes.js';
 import { CommitConflictError, CommitFailedError, ValidationError } from '../../support/errors.js';
 import { stringifyJson } from '../../support/json.js';
 import type { ViewState, Views } from '../backend.js';
@@ -100,7 +100,7 @@ export class PointerViews implements Views {
   }
 
   #publish({ metadata, metadataLocation }: ViewState, point: () => Promise<boolean>): Promise<boolean> {
-    const written = writeJsonFile(this.#io, metadataLocation, stringifyJson(viewMetadataToJson(metadata)));
+    const written = writeJsonFile(this.#io, metadataLocation, encodeUtf8(stringifyJson(viewMetadataToJson(metadata))));
     return publish(this.#io, [metadataLocation], [written], point);
   }
 

@@ -77,6 +77,8 @@ export async function listClaims(table: TableState): Promise<Claim[]> {
 
 /** For a commit that moves the table's folders: leaves again the claims that it would lose sight of. */
 export async function carryClaims(base: TableState, next: TableState): Promise<void> {
+  const { location, properties } = base.metadata;
+  if (location === next.metadata.location && properties === next.metadata.properties) return;
   if (metadataFolders(base.metadata).join() === metadataFolders(next.metadata).join()) return;
   const seen = new Set((await listClaims(next)).map((claim) => claim.location));
   for (const claim of await listClaims(base))

@@ -1,11 +1,11 @@
 import { loadCompressor, loadDecompressor } from '../../formats/codecs.js';
 import { newFileId } from '../../spec/file-id.js';
-import { metadataFromJson, metadataToText } from '../../spec/metadata-json.js';
+import { metadataFromJson, metadataToBytes } from '../../spec/metadata-json.js';
 import type { TableMetadata } from '../../spec/table-metadata.js';
 import { choiceProperty } from '../../spec/table-properties.js';
 import type { FileIO } from '../../storage/file-io.js';
 import { fileName, joinLocation } from '../../storage/locations.js';
-import { decodeUtf8, encodeUtf8 } from '../../support/bytes.js';
+import { decodeUtf8 } from '../../support/bytes.js';
 import { inFile, NoSuchFileError } from '../../support/errors.js';
 import { type Json, parseJson } from '../../support/json.js';
 
@@ -54,11 +54,10 @@ async function newestAfter(io: FileIO, location: string): Promise<string | undef
 }
 
 export async function writeMetadataFile(io: FileIO, location: string, metadata: TableMetadata): Promise<void> {
-  await writeJsonFile(io, location, metadataToText(metadata));
+  await writeJsonFile(io, location, metadataToBytes(metadata));
 }
 
-export async function writeJsonFile(io: FileIO, location: string, text: string): Promise<void> {
-  const bytes = encodeUtf8(text);
+export async function writeJsonFile(io: FileIO, location: string, bytes: Uint8Array): Promise<void> {
   await io.write(
     location,
     location.endsWith('.gz.metadata.json') ? (await loadCompressor('gzip')).compress(bytes) : bytes,

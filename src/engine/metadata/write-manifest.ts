@@ -14,6 +14,7 @@ import {
 import { choiceProperty } from '../../spec/table-properties.js';
 import type { NestedField } from '../../spec/types.js';
 import { ByteWriter } from '../../support/byte-writer.js';
+import { concatBytes } from '../../support/bytes.js';
 import { stringifyJson } from '../../support/json.js';
 import {
   ENTRY_STATUSES,
@@ -152,7 +153,42 @@ function avroCodecOf({ properties }: TableMetadata): AvroCodec {
   return codecs[choiceProperty(properties, 'write.avro.compression-codec')];
 }
 
-const listFormats = new Map<FormatVersion, Format>();
+interface ListFormat extends Format {
+  /** Most manifests are carried from one list to the next, and are encoded only for the first. */
+  readonly records: WeakMap<ManifestFile, Uint8Array>;
+}
+
+const listFormats = new Map<FormatVersion, ListFormat>();
+
+function listFormatOf(version: FormatVersion): ListFormat {
+  let format = listFormats.get(version);
+  if (!format) {
+    const fields = inVersion(manifestFileFields(version), version);
+    const schemaText = JSON.stringify(avroSchemaOf('manifest_file', fields));
+    format = { schemaText, names: fields.map(modelName), write: recordWriter(fields), records: new WeakMap() };
+    listFormats.set(version, format);
+  }
+  return format;
+}
+
+function recordOf(manifest: ManifestFile, { names, write, records }: ListFormat): Uint8Array {
+  const known = records.get(manifest);
+  if (known) return known;
+  const partitions = manifest.partitions?.map((each) => [
+    each.containsNull,
+    each.containsNan,
+    each.lowerBound,
+    each.upperBound,
+  ]);
+  const values: Record<string, unknown> = { ...manifest, content: manifest.content === 'data' ? 0 : 1, partitions };
+  const writer = new ByteWriter();
+  write(
+    writer,
+    names.map((name) => values[name]),
+  );
+  records.set(manifest, writer.finish());
+  return writer.finish();
+}
 
 export function encodeManifestList(
   metadata: TableMetadata,
@@ -160,30 +196,8 @@ export function encodeManifestList(
   snapshot: Stamp & { readonly parentSnapshotId?: bigint; readonly firstRowId?: bigint },
 ): Promise<Uint8Array> {
   const version = metadata.formatVersion;
-  let format = listFormats.get(version);
-  if (!format) {
-    const fields = inVersion(manifestFileFields(version), version);
-    format = {
-      schemaText: JSON.stringify(avroSchemaOf('manifest_file', fields)),
-      names: fields.map(modelName),
-      write: recordWriter(fields),
-    };
-    listFormats.set(version, format);
-  }
-  const records = new ByteWriter(4096);
-  for (const manifest of manifests) {
-    const partitions = manifest.partitions?.map((each) => [
-      each.containsNull,
-      each.containsNan,
-      each.lowerBound,
-      each.upperBound,
-    ]);
-    const values: Record<string, unknown> = { ...manifest, content: manifest.content === 'data' ? 0 : 1, partitions };
-    format.write(
-      records,
-      format.names.map((name) => values[name]),
-    );
-  }
+  const format = listFormatOf(version);
+  const records = concatBytes(manifests.map((manifest) => recordOf(manifest, format)));
   const header = {
     'avro.schema': format.schemaText,
     'snapshot-id': String(snapshot.snapshotId),
@@ -192,5 +206,5 @@ export function encodeManifestList(
     ...(version > 2 && { 'first-row-id': String(snapshot.firstRowId) }),
     'format-version': String(version),
   };
-  return writeAvro(header, avroCodecOf(metadata), manifests.length, records.finish());
+  return writeAvro(header, avroCodecOf(metadata), manifests.length, records);
 }

@@ -91,7 +91,7 @@ export async function writeAvro(
   writer.byte(0);
   const head = writer.finish();
   if (count === 0) return concatBytes([head, syncMarkerFor(head, new Uint8Array(0))]);
-  let stored = codec.compress(records);
+  let stored = codec.compressBriefly(records);
   if (codecName === 'snappy') {
     stored = concatBytes([stored, new Uint8Array(4)]);
     viewOf(stored).setUint32(stored.length - 4, crc32(records));

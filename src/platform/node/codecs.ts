@@ -1,6 +1,6 @@
 import type { ZstdOptions } from 'node:zlib';
 import { type CodecName, MAX_BLOCK_SIZE, type RawCompressor, type RawDecompressor } from '../shared/codec.js';
-import { deflateZstd, inflateSmallBlock, inflateZstd, inflateZstdAt } from './reused-streams.js';
+import { deflateBlock, deflateZstd, inflateSmallBlock, inflateZstd, inflateZstdAt } from './reused-streams.js';
 
 const zlib = process.getBuiltinModule('node:zlib');
 
@@ -14,7 +14,10 @@ export async function openCompressor(
     case 'gzip':
       return { compress: (bytes, level) => zlib.gzipSync(bytes, { level }) };
     case 'deflate':
-      return { compress: (bytes, level) => zlib.deflateRawSync(bytes, { level }) };
+      return {
+        compress: deflate,
+        compressBriefly: (bytes, level) => (level === undefined && deflateBlock(bytes)) || deflate(bytes, level),
+      };
     case 'brotli':
       return {
         compress: (bytes, level = 1) =>
@@ -57,6 +60,10 @@ export async function openDecompressor(name: Exclude<CodecName, 'uncompressed'>)
 function sized(size: number | undefined): { chunkSize?: number; maxOutputLength: number } {
   if (size === undefined) return { maxOutputLength: MAX_BLOCK_SIZE };
   return { chunkSize: Math.max(size + 1, 64), maxOutputLength: size };
+}
+
+function deflate(bytes: Uint8Array, level?: number): Uint8Array {
+  return zlib.deflateRawSync(bytes, { level });
 }
 
 function compressZstd(bytes: Uint8Array, level = 1): Uint8Array {

@@ -1,11 +1,11 @@
-import type { Stats } from 'node:fs';
-import { clockMs } from '#platform';
+import type { Dirent } from 'node:fs';
 import type { ByteRange, FileInfo, FileIO, OutputFile } from '../../storage/file-io.js';
 import { joinLocation, localPath } from '../../storage/locations.js';
 import { allocate } from '../../support/bytes.js';
-import { handledLater, mapConcurrently, pacer, settleAll } from '../../support/concurrency.js';
+import { handledLater, mapConcurrently, settleAll } from '../../support/concurrency.js';
 import { CorruptFileError, NoSuchFileError } from '../../support/errors.js';
 import { codeOf, diskError, isMissing } from './disk-errors.js';
+import { QuickCalls, SMALL_BYTES } from './quick-calls.js';
 
 const fs = process.getBuiltinModule('node:fs');
 const { dirname } = process.getBuiltinModule('node:path');
@@ -17,40 +17,27 @@ function call<T = void>(start: (done: (error: Error | null, result?: T) => void)
 
 const open = (path: string, flags: string) => call<number>((done) => fs.open(path, flags, done));
 
-/**
- * A trip to the thread pool costs more than a small read from the system's cache. So small reads are made in place for
- * as long as they prove quick, and go to the pool on a cold disk or a network file system.
- */
-const [SMALL_READ, QUICK_MS] = [2 ** 18, 2];
-let isDiskQuick = true;
-const pace = pacer();
+const [reads, creations, writes, deletions] = Array.from({ length: 4 }, () => new QuickCalls());
 
-async function stat(path: string): Promise<Stats> {
-  await pace();
-  const began = clockMs();
-  const stats = isDiskQuick ? fs.statSync(path) : await fs.promises.stat(path);
-  isDiskQuick = clockMs() - began < QUICK_MS;
-  return stats;
-}
+const stat = (path: string) => reads.make((isInPlace) => (isInPlace ? fs.statSync(path) : fs.promises.stat(path)));
+const create = (path: string) =>
+  creations.make((isInPlace) => (isInPlace ? fs.openSync(path, 'wx') : open(path, 'wx')));
 
 /** The local disk. A write resolves once the file and its name have been synced. */
 export class LocalFileIO implements FileIO {
   read(location: string, range?: ByteRange): Promise<Uint8Array> {
-    return attempt('read', location, async () => {
-      await pace();
-      const began = clockMs();
-      const path = localPath(location);
-      const descriptor = isDiskQuick ? fs.openSync(path, 'r') : await open(path, 'r');
-      try {
-        const wanted = range ?? { offset: 0, length: fs.fstatSync(descriptor).size };
-        const reading = readRange(descriptor, wanted, location, isDiskQuick && wanted.length <= SMALL_READ);
-        if (!isDiskQuick) await reading;
-        isDiskQuick = clockMs() - began < QUICK_MS;
-        return await reading;
-      } finally {
-        fs.closeSync(descriptor);
-      }
-    });
+    return attempt('read', location, () =>
+      reads.make(async (isInPlace) => {
+        const path = localPath(location);
+        const descriptor = isInPlace ? fs.openSync(path, 'r') : await open(path, 'r');
+        try {
+          const wanted = range ?? { offset: 0, length: fs.fstatSync(descriptor).size };
+          return await readRange(descriptor, wanted, location, isInPlace && wanted.length <= SMALL_BYTES);
+        } finally {
+          fs.closeSync(descriptor);
+        }
+      }),
+    );
   }
 
   size(location: string): Promise<number> {
@@ -108,9 +95,7 @@ export class LocalFileIO implements FileIO {
   }
 
   async *list(folder: string): AsyncGenerator<FileInfo> {
-    const entries = await attempt('list', folder, () =>
-      fs.promises.readdir(localPath(folder), { withFileTypes: true }).catch(unlessMissing),
-    );
+    const entries = await attempt('list', folder, () => entriesOf(localPath(folder)).catch(unlessMissing));
     for (const entry of entries ?? []) {
       const location = joinLocation(folder, entry.name);
       // Links are never followed: what they point to is not the table's to list or to delete.
@@ -123,8 +108,12 @@ export class LocalFileIO implements FileIO {
   }
 
   async delete(locations: readonly string[]): Promise<void> {
+    const unlink = (path: string) =>
+      locations.length > 1
+        ? fs.promises.unlink(path)
+        : deletions.make((isInPlace) => (isInPlace ? fs.unlinkSync(path) : fs.promises.unlink(path)));
     await mapConcurrently(locations, 16, (location) =>
-      attempt('delete', location, () => fs.promises.unlink(localPath(location)).catch(unlessMissing)),
+      attempt('delete', location, () => unlink(localPath(location)).catch(unlessMissing)),
     );
   }
 
@@ -140,6 +129,12 @@ export class LocalFileIO implements FileIO {
       if (isChosen(entry.name)) await fs.promises.rmdir(localPath(location)).catch(() => {});
     }
   }
+}
+
+/** Commits often look into a folder that is not there, and an error takes long to make. */
+async function entriesOf(path: string): Promise<Dirent[] | undefined> {
+  const isAbsent = await reads.make((isInPlace) => isInPlace && !fs.statSync(path, { throwIfNoEntry: false }));
+  return isAbsent ? undefined : fs.promises.readdir(path, { withFileTypes: true });
 }
 
 async function readRange(
@@ -170,7 +165,10 @@ function endsBefore(location: string, end: number): CorruptFileError {
 async function writeAll(descriptor: number, parts: readonly Uint8Array[]): Promise<number> {
   const expected = parts.reduce((sum, part) => sum + part.length, 0);
   if (expected === 0) return 0;
-  const bytesWritten = await call<number>((done) => fs.writev(descriptor, parts, done));
+  const inPool = () => call<number>((done) => fs.writev(descriptor, parts, done));
+  const bytesWritten = await (expected > SMALL_BYTES
+    ? inPool()
+    : writes.make((isInPlace) => (isInPlace ? fs.writevSync(descriptor, parts) : inPool())));
   if (bytesWritten !== expected) throw new Error(`only ${bytesWritten} of ${expected} bytes fit; the disk may be full`);
   return expected;
 }
@@ -193,12 +191,12 @@ async function syncEarly(descriptor: number): Promise<void> {
 const unsyncedFolders = new Set<Promise<void>>();
 
 async function openNew(path: string): Promise<number> {
-  const descriptor = await open(path, 'wx').catch(unlessMissing);
+  const descriptor = await create(path).catch(unlessMissing);
   if (descriptor !== undefined) return descriptor;
   const making = makeFolder(dirname(path));
   unsyncedFolders.add(making);
   await making.finally(() => unsyncedFolders.delete(making));
-  return open(path, 'wx');
+  return create(path);
 }
 
 async function makeFolder(path: string): Promise<void> {

@@ -54,7 +54,7 @@ function run(
     stream = make() as NativeStream;
     stream.on('error', () => {});
     streams.set(key, stream);
-  } else if (key === 'inflate') stream._handle.reset();
+  } else if (flush === zlib.constants.Z_FINISH) stream._handle.reset();
   stream._handle.writeSync(flush, input, 0, input.length, output, at, room);
   if (!stream.destroyed && stream._writeState[0] > 0) return room - stream._writeState[0];
   streams.delete(key);
@@ -82,6 +82,14 @@ export function deflateZstd(bytes: Uint8Array, level: number): Uint8Array | unde
   const make = () => zlib.createZstdCompress({ params: { [zlib.constants.ZSTD_c_compressionLevel]: level } });
   const room = bytes.length + (bytes.length >>> 7) + 512;
   const length = run(`zstd ${level}`, make, zlib.constants.ZSTD_e_end, bytes, scratchOf(room), 0, room);
+  return length === undefined ? undefined : scratch.subarray(0, length);
+}
+
+/** At the default level. The result is good until the next call. */
+export function deflateBlock(bytes: Uint8Array): Uint8Array | undefined {
+  if (!IS_KNOWN_NODE || bytes.length >= LARGEST_SCRATCH) return undefined;
+  const room = bytes.length + (bytes.length >>> 7) + 512;
+  const length = run('deflate', zlib.createDeflateRaw, zlib.constants.Z_FINISH, bytes, scratchOf(room), 0, room);
   return length === undefined ? undefined : scratch.subarray(0, length);
 }
 

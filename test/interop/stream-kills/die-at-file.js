@@ -10,14 +10,17 @@ function pass(name) {
   process.kill(process.pid, 'SIGKILL');
 }
 
-const { open } = fs;
-fs.open = (path, flags, ...rest) => {
-  if (flags === 'wx') pass(`create ${path.split('.').at(-1)}`);
-  return open(path, flags, ...rest);
-};
+function before(owner, name, stepOf) {
+  const call = owner[name];
+  owner[name] = (...given) => {
+    pass(stepOf(...given));
+    return call(...given);
+  };
+}
 
-const { unlink } = fs.promises;
-fs.promises.unlink = (path) => {
-  pass(`delete ${path.split('.').at(-1)}`);
-  return unlink(path);
-};
+const creation = (path, flags) => flags === 'wx' && `create ${path.split('.').at(-1)}`;
+const deletion = (path) => `delete ${path.split('.').at(-1)}`;
+before(fs, 'open', creation);
+before(fs, 'openSync', creation);
+before(fs.promises, 'unlink', deletion);
+before(fs, 'unlinkSync', deletion);

@@ -7,9 +7,9 @@ import type { TableUpdate } from '../../../spec/updates.js';
 import { viewOf } from '../../../support/bytes.js';
 import { ValidationError } from '../../../support/errors.js';
 import { type DataFile, type ManifestEntry, type ManifestFile, mayHaveLiveFiles } from '../../metadata/model.js';
-import { readManifestList } from '../../metadata/read-manifest-list.js';
 import { encodeManifestList, type NewEntry, type Stamp } from '../../metadata/write-manifest.js';
 import type { Draft } from './draft.js';
+import { keepList, takeList } from './last-lists.js';
 import { merged, withCounts, withoutFiles, writeManifests } from './manifest-edits.js';
 import { summaryOf } from './summary.js';
 
@@ -63,7 +63,7 @@ export async function produceSnapshot(draft: Draft, change: SnapshotChange): Pro
       file,
     }),
   );
-  const inherited = (await withCounts(draft, await readManifestList(draft, parent))).filter(mayHaveLiveFiles);
+  const inherited = (await withCounts(draft, await takeList(draft, parent))).filter(mayHaveLiveFiles);
   const kept = await withoutFiles(
     draft,
     inherited,
@@ -74,17 +74,19 @@ export async function produceSnapshot(draft: Draft, change: SnapshotChange): Pro
   const carried = await (change.rewriteManifests?.(kept.manifests, stamp) ?? merged(draft, kept.manifests, stamp));
   const { manifests, lineage } = withRowIds(metadata, [...(await writeManifests(draft, entries, stamp)), ...carried]);
 
+  const manifestList = draft.manifestListLocation(snapshotId);
   const snapshot = new Snapshot({
     snapshotId,
     parentSnapshotId: parent?.snapshotId,
     sequenceNumber,
     timestampMs: Date.now(),
-    manifestList: draft.manifestListLocation(snapshotId),
+    manifestList,
     schemaId: metadata.currentSchemaId,
     summary: { operation, ...summaryOf(metadata, parent, manifests, added, kept.removed), ...change.properties },
     ...lineage,
   });
-  draft.addFile(snapshot.manifestList as string, await encodeManifestList(metadata, manifests, snapshot));
+  draft.addFile(manifestList, await encodeManifestList(metadata, manifests, snapshot));
+  keepList(draft, manifestList, manifests);
   if (!change.reusesFiles) for (const file of added) draft.newFiles.push(file);
   const move: TableUpdate = {
     action: 'set-snapshot-ref',

@@ -1,10 +1,13 @@
 import { NoSuchTableError } from '../../../support/errors.js';
+import { loadedOnce } from '../../../support/loaded-once.js';
 import type { TableState } from '../../metadata/model.js';
 import type { CommitOptions, Send } from './commit-loop.js';
 import { CommitQueues } from './commit-queues.js';
 import type { Operation } from './operation.js';
 import type { Committed } from './participant.js';
 import type { TableStore } from './table-store.js';
+
+const loadLoop = loadedOnce(() => Promise.all([import('./commit-loop.js'), import('./participant.js')]));
 
 /** A table's latest known state, and the way to change it. Capabilities work on this; `Table` is its public face. */
 export class TableHandle {
@@ -64,7 +67,7 @@ export class TableHandle {
   ): Promise<Committed<Result>[]> {
     const queues = handles.length > 0 ? handles[0].queues : new CommitQueues();
     const work = async () => {
-      const [{ commit }, { Participant }] = await Promise.all([import('./commit-loop.js'), import('./participant.js')]);
+      const [{ commit }, { Participant }] = await loadLoop();
       for (const handle of handles) await handle.#checkWritable();
       const tables = handles.map(({ store, state }, i) => new Participant(store, state, operations[i]));
       const committed = await commit(tables, send, queues, options);
