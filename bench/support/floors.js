@@ -2,11 +2,14 @@
 import { randomBytes } from 'node:crypto';
 import {
   closeSync,
+  fstatSync,
   fsync,
   fsyncSync,
   mkdirSync,
   openSync,
+  readdirSync,
   readFileSync,
+  readSync,
   statSync,
   unlinkSync,
   writeFileSync,
@@ -15,6 +18,7 @@ import { join } from 'node:path';
 import { setImmediate as pause } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import zlib from 'node:zlib';
+import { buildOwnTable } from './tables.js';
 
 // A manifest, a manifest list, a metadata file and the catalog's page are each about this large.
 const SMALL_FILE_BYTES = 4096;
@@ -41,14 +45,22 @@ async function pagesOf(path) {
   const { deserializeTCompactProtocol } = await import('hyparquet/src/thrift.js');
   const file = new Uint8Array(readFileSync(path));
   const pages = [];
+  const rowsBefore = new Map();
   for (const { meta_data: chunk } of parquetMetadata(file.buffer).row_groups.flatMap((group) => group.columns)) {
+    const column = chunk.path_in_schema.join('.');
+    const chunkRow = rowsBefore.get(column) ?? 0;
     const reader = {
       view: new DataView(file.buffer),
       offset: Number(chunk.dictionary_page_offset || chunk.data_page_offset),
     };
     const end = reader.offset + Number(chunk.total_compressed_size);
     while (reader.offset < end) {
-      const { field_2: size, field_3: compressedSize, field_8: version2 } = deserializeTCompactProtocol(reader);
+      const header = deserializeTCompactProtocol(reader);
+      const { field_2: size, field_3: compressedSize, field_5: version1, field_8: version2 } = header;
+      // Of a flat column. A dictionary serves all the rows of its chunk.
+      const [first, count] = [rowsBefore.get(column) ?? 0, (version1 ?? version2)?.field_1];
+      const rows = count === undefined ? [chunkRow, chunkRow + Number(chunk.num_values)] : [first, first + count];
+      rowsBefore.set(column, first + (count ?? 0));
       // A version 2 page keeps its levels, and may keep its values, uncompressed.
       const {
         field_5: definitionBytes = 0,
@@ -57,12 +69,48 @@ async function pagesOf(path) {
       } = version2 ?? {};
       const levelBytes = definitionBytes + repetitionBytes;
       const bytes = file.subarray(reader.offset + levelBytes, reader.offset + compressedSize);
-      if (isCompressed) pages.push({ codec: chunk.codec, size: size - levelBytes, bytes });
+      if (isCompressed) pages.push({ codec: chunk.codec, size: size - levelBytes, bytes, column, rows });
       reader.offset += compressedSize;
     }
   }
   return pages;
 }
+
+/** The end of a file that a reader fetches for its footer and page indexes. */
+const TAIL_BYTES = 2 ** 16;
+
+/** Knowing where it lies, reads, checks and unpacks all that leads to the row `input.index`, and searches one page for `input.id`. */
+export const unpackOneRow = {
+  build: buildOwnTable,
+  async repeat({ input: { index, id }, folder, time, note }) {
+    const paths = readdirSync(folder, { recursive: true }).map((name) => join(folder, name));
+    const [data] = paths.filter((path) => path.endsWith('.parquet'));
+    const manifests = paths.filter((path) => path.endsWith('.avro'));
+    const pages = (await pagesOf(data))
+      .filter(({ rows: [first, end] }) => first <= index && index < end)
+      .map(({ bytes, ...page }) => ({ ...page, offset: bytes.byteOffset, length: bytes.length }));
+    const isFound = await time(() => {
+      for (const block of manifests.flatMap(blocksOf)) zlib.inflateRawSync(block);
+      const descriptor = openSync(data, 'r');
+      const read = (offset, length) => {
+        const bytes = Buffer.allocUnsafe(length);
+        readSync(descriptor, bytes, 0, length, offset);
+        return bytes;
+      };
+      read(Math.max(0, fstatSync(descriptor).size - TAIL_BYTES), TAIL_BYTES);
+      const holding = pages.filter(({ offset, length, size, column }) => {
+        const stored = read(offset, length);
+        zlib.crc32(stored);
+        const page = zlib.zstdDecompressSync(stored, { chunkSize: Math.max(size + 1, 64) });
+        return column === 'order_id' && page.includes(id);
+      });
+      closeSync(descriptor);
+      return holding.length === 1;
+    });
+    if (!isFound) throw new Error(`No page holds ${id}`);
+    note(`reading and unpacking ${manifests.length} Avro files and ${pages.length} pages, with nothing parsed`);
+  },
+};
 
 /** Inflates every block of the Avro files `input.manifests`, already in memory. */
 export const inflateManifests = {

@@ -1,3 +1,4 @@
+import { unpackOneRow } from '../../support/floors.js';
 import { arrowFile } from '../../support/inputs.js';
 import { expectArrow } from '../../support/referee.js';
 import { buildOwnTable, loadTable, saveOrders } from '../../support/tables.js';
@@ -9,7 +10,12 @@ export default {
   async prepare({ size }) {
     const [count, index] = [size(2_000_000), size(1_234_567)];
     const id = `ORD-${String(index).padStart(9, '0')}`;
-    return { id, source: await arrowFile('orders', count), expected: await arrowFile('one_order', count, index) };
+    return {
+      id,
+      index,
+      source: await arrowFile('orders', count),
+      expected: await arrowFile('one_order', count, index),
+    };
   },
   sides: {
     icecore: {
@@ -37,6 +43,7 @@ export default {
       def repeat(input, folder, time, **_):
           scan = duckdb_scanner(load_table(folder).metadata_location, f"order_id = '{input['id']}'")
           return save_arrow(folder, time(scan))`,
+    floor: unpackOneRow,
   },
   check: (rows, input) => expectArrow(rows, input.expected),
 };
