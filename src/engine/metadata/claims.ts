@@ -37,8 +37,8 @@ export function claimsHome({ location }: TableMetadata): string {
 
 /** Those who know only a table's files may have found it by its `write.metadata.path`. */
 export function metadataFolders(metadata: TableMetadata): string[] {
-  const folders = [claimsHome(metadata), metadataFolder(metadata)];
-  return [...new Map(folders.map((folder) => [canonicalLocation(folder), folder])).values()];
+  const [home, folder] = [claimsHome(metadata), metadataFolder(metadata)];
+  return home === folder || canonicalLocation(home) === canonicalLocation(folder) ? [folder] : [home, folder];
 }
 
 function claimsFolder(folder: string): string {
@@ -77,8 +77,6 @@ export async function listClaims(table: TableState): Promise<Claim[]> {
 
 /** For a commit that moves the table's folders: leaves again the claims that it would lose sight of. */
 export async function carryClaims(base: TableState, next: TableState): Promise<void> {
-  const { location, properties } = base.metadata;
-  if (location === next.metadata.location && properties === next.metadata.properties) return;
   if (metadataFolders(base.metadata).join() === metadataFolders(next.metadata).join()) return;
   const seen = new Set((await listClaims(next)).map((claim) => claim.location));
   for (const claim of await listClaims(base))
