@@ -152,7 +152,7 @@ test('slices of strings are joined as their values are', () => {
   );
 });
 
-test('distinct values are numbered as first seen, also where they are all or nearly all the same', () => {
+test('distinct values are numbered as first seen, also where they are all the same or come round in turn', () => {
   const same = (value) => random.array(2001, () => value);
   for (const [kind, values] of [
     ['string', same('S01')],
@@ -161,6 +161,9 @@ test('distinct values are numbered as first seen, also where they are all or nea
     ['string', ['a', 'aaa', ...same('aa')]],
     ['double', same(1.5)],
     ['double', [0, ...same(1.5)]],
+    ['double', random.array(1100, (row) => row)],
+    ['double', random.array(9000, (row) => row % 2500)],
+    ['string', random.array(9000, (row) => `device ${row % 2500}`)],
   ]) {
     const kernels = freshKernels();
     const placed = kernels.place(vectorOf({ kind }, values));

@@ -1,10 +1,11 @@
 import { join } from 'node:path';
 import { t } from 'icecore';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { encodeKeys } from '../../src/columns/compute/keys.js';
 import { longVector } from '../../src/columns/vector/datums.js';
 import { int64s } from '../../src/columns/vector/vector.js';
 import { ExternalSorter } from '../../src/engine/files/external-sort.js';
+import { LocalFileIO } from '../../src/platform/node/local-file-io.js';
 import { seeded } from '../support/random.js';
 import { column, filesIn, newTable } from '../support/warehouse.js';
 
@@ -121,4 +122,36 @@ test('the object-storage layout spreads files by a hash', async () => {
   );
   await table.append([{ p: 1 }]);
   expect((await filesOf(table))[0].filePath).toMatch(/\/data\/[01]{4}\/[01]{4}\/[01]{4}\/[01]{8}\/p=1\/00000-0-/);
+});
+
+test.each([
+  [5000, 12],
+  [20_000, 10],
+])('%i devices that report in turn are stored as a dictionary', async (devices, turns) => {
+  const random = seeded(3);
+  const names = random.array(devices, () => random.array(4, () => random.int(2 ** 30).toString(36)).join(''));
+  const { table } = await newTable(
+    { device: t.string() },
+    { properties: { 'write.parquet.compression-codec': 'snappy' } },
+  );
+  const rows = random.array(devices * turns, (row) => ({ device: names[row % devices] }));
+  const { summary } = await table.append(rows);
+  // Each name once, and two bytes a row.
+  expect(Number(summary['added-files-size'])).toBeLessThan(devices * 28 + rows.length * 2 + 2000);
+  expect(await table.scan().toArray()).toEqual(rows);
+});
+
+test('a few rows for each of many partitions keep few files open at a time', async () => {
+  const { table } = await newTable({ part: t.int() }, { partitionBy: ['part'] });
+  const { create } = LocalFileIO.prototype;
+  let [open, most] = [0, 0];
+  vi.spyOn(LocalFileIO.prototype, 'create').mockImplementation(async function (location) {
+    most = Math.max(most, ++open);
+    const file = await create.call(this, location);
+    return { ...file, close: () => file.close().finally(() => open--) };
+  });
+  onTestFinished(() => vi.restoreAllMocks());
+  await table.append(Array.from({ length: 100 }, (_, part) => ({ part })));
+  expect(most).toBeLessThan(20);
+  expect(await filesOf(table)).toHaveLength(100);
 });

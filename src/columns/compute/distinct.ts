@@ -17,6 +17,8 @@ export interface Distinct {
 
 /** Rows are added in steps of a sixteenth, within these bounds, so that a column of unique values is given up early. */
 const STEP = { least: 1024, most: 8192 };
+/** Before that, this many of the later rows are looked up. */
+const PROBES = 256;
 
 /** Gives up where the values hardly repeat, or the distinct ones take more than `mostBytes`. */
 export function numberDistinct(kernels: Kernels, placed: Placed, mostBytes: number): Distinct | undefined {
@@ -35,7 +37,7 @@ export function numberDistinct(kernels: Kernels, placed: Placed, mostBytes: numb
     return { size: 1, bytes: width ?? vector.data.length / length + 4, firsts, indices };
   }
   const slots = kernels.top;
-  let [size, bytes, bits] = [0, 0, 0];
+  let [size, bytes, bits, isRecurring] = [0, 0, 0, false];
   for (let from = 0; from < length; from += step) {
     const to = Math.min(from + step, length);
     // A table that is at most a quarter full mostly answers at the first slot.
@@ -48,10 +50,24 @@ export function numberDistinct(kernels: Kernels, placed: Placed, mostBytes: numb
     size = add(data, layout, from, to, indices, slots, bits, keys, firsts, size);
     bytes += (size - before) * (width ?? 4);
     if (width === undefined) bytes += run.sumLengths(layout, firsts + before * 4, firsts + size * 4);
-    if (size > to * 0.95 || bytes > mostBytes) return undefined;
+    if (bytes > mostBytes) return undefined;
+    if (isRecurring || size <= to * 0.95) continue;
+    // Values that are unique so far may still come round again, as those of devices that report in turn do.
+    let probed = size;
+    for (const row of probesOf(to, length))
+      probed = add(data, layout, row, row + 1, indices, slots, bits, keys, firsts, probed);
+    isRecurring = to < length && probed - size < PROBES * 0.9;
+    if (!isRecurring) return undefined;
+    run.rehash(slots, bits, keys, size);
   }
   kernels.top = slots;
   return { size, bytes, firsts, indices };
+}
+
+/** Rows from `start` to `end`, spread by the golden ratio, which keeps step with no cycle. */
+function probesOf(start: number, end: number): number[] {
+  const rowOf = (probe: number) => start + Math.floor(((probe * 0.618033988749895) % 1) * (end - start));
+  return Array.from({ length: start < end ? PROBES : 0 }, (_, probe) => rowOf(probe));
 }
 
 /** As a partition's source column is. */

@@ -191,12 +191,16 @@ class DataWriter {
   }
 
   #laneOf(id: number): BufferedLane {
-    const known = this.#lanes.get(id);
-    if (known) return known;
     const partition = this.#partitioner.partitions[id];
-    const lane: BufferedLane = { partition, tail: Promise.resolve(), batches: [], spent: [], rows: 0, bytes: 0 };
+    const lane = this.#lanes.get(id) ?? {
+      partition,
+      tail: Promise.resolve(),
+      batches: [],
+      spent: [],
+      rows: 0,
+      bytes: 0,
+    };
     this.#lanes.set(id, lane);
-    this.#sink.begin(lane);
     return lane;
   }
 

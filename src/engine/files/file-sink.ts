@@ -38,13 +38,7 @@ export interface Lane {
   readonly partition: PartitionTuple;
   /** Its writes so far, each after the one before. */
   tail: Promise<void>;
-  open?: OpenFile;
-}
-
-interface OpenFile {
-  readonly location: string;
-  readonly output: OutputFile;
-  readonly writer: ParquetWriter;
+  open?: { location: string; output: OutputFile; writer: ParquetWriter };
 }
 
 const STEPS_IN_FLIGHT = 32;
@@ -58,7 +52,6 @@ export class FileSink {
   readonly #modeOf: (fieldId: number) => MetricsMode;
   readonly #openLanes = new Set<Lane>();
   readonly #steps: { done: Promise<unknown>; bytes: number }[] = [];
-  readonly #beginnings: Promise<void>[] = [];
   readonly #locations: string[] = [];
   #progress: WriteProgress = { rows: 0, bytes: 0, files: 0 };
 
@@ -86,12 +79,6 @@ export class FileSink {
     });
   }
 
-  /** For a new lane that will get rows. Its folder and file are made while they gather. */
-  begin(lane: Lane): void {
-    lane.tail = handledLater(this.#openFile(lane).then(() => {}));
-    this.#beginnings.push(lane.tail);
-  }
-
   /** Resolves once it is written. */
   async addEncoded(lane: Lane, group: EncodedRowGroup): Promise<void> {
     await this.#enqueue(lane, 0, () => this.#append(lane, group));
@@ -108,7 +95,7 @@ export class FileSink {
 
   /** Removes every file that was begun. Never throws. */
   async abort(): Promise<void> {
-    await Promise.allSettled([...this.#beginnings, ...this.#steps.splice(0).map((step) => step.done)]);
+    await Promise.allSettled(this.#steps.splice(0).map((step) => step.done));
     await Promise.all([...this.#openLanes].map((lane) => lane.open?.output.abort()));
     this.#openLanes.clear();
     await this.#table.io.delete(this.#locations.splice(0)).catch(() => {});
@@ -123,18 +110,16 @@ export class FileSink {
     while (steps.length > 1 && isFull()) await steps.shift()?.done;
   }
 
-  async #openFile(lane: Lane): Promise<OpenFile> {
-    const location = this.#nameFile(this.#options.spec, lane.partition, '.parquet');
-    this.#locations.push(location);
-    const output = await this.#table.io.create(location);
-    lane.open = { location, output, writer: new ParquetWriter(this.encoder, output) };
-    this.#openLanes.add(lane);
-    return lane.open;
-  }
-
   async #append(lane: Lane, group: EncodedRowGroup): Promise<void> {
-    const { writer, output } = lane.open ?? (await this.#openFile(lane));
-    const before = writer.hasRows ? writer.size : 0;
+    const before = lane.open?.writer.size ?? 0;
+    if (!lane.open) {
+      const location = this.#nameFile(this.#options.spec, lane.partition, '.parquet');
+      this.#locations.push(location);
+      const output = await this.#table.io.create(location);
+      lane.open = { location, output, writer: new ParquetWriter(this.encoder, output) };
+      this.#openLanes.add(lane);
+    }
+    const { writer, output } = lane.open;
     await writer.append(group);
     if (output.keepsNoParts && writer.isFlushed) release(group.chunks.map(({ bytes }) => bytes));
     this.#report({ rows: group.rows, bytes: writer.size - before, files: 0 });

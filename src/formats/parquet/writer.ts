@@ -135,10 +135,6 @@ export class ParquetWriter {
     this.#add(MAGIC);
   }
 
-  get hasRows(): boolean {
-    return this.#lastGroup !== undefined;
-  }
-
   /** Whether the output has been given every byte so far. */
   get isFlushed(): boolean {
     return this.#parts.length === 0;
