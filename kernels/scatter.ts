@@ -21,10 +21,7 @@ function scatterWords<T>(slots: usize, count: u32, data: usize, out: usize): voi
 export function scatterFixed(slots: usize, count: u32, data: usize, width: u32, out: usize): void {
   if (width === 4) scatterWords<u32>(slots, count, data, out);
   else if (width === 8) scatterWords<u64>(slots, count, data, out);
-  else if (width <= 16) {
-    for (let row: u32 = 0; row < count; row++, data += width)
-      v128.store(out + wordAt(slots, row) * width, v128.load(data));
-  } else
+  else
     for (let row: u32 = 0; row < count; row++) copyValue(out + wordAt(slots, row) * width, data + row * width, width);
 }
 

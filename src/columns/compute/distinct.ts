@@ -52,11 +52,12 @@ export function numberDistinct(kernels: Kernels, placed: Placed, mostBytes: numb
     if (width === undefined) bytes += run.sumLengths(layout, firsts + before * 4, firsts + size * 4);
     if (bytes > mostBytes) return undefined;
     if (isRecurring || size <= to * 0.95) continue;
+    if (to === length) return undefined;
     // Values that are unique so far may still come round again, as those of devices that report in turn do.
     let probed = size;
     for (const row of probesOf(to, length))
       probed = add(data, layout, row, row + 1, indices, slots, bits, keys, firsts, probed);
-    isRecurring = to < length && probed - size < PROBES * 0.9;
+    isRecurring = probed - size < PROBES * 0.9;
     if (!isRecurring) return undefined;
     run.rehash(slots, bits, keys, size);
   }
@@ -67,7 +68,7 @@ export function numberDistinct(kernels: Kernels, placed: Placed, mostBytes: numb
 /** Rows from `start` to `end`, spread by the golden ratio, which keeps step with no cycle. */
 function probesOf(start: number, end: number): number[] {
   const rowOf = (probe: number) => start + Math.floor(((probe * 0.618033988749895) % 1) * (end - start));
-  return Array.from({ length: start < end ? PROBES : 0 }, (_, probe) => rowOf(probe));
+  return Array.from({ length: PROBES }, (_, probe) => rowOf(probe));
 }
 
 /** As a partition's source column is. */

@@ -1,5 +1,5 @@
 import { ByteWriter } from '../../support/byte-writer.js';
-import { copyOf, copyRange, viewOf } from '../../support/bytes.js';
+import { copyRange, viewOf } from '../../support/bytes.js';
 import { keepShapeOf } from '../../support/keep-shape.js';
 import { freshKernels } from '../vector/kernels.js';
 import { type BytesVector, bytesVector, checkedOffset } from '../vector/vector.js';
@@ -49,7 +49,7 @@ export class KeyTable {
     const placed = kernels.place(keys);
     const distinct = numberDistinct(kernels, placed, FEW_KEYS.bytes);
     if (!distinct) return this.add(keys);
-    const numbers = new Int32Array(copyOf(kernels.bytes(distinct.indices, keys.length * 4)).buffer);
+    const numbers = kernels.words(distinct.indices, keys.length).slice();
     const ids = this.add(entriesOf(kernels, placed, distinct) as BytesVector);
     for (let row = 0; row < numbers.length; row++) numbers[row] = ids[numbers[row]];
     return numbers;

@@ -34,8 +34,8 @@ const MOST_COLUMNAR = { rows: 2 ** 18, bytes: MEMORY.inputBatch };
 const MOST_ROWS_PER_SAMPLE = 512;
 
 /**
- * No batch is empty. Those made from row objects, cut from a larger one or to be recycled are `disposable`, and those of a stream of Arrow data are borrowed. A
- * refusal names `table`, the column, and the row's index in all of the data.
+ * No batch is empty. Those made from row objects, cut from a larger one or to be recycled are `disposable`, and those of a
+ * stream of Arrow data are borrowed. A refusal names `table`, the column, and the row's index in all of the data.
  */
 export async function* batchesOf(
   data: unknown,

@@ -78,18 +78,22 @@ export function inflateZstdAt(bytes: Uint8Array, size: number, output: Uint8Arra
 
 /** The result is good until the next call. */
 export function deflateZstd(bytes: Uint8Array, level: number): Uint8Array | undefined {
-  if (!HAS_ZSTD || bytes.length === 0 || bytes.length >= LARGEST_SCRATCH) return undefined;
+  if (!HAS_ZSTD || bytes.length === 0) return undefined;
   const make = () => zlib.createZstdCompress({ params: { [zlib.constants.ZSTD_c_compressionLevel]: level } });
-  const room = bytes.length + (bytes.length >>> 7) + 512;
-  const length = run(`zstd ${level}`, make, zlib.constants.ZSTD_e_end, bytes, scratchOf(room), 0, room);
-  return length === undefined ? undefined : scratch.subarray(0, length);
+  return compressToScratch(`zstd ${level}`, make, zlib.constants.ZSTD_e_end, bytes);
 }
 
 /** At the default level. The result is good until the next call. */
 export function deflateBlock(bytes: Uint8Array): Uint8Array | undefined {
-  if (!IS_KNOWN_NODE || bytes.length >= LARGEST_SCRATCH) return undefined;
+  return IS_KNOWN_NODE
+    ? compressToScratch('deflate', zlib.createDeflateRaw, zlib.constants.Z_FINISH, bytes)
+    : undefined;
+}
+
+function compressToScratch(key: string, make: () => object, flush: number, bytes: Uint8Array): Uint8Array | undefined {
+  if (bytes.length >= LARGEST_SCRATCH) return undefined;
   const room = bytes.length + (bytes.length >>> 7) + 512;
-  const length = run('deflate', zlib.createDeflateRaw, zlib.constants.Z_FINISH, bytes, scratchOf(room), 0, room);
+  const length = run(key, make, flush, bytes, scratchOf(room), 0, room);
   return length === undefined ? undefined : scratch.subarray(0, length);
 }
 
