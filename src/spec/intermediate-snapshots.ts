@@ -1,3 +1,4 @@
+import { oncePer } from '../support/once-per.js';
 import { INTERMEDIATE, type Snapshot } from './snapshot.js';
 import { findSnapshot, type TableMetadata } from './table-metadata.js';
 
@@ -7,18 +8,15 @@ export const KNOWN_INTERMEDIATES = 'icecore.intermediate-snapshots';
 /** A summary key that only the Java library writes. */
 const JAVA_VERSION = 'iceberg-version';
 
-const inferred = new WeakMap<TableMetadata, Set<bigint>>();
+const inferredIn = oncePer((metadata: TableMetadata) => {
+  const ids = neverCurrent(metadata);
+  for (const id of metadata.properties[KNOWN_INTERMEDIATES]?.match(/-?\d+/g) ?? []) ids.add(BigInt(id));
+  return ids;
+});
 
 /** Whether a snapshot is an earlier step of a commit, and so a state that nobody could ever read. */
 export function isIntermediate(metadata: TableMetadata, snapshot: Snapshot): boolean {
-  if (snapshot.summary[INTERMEDIATE] === 'true') return true;
-  let ids = inferred.get(metadata);
-  if (!ids) {
-    ids = neverCurrent(metadata);
-    for (const id of metadata.properties[KNOWN_INTERMEDIATES]?.match(/-?\d+/g) ?? []) ids.add(BigInt(id));
-    inferred.set(metadata, ids);
-  }
-  return ids.has(snapshot.snapshotId);
+  return snapshot.summary[INTERMEDIATE] === 'true' || inferredIn(metadata).has(snapshot.snapshotId);
 }
 
 /**

@@ -1,5 +1,6 @@
-import { CorruptFileError, NoSuchSnapshotError } from '../support/errors.js';
+import { CorruptFileError, NoSuchSnapshotError, ValidationError } from '../support/errors.js';
 import type { JsonObject } from '../support/json.js';
+import { oncePer } from '../support/once-per.js';
 import { suggest } from '../support/options.js';
 import type { PartitionSpec } from './partition-spec.js';
 import type { Schema } from './schema.js';
@@ -116,7 +117,7 @@ export function unifiedPartitionFields(metadata: TableMetadata): NestedField[] {
   return fields.map((field) => (isShadowed(field) ? { ...field, name: `${field.name}_${field.id}` } : field));
 }
 
-const snapshotIndexes = new WeakMap<readonly Snapshot[], Map<bigint, Snapshot>>();
+const indexOf = oncePer((all: readonly Snapshot[]) => new Map(all.map((each) => [each.snapshotId, each])));
 
 export function findSnapshot({ snapshots }: TableMetadata, id: bigint | undefined): Snapshot | undefined {
   if (id === undefined) return undefined;
@@ -124,12 +125,7 @@ export function findSnapshot({ snapshots }: TableMetadata, id: bigint | undefine
   for (let i = snapshots.length - 1; i >= Math.max(0, snapshots.length - 8); i--) {
     if (snapshots[i].snapshotId === id) return snapshots[i];
   }
-  let index = snapshotIndexes.get(snapshots);
-  if (!index) {
-    index = new Map(snapshots.map((snapshot) => [snapshot.snapshotId, snapshot]));
-    snapshotIndexes.set(snapshots, index);
-  }
-  return index.get(id);
+  return indexOf(snapshots).get(id);
 }
 
 export function requireSnapshot(metadata: TableMetadata, id: bigint): Snapshot {
@@ -155,6 +151,13 @@ export function headOf(metadata: TableMetadata, name: string = MAIN_BRANCH): Sna
   throw new NoSuchSnapshotError(
     `The table has no branch or tag "${name}". ${suggest(String(name), known, 'Its refs are')}`,
   );
+}
+
+/** The head of a branch that can be written to. */
+export function branchHead(metadata: TableMetadata, branch: string = MAIN_BRANCH): Snapshot | undefined {
+  if (metadata.refs.get(branch)?.type === 'tag')
+    throw new ValidationError(`"${branch}" is a tag, and only a branch can be written to.`);
+  return headOf(metadata, branch);
 }
 
 /** A snapshot and its retained ancestors, newest first. */

@@ -17,9 +17,11 @@ export function localPath(location: string): string {
   return HAS_DRIVE_LETTERS ? path.replace(/^\/(?=[a-z]:)/i, '') : path;
 }
 
+const RESOLVED = /^file:\/\/(\/[^/.\0][^/\0]*)+$/;
+
 /** The form that metadata records: a URI, absolute, with no slash at the end. */
 export function absoluteLocation(location: string): string {
-  if (!isLocal(location)) return withoutTrailingSlash(location);
+  if (!isLocal(location) || (!HAS_DRIVE_LETTERS && RESOLVED.test(location))) return withoutTrailingSlash(location);
   const path = resolvePath(localPath(location));
   return `file://${path.startsWith('/') ? '' : '/'}${path}`;
 }

@@ -1,4 +1,5 @@
 import { copyOf } from '../support/bytes.js';
+import { Lru } from '../support/lru.js';
 import { canonicalLocation } from './locations.js';
 import { SharedCall } from './shared-call.js';
 
@@ -10,21 +11,18 @@ export function isImmutableMetadata(location: string): boolean {
 /** Whole files, up to a total size; the least recently used go first. */
 export class MetadataCache {
   readonly #capacity: number;
-  /** In order of use, oldest first. */
-  readonly #files = new Map<string, Uint8Array>();
+  readonly #files: Lru<Uint8Array>;
   readonly #loading = new Map<string, SharedCall<Uint8Array>>();
-  #size = 0;
 
   constructor(capacity: number) {
     this.#capacity = capacity;
+    this.#files = new Lru(capacity);
   }
 
   /** Each caller gets a copy of its own, as it may transfer the bytes to a worker. */
   async read(location: string, load: () => Promise<Uint8Array>): Promise<Uint8Array> {
     const key = canonicalLocation(location);
-    const cached = this.#files.get(key);
-    if (cached) this.#keep(key, cached);
-    return copyOf(cached ?? (await this.#load(key, load)));
+    return copyOf(this.#files.get(key) ?? (await this.#load(key, load)));
   }
 
   set(location: string, bytes: Uint8Array): void {
@@ -51,17 +49,10 @@ export class MetadataCache {
   #keep(key: string, bytes: Uint8Array): void {
     this.#drop(key);
     // One large file, such as an Avro data file, must not push out all the rest.
-    if (bytes.length === 0 || bytes.length > this.#capacity / 4) return;
-    this.#files.set(key, bytes);
-    this.#size += bytes.length;
-    for (const oldest of this.#files.keys()) {
-      if (this.#size <= this.#capacity) break;
-      this.#drop(oldest);
-    }
+    if (bytes.length > 0 && bytes.length <= this.#capacity / 4) this.#files.set(key, bytes, bytes.length);
   }
 
   #drop(key: string): void {
-    this.#size -= this.#files.get(key)?.length ?? 0;
     this.#files.delete(key);
     this.#loading.delete(key);
   }

@@ -4,9 +4,9 @@ import { sep } from 'node:path';
 import type { Table } from '../../api/table.js';
 import { handledLater } from '../../support/concurrency.js';
 import { ValidationError } from '../../support/errors.js';
+import { Lru } from '../../support/lru.js';
 import { Connection } from './duckdb/connection.js';
 import { Database, type DatabaseOptions } from './duckdb/database.js';
-import { Lru } from './duckdb/lru.js';
 import { Lease, ReadCache } from './read/read-cache.js';
 import { OPEN_FILES } from './read/temp-file.js';
 

@@ -2,7 +2,7 @@
 
 import { NAME_MAPPING_PROPERTY, nameMappingOf, parseNameMapping, shadowedField } from '../../spec/name-mapping.js';
 import type { Snapshot } from '../../spec/snapshot.js';
-import { currentSchema } from '../../spec/table-metadata.js';
+import { branchHead, currentSchema } from '../../spec/table-metadata.js';
 import { absoluteLocation, canonicalLocation } from '../../storage/locations.js';
 import { mapConcurrently } from '../../support/concurrency.js';
 import { throwIfAborted, ValidationError } from '../../support/errors.js';
@@ -13,7 +13,6 @@ import { appendFiles, checkStillFits } from './append.js';
 import { claimAddedFiles } from './claim-added-files.js';
 import type { Draft } from './commit/draft.js';
 import type { Operation } from './commit/operation.js';
-import { branchHead } from './commit/snapshot-producer.js';
 import { targetOf, type WriteOptions } from './write-options.js';
 
 export async function prepareAddFiles(

@@ -1,13 +1,13 @@
 import { PreciseDate } from '../../spec/precise-date.js';
 import { EFFECTIVE_AT, IDEMPOTENCY_KEY, INTERMEDIATE, MERGE_KEY } from '../../spec/snapshot.js';
-import type { TableMetadata } from '../../spec/table-metadata.js';
+import { branchHead, type TableMetadata } from '../../spec/table-metadata.js';
 import { booleanProperty, type PropertyValues, toProperties } from '../../spec/table-properties.js';
 import { parseTimestamp } from '../../spec/temporal.js';
 import { toEpochMillis } from '../../spec/values.js';
 import { ValidationError } from '../../support/errors.js';
 import { checkOptions, describeValue } from '../../support/options.js';
 import type { WriteProgress } from '../files/file-sink.js';
-import { branchHead, type SnapshotTarget } from './commit/snapshot-producer.js';
+import type { SnapshotTarget } from './commit/snapshot-producer.js';
 import { isComputedSummaryKey } from './commit/summary.js';
 
 /** What every write takes. */

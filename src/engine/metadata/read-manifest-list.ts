@@ -1,16 +1,17 @@
 import { type AvroFile, openAvro } from '../../formats/avro/container.js';
-import { type Reader, recordReader } from '../../formats/avro/decode.js';
+import { recordReader } from '../../formats/avro/decode.js';
 import type { AvroType } from '../../formats/avro/schema.js';
 import type { Snapshot } from '../../spec/snapshot.js';
 import { mapConcurrently } from '../../support/concurrency.js';
 import { CorruptFileError, inFile, UnsupportedFeatureError } from '../../support/errors.js';
+import { oncePer } from '../../support/once-per.js';
 import { wantedFields } from './field-readers.js';
 import type { ManifestFile, TableState } from './model.js';
 import { manifestFileFields, modelName, PARTITION_SUMMARY_FIELDS } from './schemas.js';
 
 const FIELDS = manifestFileFields(3);
 const [NAMES, SUMMARY_NAMES] = [FIELDS, PARTITION_SUMMARY_FIELDS].map((fields) => fields.map(modelName));
-const readers = new WeakMap<AvroType, Reader<unknown[]>>();
+const readerOf = oncePer((schema: AvroType) => recordReader(schema, wantedFields(FIELDS)));
 
 /** The manifests of a snapshot; none for a table that has no snapshot yet. */
 export async function readManifestList(table: TableState, snapshot: Snapshot | undefined): Promise<ManifestFile[]> {
@@ -23,8 +24,7 @@ export async function readManifestList(table: TableState, snapshot: Snapshot | u
     if (snapshot.unknownFields?.['key-id'])
       throw new UnsupportedFeatureError('it is encrypted, and encryption is not supported');
     const avro = await openAvro(await table.io.read(location));
-    const read = readers.get(avro.schema) ?? recordReader(avro.schema, wantedFields(FIELDS));
-    readers.set(avro.schema, read);
+    const read = readerOf(avro.schema);
     const manifests = avro.blocks.flatMap((block) =>
       avro.records(block, (reader) => manifestOf(read(reader), snapshot)),
     );

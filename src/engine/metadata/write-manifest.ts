@@ -16,6 +16,7 @@ import type { NestedField } from '../../spec/types.js';
 import { ByteWriter } from '../../support/byte-writer.js';
 import { concatBytes } from '../../support/bytes.js';
 import { stringifyJson } from '../../support/json.js';
+import { oncePer } from '../../support/once-per.js';
 import {
   ENTRY_STATUSES,
   FILE_CONTENTS,
@@ -51,6 +52,8 @@ function entryFormatOf(partition: readonly NestedField[], version: FormatVersion
   lastEntryFormat = { key, schemaText, names: fileFields.map(modelName), write: recordWriter(fields) };
   return lastEntryFormat;
 }
+
+const textOf = oncePer((schema: Schema) => stringifyJson(schemaToJson(schema)));
 
 /** Encodes entries, at least one, that are all of one spec, and all data or all deletes. */
 export async function encodeManifest(
@@ -88,7 +91,7 @@ export async function encodeManifest(
     [currentSchema(metadata), ...metadata.schemas.toReversed()].find(hasSources) ?? currentSchema(metadata);
   const header = {
     'avro.schema': schemaText,
-    schema: stringifyJson(schemaToJson(schema)),
+    schema: textOf(schema),
     'schema-id': String(schema.schemaId),
     'partition-spec': JSON.stringify(specToJson(spec).fields),
     'partition-spec-id': String(spec.specId),

@@ -1,13 +1,13 @@
 // Applying a whole commit from elsewhere in the table's history to a branch.
 
 import type { Draft } from '../../engine/change/commit/draft.js';
-import { branchHead, newSnapshotId, produceSnapshot } from '../../engine/change/commit/snapshot-producer.js';
+import { newSnapshotId, produceSnapshot } from '../../engine/change/commit/snapshot-producer.js';
 import { isComputedSummaryKey } from '../../engine/change/commit/summary.js';
 import { fileIdentity, isDeletionVector, type ManifestEntry } from '../../engine/metadata/model.js';
 import { referencedDataFile } from '../../engine/read/delete-index.js';
 import { planFiles } from '../../engine/read/plan-files.js';
 import { IDEMPOTENCY_KEY, INTERMEDIATE, type Snapshot, toSnapshotId } from '../../spec/snapshot.js';
-import { findSnapshot, isAncestorOf, MAIN_BRANCH, requireSnapshot } from '../../spec/table-metadata.js';
+import { branchHead, findSnapshot, isAncestorOf, MAIN_BRANCH, requireSnapshot } from '../../spec/table-metadata.js';
 import { CommitConflictError, NoSuchSnapshotError, ValidationError } from '../../support/errors.js';
 import { describeValue } from '../../support/options.js';
 import { type Commit, commitOf } from './commits.js';

@@ -1,7 +1,9 @@
 // History in whole commits: the states that readers could see.
+
 import { isIntermediate } from '../../spec/intermediate-snapshots.js';
 import type { Snapshot } from '../../spec/snapshot.js';
 import { ancestorsOf, type TableMetadata } from '../../spec/table-metadata.js';
+import { oncePer } from '../../support/once-per.js';
 
 export interface Commit {
   /** The snapshot that the commit made current. */
@@ -15,20 +17,17 @@ export interface Commit {
   readonly isBaseBefore?: boolean;
 }
 
-const firstChildren = new WeakMap<readonly Snapshot[], Map<bigint | undefined, Snapshot>>();
+const firstChildrenIn = oncePer((snapshots: readonly Snapshot[]) => {
+  const newestFirst = snapshots.toSorted(
+    (a, b) => b.sequenceNumber - a.sequenceNumber || b.timestampMs - a.timestampMs,
+  );
+  return new Map(newestFirst.map((each) => [each.parentSnapshotId, each]));
+});
 
 /** The snapshot that follows an intermediate one within its commit. Any later child is a commit of its own. */
 export function nextStep(metadata: TableMetadata, snapshot: Snapshot): Snapshot | undefined {
   if (!isIntermediate(metadata, snapshot)) return undefined;
-  let children = firstChildren.get(metadata.snapshots);
-  if (!children) {
-    const newestFirst = metadata.snapshots.toSorted(
-      (a, b) => b.sequenceNumber - a.sequenceNumber || b.timestampMs - a.timestampMs,
-    );
-    children = new Map(newestFirst.map((each) => [each.parentSnapshotId, each]));
-    firstChildren.set(metadata.snapshots, children);
-  }
-  return children.get(snapshot.snapshotId);
+  return firstChildrenIn(metadata.snapshots).get(snapshot.snapshotId);
 }
 
 /** The retained commits that led to `head`, newest first. */

@@ -1,9 +1,15 @@
 // Creating, moving and removing branches and tags.
 import type { Draft } from '../../engine/change/commit/draft.js';
-import { branchHead } from '../../engine/change/commit/snapshot-producer.js';
 import { chooseSnapshot, type SnapshotChoice } from '../../engine/read/choose-snapshot.js';
 import type { Snapshot, SnapshotRef } from '../../spec/snapshot.js';
-import { ancestorsOf, headOf, isAncestorOf, MAIN_BRANCH, type TableMetadata } from '../../spec/table-metadata.js';
+import {
+  ancestorsOf,
+  branchHead,
+  headOf,
+  isAncestorOf,
+  MAIN_BRANCH,
+  type TableMetadata,
+} from '../../spec/table-metadata.js';
 import { toEpochMillis } from '../../spec/values.js';
 import { updatesAcrossWidening } from '../../spec/widened-columns.js';
 import { NoSuchSnapshotError, ValidationError } from '../../support/errors.js';

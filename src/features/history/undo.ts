@@ -1,7 +1,6 @@
-import { branchHead } from '../../engine/change/commit/snapshot-producer.js';
 import type { TableHandle } from '../../engine/change/commit/table-handle.js';
 import type { Snapshot } from '../../spec/snapshot.js';
-import { MAIN_BRANCH, type TableMetadata } from '../../spec/table-metadata.js';
+import { branchHead, MAIN_BRANCH, type TableMetadata } from '../../spec/table-metadata.js';
 import { CommitConflictError, NoSuchSnapshotError, ValidationError } from '../../support/errors.js';
 import { commitsOf } from './commits.js';
 import { moveBranch } from './refs.js';

@@ -1,10 +1,10 @@
-import { branchHead } from '../../engine/change/commit/snapshot-producer.js';
 import { TRUE } from '../../engine/expressions/expression.js';
 import { fileIdentity, type ManifestEntry, type ManifestFile, type TableState } from '../../engine/metadata/model.js';
 import { readManifestList } from '../../engine/metadata/read-manifest-list.js';
 import { liveEntries } from '../../engine/metadata/walk.js';
 import type { FileTask } from '../../engine/read/file-task.js';
 import { planManifests } from '../../engine/read/plan-files.js';
+import { branchHead } from '../../spec/table-metadata.js';
 import { collect } from '../../support/concurrency.js';
 
 /** All that the head of a branch consists of. */

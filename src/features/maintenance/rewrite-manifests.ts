@@ -1,13 +1,13 @@
 import { Draft } from '../../engine/change/commit/draft.js';
 import { writeManifests } from '../../engine/change/commit/manifest-edits.js';
-import { branchHead, newSnapshotId, produceSnapshot } from '../../engine/change/commit/snapshot-producer.js';
+import { newSnapshotId, produceSnapshot } from '../../engine/change/commit/snapshot-producer.js';
 import type { TableHandle } from '../../engine/change/commit/table-handle.js';
 import { type ManifestFile, mayHaveLiveFiles } from '../../engine/metadata/model.js';
 import { readManifestList } from '../../engine/metadata/read-manifest-list.js';
 import { liveEntries } from '../../engine/metadata/walk.js';
 import type { NewEntry } from '../../engine/metadata/write-manifest.js';
 import { compareDatums } from '../../spec/datum.js';
-import type { TableMetadata } from '../../spec/table-metadata.js';
+import { branchHead, type TableMetadata } from '../../spec/table-metadata.js';
 import { integerProperty } from '../../spec/table-properties.js';
 import { throwIfAborted } from '../../support/errors.js';
 import { checkJobOptions, freshState } from './options.js';

@@ -2,6 +2,7 @@ import { NamedBatch } from '../../../columns/convert/conform.js';
 import { locatorOfChild } from '../../../columns/convert/row-locator.js';
 import { isValid } from '../../../columns/vector/vector.js';
 import type { NestedField } from '../../../spec/types.js';
+import { oncePer } from '../../../support/once-per.js';
 import { describeValue } from '../../../support/options.js';
 import {
   atRows,
@@ -12,7 +13,7 @@ import {
   type ReadContext,
 } from '../file-reader.js';
 import { omissionsOfCells } from '../json/json-to-value.js';
-import { Conclusions, oncePerContext } from '../quick/conclusions.js';
+import { Conclusions } from '../quick/conclusions.js';
 import { Conventions } from '../text/conventions.js';
 import { inferType } from '../text/infer-type.js';
 import { Tally, TextProfile } from '../text/profile.js';
@@ -42,7 +43,8 @@ export async function openCells(file: CellFile, context: ReadContext): Promise<F
     const typed = columns.map(({ index }, i) => ({ profile: profiles[index], type: targets?.[i].type }));
     return new Conventions(file.name, typed, asked, file.delimiter === ',');
   };
-  const untyped = oncePerContext(conventionsFor);
+  // A context is used only while the profiles do not change.
+  const untyped = oncePer(conventionsFor);
 
   async function* read(targets: readonly NestedField[]): AsyncGenerator<PlacedBatch> {
     const spellings = conclusions.ask((asked) => {

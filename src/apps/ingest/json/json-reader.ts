@@ -6,10 +6,11 @@ import { defaultFromJson } from '../../../spec/default-values.js';
 import type { NestedField } from '../../../spec/types.js';
 import { InvalidDataError } from '../../../support/errors.js';
 import type { ExactJson } from '../../../support/json.js';
+import { oncePer } from '../../../support/once-per.js';
 import { ownValue } from '../../../support/options.js';
 import { openText, type Utf8Chunks } from '../encoding.js';
 import { atRows, type FileReader, type PlacedBatch, type ReadContext } from '../file-reader.js';
-import { Conclusions, oncePerContext } from '../quick/conclusions.js';
+import { Conclusions } from '../quick/conclusions.js';
 import { layoutOf, type RecordColumn } from '../quick/record-layout.js';
 import type { Source } from '../source.js';
 import { Conventions } from '../text/conventions.js';
@@ -62,7 +63,8 @@ export async function openJson(source: Source, isLines: boolean, context: ReadCo
     const typed = shapes.flatMap(({ strings }, i) => (strings ? [{ profile: strings, type: targets?.[i].type }] : []));
     return new Conventions(file, typed, asked, true);
   };
-  const untyped = oncePerContext(conventionsFor);
+  // A context is used only while the profiles do not change.
+  const untyped = oncePer(conventionsFor);
 
   /** The spellings are listed apart, as a guess can be checked by them but not by the converters. */
   function convertersFor(targets: readonly NestedField[], asked: ReadContext) {

@@ -80,12 +80,3 @@ class Hearing {
     }
   }
 }
-
-/** For what the questions about all the columns share. A context is used only while the profiles do not change. */
-export function oncePerContext<Value>(make: Question<Value>): Question<Value> {
-  const made = new WeakMap<ReadContext, Value>();
-  return (context) => {
-    if (!made.has(context)) made.set(context, make(context));
-    return made.get(context) as Value;
-  };
-}

@@ -1,9 +1,11 @@
 // What has become of each commit: whether a branch still leads to it, and whether a later one merged or reverted it.
+
 import { type Commit, commitOf } from '../../../features/history/commits.js';
 import { takenIn } from '../../../features/history/merge/ancestry.js';
 import { MERGED_SNAPSHOT, REVERTED_SNAPSHOT } from '../../../features/history/merge/summary-keys.js';
 import type { Snapshot } from '../../../spec/snapshot.js';
 import { ancestorsOf, findSnapshot, headOf, type TableMetadata } from '../../../spec/table-metadata.js';
+import { oncePer } from '../../../support/once-per.js';
 
 const PICKED_ID = 'source-snapshot-id';
 const STAGED_AS = 'wap.id';
@@ -20,8 +22,6 @@ export function idIn(text: string | undefined): bigint | undefined {
   return text !== undefined && /^-?\d+$/.test(text) ? BigInt(text) : undefined;
 }
 
-const known = new WeakMap<TableMetadata, Standings>();
-
 export class Standings {
   readonly #metadata: TableMetadata;
   readonly #onBranches: Set<Snapshot>;
@@ -33,11 +33,7 @@ export class Standings {
   readonly #reverts = new Map<bigint, Snapshot[]>();
   readonly #histories = new Map<Snapshot | undefined, Set<Snapshot>>();
 
-  static of(metadata: TableMetadata): Standings {
-    const standings = known.get(metadata) ?? new Standings(metadata);
-    known.set(metadata, standings);
-    return standings;
-  }
+  static readonly of = oncePer((metadata: TableMetadata) => new Standings(metadata));
 
   private constructor(metadata: TableMetadata) {
     const heads = (wanted: string) =>

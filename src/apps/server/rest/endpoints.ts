@@ -7,6 +7,8 @@ export type Endpoints = Readonly<
 >;
 
 /** For JSON that is text already, as it holds 64-bit ids. */
-export function jsonText(text: string, headers: Record<string, string> = {}): Response {
-  return new Response(text, { headers: { 'content-type': 'application/json', ...headers } });
+export function jsonText(text: string | Uint8Array, headers: Record<string, string> = {}): Response {
+  return new Response(text as string | Uint8Array<ArrayBuffer>, {
+    headers: { 'content-type': 'application/json', ...headers },
+  });
 }

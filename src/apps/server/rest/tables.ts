@@ -3,9 +3,11 @@ import { identifierFromJson } from '../../../catalog/rest/wire-names.js';
 import { commitTableFromJson, createTableFromJson } from '../../../catalog/rest/wire-requests.js';
 import { readMetadataFile } from '../../../engine/metadata/metadata-file.js';
 import type { TableState } from '../../../engine/metadata/model.js';
-import { metadataToText } from '../../../spec/metadata-json.js';
+import { metadataToBytes, metadataToText } from '../../../spec/metadata-json.js';
 import type { TableMetadata } from '../../../spec/table-metadata.js';
+import { concatBytes, encodeUtf8 } from '../../../support/bytes.js';
 import { NoSuchFileError, ValidationError } from '../../../support/errors.js';
+import { oncePer } from '../../../support/once-per.js';
 import { digestOf } from '../digest.js';
 import { HttpError } from '../http-errors.js';
 import { locationsInMetadata, locationsInProperties } from '../warehouse.js';
@@ -103,13 +105,14 @@ function etagOf({ metadataLocation }: TableState, snapshots: string): string {
   return `"${toHex(digestOf(`${snapshots} ${metadataLocation}`))}"`;
 }
 
-const texts = new WeakMap<TableMetadata, string>();
+const encoded = oncePer(metadataToBytes);
 
 function tableResponse(state: TableState, snapshots: 'all' | 'refs' = 'all'): Response {
   const metadata = snapshots === 'all' ? state.metadata : withHeadsOnly(state.metadata);
-  if (!texts.has(metadata)) texts.set(metadata, metadataToText(metadata));
-  const text = `{"metadata-location":${JSON.stringify(state.metadataLocation)},"metadata":${texts.get(metadata)},"config":{}}`;
-  return jsonText(text, { etag: etagOf(state, snapshots) });
+  const start = encodeUtf8(`{"metadata-location":${JSON.stringify(state.metadataLocation)},"metadata":`);
+  return jsonText(concatBytes([start, encoded(metadata), encodeUtf8(',"config":{}}')]), {
+    etag: etagOf(state, snapshots),
+  });
 }
 
 function withHeadsOnly(metadata: TableMetadata): TableMetadata {

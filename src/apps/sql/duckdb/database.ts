@@ -1,8 +1,8 @@
 import type * as Api from '@duckdb/node-api';
 import type * as Native from '@duckdb/node-bindings';
 import { importOptional } from '#platform/packages';
+import { Lru } from '../../../support/lru.js';
 import { quoteText } from '../syntax/tokens.js';
-import { Lru } from './lru.js';
 import { Scratch } from './scratch.js';
 import { POOL_THREADS } from './thread-pool.js';
 

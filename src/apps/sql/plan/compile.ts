@@ -2,9 +2,9 @@
 import { type Expression, TRUE } from '../../../engine/expressions/expression.js';
 import type { NestedField } from '../../../spec/types.js';
 import { SqlError } from '../../../support/errors.js';
+import { Lru } from '../../../support/lru.js';
 import { selectList, sqlFields } from '../duckdb/column-types.js';
 import type { Connection } from '../duckdb/connection.js';
-import { Lru } from '../duckdb/lru.js';
 import type { ResultColumn } from '../duckdb/result-types.js';
 import { blankRows } from '../read/relations.js';
 import type { Bindings } from '../syntax/parameters.js';

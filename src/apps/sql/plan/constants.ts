@@ -1,7 +1,7 @@
 // Expressions that need no row, worked out by DuckDB so that they can prune as literals do.
 import { SqlError } from '../../../support/errors.js';
+import { Lru } from '../../../support/lru.js';
 import type { Connection } from '../duckdb/connection.js';
-import { Lru } from '../duckdb/lru.js';
 import type { Bindings } from '../syntax/parameters.js';
 import { copyOfTree, nodesIn, type SqlNode, shapeOf } from '../syntax/tree.js';
 import { clockReading } from './clock.js';

@@ -1,6 +1,7 @@
 // The tables and views of a query are CTEs around it, so that running it leaves nothing on a connection.
+
+import { Lru } from '../../../support/lru.js';
 import type { Connection } from '../duckdb/connection.js';
-import { Lru } from '../duckdb/lru.js';
 import type { ResultColumn } from '../duckdb/result-types.js';
 import type { Demand, Relation } from '../read/relations.js';
 import type { Bindings } from '../syntax/parameters.js';

@@ -17,8 +17,8 @@ import {
   UnsupportedFeatureError,
   ValidationError,
 } from '../../../support/errors.js';
+import type { Lru } from '../../../support/lru.js';
 import { checkOptions, describeValue, isPlainObject, suggest } from '../../../support/options.js';
-import type { Lru } from '../duckdb/lru.js';
 import { batchRelation, type Relation } from '../read/relations.js';
 import { tableRelation } from '../read/table-relation.js';
 import { HISTORY_FUNCTIONS, type HistoryFunction } from '../syntax/history-clauses.js';

@@ -12,7 +12,7 @@ import { formerIdsOf } from '../../../spec/widened-columns.js';
 import type { FileIO } from '../../../storage/file-io.js';
 import { isLocal, localPath } from '../../../storage/locations.js';
 import { inFile } from '../../../support/errors.js';
-import { Lru } from '../duckdb/lru.js';
+import { Lru } from '../../../support/lru.js';
 import { folded } from '../syntax/tokens.js';
 
 /** A file's columns. Files that share this object can be read by one call of DuckDB's. */

@@ -1,7 +1,7 @@
 // What is known of files that never change. A session keeps it; otherwise it lasts for one run of a query.
 import type { FileTask } from '../../../engine/read/file-task.js';
 import type { ParquetFile } from '../../../formats/parquet/reader.js';
-import { Lru } from '../duckdb/lru.js';
+import { Lru } from '../../../support/lru.js';
 import { Scratch } from '../duckdb/scratch.js';
 import type { Footer } from './footers.js';
 import { TempFile } from './temp-file.js';

@@ -2,10 +2,9 @@
 
 import { randomFill } from '#platform';
 import { Snapshot, type SnapshotOperation } from '../../../spec/snapshot.js';
-import { headOf, MAIN_BRANCH, type TableMetadata } from '../../../spec/table-metadata.js';
+import { branchHead, MAIN_BRANCH, type TableMetadata } from '../../../spec/table-metadata.js';
 import type { TableUpdate } from '../../../spec/updates.js';
 import { viewOf } from '../../../support/bytes.js';
-import { ValidationError } from '../../../support/errors.js';
 import { type DataFile, type ManifestEntry, type ManifestFile, mayHaveLiveFiles } from '../../metadata/model.js';
 import { encodeManifestList, type NewEntry, type Stamp } from '../../metadata/write-manifest.js';
 import type { Draft } from './draft.js';
@@ -38,13 +37,6 @@ export interface SnapshotChange extends SnapshotTarget {
 
 export function newSnapshotId(): bigint {
   return viewOf(randomFill(new Uint8Array(8))).getBigUint64(0) >> 1n || 1n;
-}
-
-/** The head of a branch that can be written to. */
-export function branchHead(metadata: TableMetadata, branch: string = MAIN_BRANCH): Snapshot | undefined {
-  if (metadata.refs.get(branch)?.type === 'tag')
-    throw new ValidationError(`"${branch}" is a tag, and only a branch can be written to.`);
-  return headOf(metadata, branch);
 }
 
 /** Stages a snapshot on the draft. Its time is provisional until the draft is sealed. */

@@ -1,5 +1,6 @@
 // A row change that another engine works out, as a replayable operation. It is worked out again after a true conflict.
 
+import { branchHead } from '../../../spec/table-metadata.js';
 import { choiceProperty } from '../../../spec/table-properties.js';
 import { CommitConflictError } from '../../../support/errors.js';
 import { anyOf, FALSE } from '../../expressions/expression.js';
@@ -8,7 +9,7 @@ import { planFiles } from '../../read/plan-files.js';
 import type { RowRead } from '../../read/row-read.js';
 import type { Draft } from '../commit/draft.js';
 import type { Operation } from '../commit/operation.js';
-import { branchHead, newSnapshotId } from '../commit/snapshot-producer.js';
+import { newSnapshotId } from '../commit/snapshot-producer.js';
 import { ReadCheck } from '../transaction/read-check.js';
 import { targetOf, type WriteOptions } from '../write-options.js';
 import { contentSignature, discardPlan, RowChangeResult, shapeOf, stagePlan } from './operation.js';

@@ -2,7 +2,7 @@
 
 import { schemaToJson } from '../../../spec/schema-json.js';
 import type { Snapshot, SnapshotOperation } from '../../../spec/snapshot.js';
-import { currentSchema, defaultSpec, type TableMetadata } from '../../../spec/table-metadata.js';
+import { branchHead, currentSchema, defaultSpec, type TableMetadata } from '../../../spec/table-metadata.js';
 import { choiceProperty } from '../../../spec/table-properties.js';
 import { stringifyJson } from '../../../support/json.js';
 import { type DataFile, fileIdentity, type ManifestEntry, type TableState } from '../../metadata/model.js';
@@ -10,7 +10,7 @@ import type { FileTask } from '../../read/file-task.js';
 import { planFiles } from '../../read/plan-files.js';
 import type { Draft } from '../commit/draft.js';
 import type { Operation } from '../commit/operation.js';
-import { branchHead, newSnapshotId, produceSnapshot, type SnapshotTarget } from '../commit/snapshot-producer.js';
+import { newSnapshotId, produceSnapshot, type SnapshotTarget } from '../commit/snapshot-producer.js';
 import { targetOf, type WriteOptions } from '../write-options.js';
 import { planRowChange, type RowPlan } from './plan.js';
 import type { RowChange, RowCounts } from './row-change.js';

@@ -2,7 +2,7 @@
 import type { Batch } from '../../../columns/vector/vector.js';
 import type { Draft } from '../../../engine/change/commit/draft.js';
 import type { Operation } from '../../../engine/change/commit/operation.js';
-import { branchHead, newSnapshotId, produceSnapshot } from '../../../engine/change/commit/snapshot-producer.js';
+import { newSnapshotId, produceSnapshot } from '../../../engine/change/commit/snapshot-producer.js';
 import { type Evaluation, givenRowsOperation } from '../../../engine/change/rows/given-rows.js';
 import { RowChangeResult } from '../../../engine/change/rows/operation.js';
 import type { RowCounts } from '../../../engine/change/rows/row-change.js';
@@ -11,7 +11,14 @@ import { anyOf } from '../../../engine/expressions/expression.js';
 import type { TableState } from '../../../engine/metadata/model.js';
 import type { RowRead } from '../../../engine/read/row-read.js';
 import { type Snapshot, toSnapshotId } from '../../../spec/snapshot.js';
-import { currentSchema, headOf, isAncestorOf, MAIN_BRANCH, requireSnapshot } from '../../../spec/table-metadata.js';
+import {
+  branchHead,
+  currentSchema,
+  headOf,
+  isAncestorOf,
+  MAIN_BRANCH,
+  requireSnapshot,
+} from '../../../spec/table-metadata.js';
 import { NoSuchSnapshotError, ValidationError } from '../../../support/errors.js';
 import { describeValue } from '../../../support/options.js';
 import { pairingKey } from '../changes.js';

@@ -6,6 +6,7 @@ import { countBelow, DeleteLoader, union } from '../../../engine/read/delete-loa
 import type { FileTask } from '../../../engine/read/file-task.js';
 import { currentSchema } from '../../../spec/table-metadata.js';
 import { mapConcurrently } from '../../../support/concurrency.js';
+import { Lru } from '../../../support/lru.js';
 
 /** Positions of 8 bytes each. */
 const MOST_KEPT = 2 ** 22;
@@ -19,9 +20,8 @@ export function includes(ascending: Float64Array, position: number): boolean {
 }
 
 export class DeletedPositions {
-  /** By delete file and data file; the least recently used first. */
-  readonly #kept = new Map<string, Float64Array>();
-  #size = 0;
+  /** By delete file and data file. */
+  readonly #kept = new Lru<Float64Array>(MOST_KEPT);
 
   /** An ascending list for each of these delete files. */
   load(table: TableState, task: FileTask, entries = positionDeletesOf(task)): Promise<Float64Array[]> {
@@ -55,7 +55,7 @@ export class DeletedPositions {
         if (isOwn) removed.push(entry);
       }
       const earlier = await this.load(table, task, absorbed);
-      for (const entry of absorbed) this.#forget(nameOf(entry.file, task.file));
+      for (const entry of absorbed) this.#kept.delete(nameOf(entry.file, task.file));
       return { dataFile: task.file, positions: earlier.reduce(union, positions) };
     });
     const added = await writePositionDeletes(table, all);
@@ -64,19 +64,7 @@ export class DeletedPositions {
   }
 
   #keep(name: string, positions: Float64Array): void {
-    this.#forget(name);
-    this.#kept.set(name, positions);
-    this.#size += positions.length + 64;
-    for (const oldest of this.#kept.keys()) {
-      if (this.#size <= MOST_KEPT) break;
-      this.#forget(oldest);
-    }
-  }
-
-  #forget(name: string): void {
-    const positions = this.#kept.get(name);
-    if (positions) this.#size -= positions.length + 64;
-    this.#kept.delete(name);
+    this.#kept.set(name, positions, positions.length + 64);
   }
 }
 
