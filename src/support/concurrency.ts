@@ -32,12 +32,21 @@ export async function* mapAhead<T, R>(
   }
 }
 
+/** As `mapAhead`, with all the results. A generator would cost more than a few small reads or writes do. */
 export async function mapConcurrently<T, R>(
   items: Iterable<T> | AsyncIterable<T>,
   width: number,
   work: (item: T) => Promise<R>,
 ): Promise<R[]> {
-  return collect(mapAhead(items, width, work));
+  const results: Promise<R>[] = [];
+  try {
+    for await (const item of items) {
+      if (results.push(handledLater(work(item))) >= width) await results.at(-width);
+    }
+  } finally {
+    await Promise.allSettled(results);
+  }
+  return Promise.all(results);
 }
 
 export async function collect<T>(items: AsyncIterable<T>): Promise<T[]> {

@@ -18,3 +18,21 @@ test('a slow call sends the next to the pool, whether or not it fails, and a qui
   }
   expect(places).toEqual(['here', 'here', 'pool', 'pool', 'here', 'pool', 'here']);
 });
+
+test('calls that start together let the event loop turn between them', async () => {
+  let [seconds, nanoseconds] = process.hrtime();
+  vi.spyOn(process, 'hrtime').mockImplementation(() => [seconds + 1, nanoseconds]);
+  onTestFinished(() => vi.restoreAllMocks());
+  const calls = new QuickCalls();
+  await calls.make(() => {});
+  let made = 0;
+  const takeOneMs = () => {
+    made++;
+    nanoseconds += 1e6;
+  };
+  const burst = Array.from({ length: 100 }, () => calls.make(takeOneMs));
+  const madeAtTurn = await new Promise((resolve) => setImmediate(() => resolve(made)));
+  await Promise.all(burst);
+  expect(madeAtTurn).toBeLessThanOrEqual(21);
+  expect(made).toBe(100);
+});

@@ -34,11 +34,8 @@ test('a table that states no retention is compacted, and never expired', async (
 test('snapshots and metadata files level off, and data files wait an hour for their readers', async () => {
   const { catalog, warehouse } = await newCatalog();
   const count = (folder) => filesIn(join(warehouse, 'db', 't', folder)).length;
-  const stream = await openStream(catalog, 'db.t', {
-    id: 'a',
-    onEvent: failOnUpkeep,
-    properties: { 'icecore.stream-max-snapshots': 10 },
-  });
+  const options = { properties: { 'icecore.stream-max-snapshots': 10 } };
+  const stream = await openStream(catalog, 'db.t', { id: 'a', onEvent: failOnUpkeep, ...options });
   const commit = async (times) => {
     const metadataFiles = [];
     for (let n = 0; n < times; n++) {
@@ -60,8 +57,10 @@ test('snapshots and metadata files level off, and data files wait an hour for th
   expect(Math.min(...(await commit(40)))).toBeLessThan(160);
   await stream.close();
   expect(count('data')).toBeLessThan(80);
-  const table = await catalog.loadTable('db.t');
-  expect([total(table, 'records'), (await table.verify()).problems]).toEqual([173, []]);
+  // A stream expires after its first commit, and closing waits for that.
+  const table = await run(catalog, options, 1);
+  expect(count('metadata')).toBeLessThan(100);
+  expect([total(table, 'records'), (await table.verify()).problems]).toEqual([174, []]);
 });
 
 test('a table that a stream creates states its retention, unless it is given one', async () => {

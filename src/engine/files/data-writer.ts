@@ -209,14 +209,15 @@ class DataWriter {
     const bytesPerRow = Math.max(byteSize(batch) / batch.length, 0.1);
     for (let start = 0; start < batch.length; ) {
       const room = Math.min(this.#limits.rows - lane.rows, Math.ceil((this.#limits.bytes - lane.bytes) / bytesPerRow));
-      const part = disposableSlice(batch, start, Math.min(batch.length, start + room));
+      const end = Math.min(batch.length, start + room);
+      const part = end - start === batch.length ? batch : disposableSlice(batch, start, end);
       const bytes = Math.ceil(part.length * bytesPerRow);
       lane.batches.push(part);
       lane.rows += part.length;
       lane.bytes += bytes;
       this.#bufferedBytes += bytes;
       start += part.length;
-      if (start === batch.length) lane.spent.push(batch);
+      if (start === batch.length && part !== batch) lane.spent.push(batch);
       if (lane.rows >= this.#limits.rows || lane.bytes >= this.#limits.bytes) await this.#flush(lane);
     }
     while (this.#bufferedBytes > Math.max(MEMORY.writeBuffers, this.#limits.bytes)) {

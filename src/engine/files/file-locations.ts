@@ -39,7 +39,7 @@ export function fileNamer(
   const writeId = newFileId(metadata.tableUuid);
   const isSpread = booleanProperty(metadata.properties, 'write.object-storage.enabled');
   const hasPartitionPaths = !isSpread || booleanProperty(metadata.properties, 'write.object-storage.partitioned-paths');
-  const context = contextOf(metadata);
+  const context = isSpread && contextOf(metadata);
   let count = 0;
   return (spec, partition, suffix) => {
     const name = `00000-${count++}-${writeId}${suffix}`;

@@ -42,6 +42,8 @@ export interface Lane {
 }
 
 const STEPS_IN_FLIGHT = 32;
+/** So many row groups keep the workers busy without being cut small. */
+const FEW_GROUPS = 4;
 
 export class FileSink {
   readonly files: DataFile[] = [];
@@ -52,6 +54,8 @@ export class FileSink {
   readonly #modeOf: (fieldId: number) => MetricsMode;
   readonly #openLanes = new Set<Lane>();
   readonly #steps: { done: Promise<unknown>; bytes: number }[] = [];
+  /** The bytes of the row groups that are not yet encoded. */
+  readonly #encodings = new Map<Promise<unknown>, number>();
   readonly #locations: string[] = [];
   #progress: WriteProgress = { rows: 0, bytes: 0, files: 0 };
 
@@ -67,16 +71,22 @@ export class FileSink {
    * Starts a row group on its way. It resolves once there is room for more, not once it is written. No later row group
    * needs the `spent` batches.
    */
-  addRowGroup(lane: Lane, batches: readonly Batch[], spent: readonly Batch[], copies?: Copies): Promise<void> {
+  async addRowGroup(lane: Lane, batches: readonly Batch[], spent: readonly Batch[], copies?: Copies): Promise<void> {
     // Copies are asked for only in their turn: waiting in memory, they would set off the garbage collector.
     const stored = copies && { ids: copies.ids, chunks: handledLater(lane.tail.then(copies.chunks)) };
-    const encoding = handledLater(this.encoder.encode(batches, stored));
     const bytes = batches.reduce((sum, batch) => sum + byteSize(batch), copies?.bytes ?? 0);
-    return this.#enqueue(lane, bytes, async () => {
+    const encodings = this.#encodings;
+    const encoding = this.encoder.encode(batches, stored, encodings.size >= FEW_GROUPS);
+    const ended: Promise<unknown> = Promise.allSettled([encoding]).then(() => encodings.delete(ended));
+    encodings.set(ended, bytes);
+    await this.#enqueue(lane, bytes, async () => {
       const group = await encoding;
       dispose(spent);
       await this.#append(lane, group);
     });
+    // The rest of the budget is for a slow store.
+    const isFull = () => [...encodings.values()].reduce((sum, each) => sum + each) > MEMORY.writesInFlight / 3;
+    while (encodings.size > FEW_GROUPS && isFull()) await Promise.race(encodings.keys());
   }
 
   /** Resolves once it is written. */

@@ -91,7 +91,7 @@ export async function writeAvro(
   writer.byte(0);
   const head = writer.finish();
   if (count === 0) return concatBytes([head, syncMarkerFor(head, new Uint8Array(0))]);
-  let stored = codec.compressBriefly(records);
+  let stored = codec.compressBriefly(records, codecName === 'deflate' ? deflateLevelFor(records) : undefined);
   if (codecName === 'snappy') {
     stored = concatBytes([stored, new Uint8Array(4)]);
     viewOf(stored).setUint32(stored.length - 4, crc32(records));
@@ -102,4 +102,10 @@ export async function writeAvro(
   block.raw(stored);
   const sync = syncMarkerFor(head, block.finish());
   return concatBytes([head, sync, block.finish(), sync]);
+}
+
+/** A small commit's files fill a few blocks of the disk either way, so its time counts for more than their size. */
+function deflateLevelFor({ length }: Uint8Array): number | undefined {
+  if (length <= 2 ** 11) return 0;
+  return length <= 2 ** 14 ? 1 : undefined;
 }

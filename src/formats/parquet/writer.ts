@@ -75,6 +75,7 @@ export class ParquetEncoder {
   async encode(
     batches: readonly Batch[],
     copies?: { readonly ids: ReadonlySet<number>; readonly chunks: Promise<readonly EncodedChunk[]> },
+    isAmongMany = false,
   ): Promise<EncodedRowGroup> {
     const rows = batches.reduce((sum, batch) => sum + batch.length, 0);
     const { options } = this;
@@ -90,7 +91,8 @@ export class ParquetEncoder {
         bytes: byteSize({ length: rows, columns: parts }),
       };
     });
-    const encoding = shareOut(columns.filter(({ field }) => !copies?.ids.has(field.id))).map(async (share) => {
+    const fresh = columns.filter(({ field }) => !copies?.ids.has(field.id));
+    const encoding = shareOut(fresh, isAmongMany).map(async (share) => {
       let joinedHere: ArrayBufferView[] = [];
       const encoded = await runTask(ENCODE, share, (forWorker) => {
         const isCopied = forWorker || batches.length > 1;

@@ -16,7 +16,7 @@ export async function openCompressor(
     case 'deflate':
       return {
         compress: deflate,
-        compressBriefly: (bytes, level) => (level === undefined && deflateBlock(bytes)) || deflate(bytes, level),
+        compressBriefly: (bytes, level = 6) => deflateBlock(bytes, level) ?? deflate(bytes, level),
       };
     case 'brotli':
       return {

@@ -83,11 +83,10 @@ export function deflateZstd(bytes: Uint8Array, level: number): Uint8Array | unde
   return compressToScratch(`zstd ${level}`, make, zlib.constants.ZSTD_e_end, bytes);
 }
 
-/** At the default level. The result is good until the next call. */
-export function deflateBlock(bytes: Uint8Array): Uint8Array | undefined {
-  return IS_KNOWN_NODE
-    ? compressToScratch('deflate', zlib.createDeflateRaw, zlib.constants.Z_FINISH, bytes)
-    : undefined;
+/** The result is good until the next call. */
+export function deflateBlock(bytes: Uint8Array, level: number): Uint8Array | undefined {
+  if (!IS_KNOWN_NODE) return undefined;
+  return compressToScratch(`deflate ${level}`, () => zlib.createDeflateRaw({ level }), zlib.constants.Z_FINISH, bytes);
 }
 
 function compressToScratch(key: string, make: () => object, flush: number, bytes: Uint8Array): Uint8Array | undefined {

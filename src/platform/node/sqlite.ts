@@ -30,11 +30,10 @@ interface Connection {
 /** SQLite's own waiting blocks the event loop, so it is brief, and the rest of the waiting is done here. */
 const [BLOCKING_WAIT_MS, TOTAL_WAIT_MS] = [15, 60_000];
 
-/** In libsql, a prepared statement that meets a lock stays open and blocks all writers. So locks are taken first. */
-const BEGIN_READING = 'BEGIN; SELECT 1 FROM sqlite_master LIMIT 0';
-
 /** A connection that writes this often keeps its journal file: making and deleting one takes longer than the commit. */
 const WRITES_OF_A_BUSY_WRITER = 8;
+
+let isBuiltIn = false;
 
 async function connect(path: string): Promise<Connection> {
   // Node 22 and 24 announce that their SQLite is experimental, which is nothing that a user can act on.
@@ -46,6 +45,7 @@ async function connect(path: string): Promise<Connection> {
   } finally {
     process.emitWarning = emitWarning;
   }
+  isBuiltIn = builtIn !== undefined;
   if (builtIn) return new builtIn.DatabaseSync(path) as Connection;
   const libsql = await importOptional<{ default: new (path: string) => Connection }>(
     'libsql',
@@ -77,12 +77,8 @@ class SqliteDatabase implements SqlDatabase {
 
   query(sql: string, parameters: readonly SqlValue[]): Promise<Record<string, SqlValue>[]> {
     return this.#whenUnlocked((connection) => {
-      try {
-        connection.exec(BEGIN_READING);
-        return this.#prepared(connection, sql).all(...parameters) as Record<string, SqlValue>[];
-      } finally {
-        rollBack(connection);
-      }
+      const read = () => this.#prepared(connection, sql).all(...parameters) as Record<string, SqlValue>[];
+      return isBuiltIn ? read() : whileReading(connection, read);
     });
   }
 
@@ -158,9 +154,16 @@ function journalMode(connection: Connection): unknown {
 
 /** Under a lock, as another program may put the file into WAL mode, which is not this connection's to change. */
 function keepJournal(connection: Connection): void {
-  try {
-    connection.exec(BEGIN_READING);
+  whileReading(connection, () => {
     if (journalMode(connection) === 'delete') connection.exec('PRAGMA journal_mode = PERSIST');
+  });
+}
+
+/** In libsql, a prepared statement that meets a lock stays open and blocks all writers. So the lock is taken first. */
+function whileReading<T>(connection: Connection, read: () => T): T {
+  try {
+    connection.exec('BEGIN; SELECT 1 FROM sqlite_master LIMIT 0');
+    return read();
   } finally {
     rollBack(connection);
   }

@@ -15,9 +15,10 @@ export interface Share<Column> extends Workload {
   readonly columns: readonly Column[];
 }
 
-export function shareOut<Column extends Sized>(columns: readonly Column[]): Share<Column>[] {
+/** Where other row groups keep the workers busy, the tasks are as large as they may be. */
+export function shareOut<Column extends Sized>(columns: readonly Column[], isAmongMany = false): Share<Column>[] {
   const total = columns.reduce((sum, { bytes }) => sum + bytes, 0);
-  const enough = Math.min(Math.max(total / 8, TASK_BYTES.least), TASK_BYTES.most);
+  const enough = isAmongMany ? TASK_BYTES.most : Math.min(Math.max(total / 8, TASK_BYTES.least), TASK_BYTES.most);
   const shares: { columns: Column[]; work: number; largestPart: number }[] = [];
   let taken = Number.POSITIVE_INFINITY;
   for (const column of columns) {
