@@ -8,7 +8,7 @@ export { gatherBytes, gatherFixed, gatherShortBytes, longestLength, spread, sumL
 export { hashKeys, siftHashes } from './hash';
 export { greatest, readHybrid, writeHybrid } from './hybrid';
 export { keepSlots, levelsToBits, listOffsets, narrowLevels } from './levels';
-export { readPlainBytes, skipPlainBytes, widenIntegers, writePlainBytes } from './plain';
+export { matchPlainBytes, readPlainBytes, skipPlainBytes, widenIntegers, writePlainBytes } from './plain';
 export { mixBytes, mixFixed, seedHashes } from './row-hash';
 export { findAddresses, lengthsToOffsets, scatterBytes, scatterFixed, scatterLengths, takeSlots } from './scatter';
 export { addToWords } from './words';

@@ -1,5 +1,5 @@
 // Parquet's PLAIN encoding, where it differs from Arrow's layout.
-import { copyValue, lengthAt, wordAt } from './words';
+import { compareValues, copyValue, lengthAt, wordAt } from './words';
 
 /**
  * Takes the lengths out from between byte arrays of `left` bytes in all, and stores from `at` to `end` where each ends,
@@ -15,6 +15,18 @@ export function readPlainBytes(from: usize, left: u32, at: usize, end: usize, ou
     out += length;
     offset += length;
     store<u32>(at, offset);
+  }
+  return true;
+}
+
+/** As `readPlainBytes`, but it stores a byte for each: 1 if it is the `length` bytes at `sought`. */
+export function matchPlainBytes(from: usize, left: u32, sought: usize, length: u32, at: usize, end: usize): bool {
+  for (; at < end; at++) {
+    const own = load<u32>(from);
+    if (own > left) return false;
+    store<u8>(at, own === length && compareValues(from + 4, own, sought, length) === 0 ? 1 : 0);
+    left -= own;
+    from += own + 4;
   }
   return true;
 }

@@ -1,5 +1,5 @@
-// Filters with a list of values, on row groups large enough to be sifted where they are decoded.
-import { isIn, t } from 'icecore';
+// Filters with one value or a list of them, on row groups large enough to be sifted where they are decoded.
+import { gt, isIn, t } from 'icecore';
 import { describe, expect, test } from 'vitest';
 import { seeded } from '../support/random.js';
 import { column, newTable } from '../support/warehouse.js';
@@ -68,4 +68,35 @@ test('an upsert by two columns changes just its rows, in row groups that go to w
   });
   expect(await found(table, { text: 'new' })).toEqual(sought.filter((n) => n % 3 !== 0));
   expect(await table.scan().count()).toBe(150_000 + sought.filter((n) => n >= 150_000).length);
+});
+
+describe.each([
+  ['string', t.string(), (text) => text],
+  ['binary', t.binary(), (text) => Uint8Array.from(Buffer.from(text))],
+])('one %s', (_, type, keyOf) => {
+  const ODD = ['', 'é', 'key', 'key 1 ', 'a value of well over sixteen bytes', 'a value of well over sixteen bytez'];
+  // The column has no dictionary, though one value fills a fifth of it. Nulls come before each odd value.
+  const textOf = (n) => {
+    if (n % 1000 < 3) return null;
+    if (n % 1000 === 3) return ODD[Math.floor(n / 1000) % ODD.length];
+    return n % 5 === 0 ? 'frequent' : `key ${mixed(n)}`;
+  };
+
+  test.each([20_000, 5000])('is found just where it is, in pages of %i rows', async (pageRows) => {
+    const properties = { 'write.parquet.page-row-limit': pageRows, 'write.parquet.dict-size-bytes': 64 };
+    const { table } = await newTable(
+      { n: t.int(), key: type.optional(), side: t.int() },
+      { properties: { ...properties, 'write.delete.mode': 'merge-on-read' } },
+    );
+    await table.append(
+      numbers(ROWS).map((n) => ({ n, key: textOf(n) === null ? null : keyOf(textOf(n)), side: n % 2 })),
+    );
+    await table.delete({ n: isIn([3, 7]) });
+    for (const text of [...ODD, 'frequent', 'key 1', textOf(7), textOf(4), textOf(ROWS - 1)]) {
+      const [key, rows] = [keyOf(text), numbers(ROWS).filter((n) => textOf(n) === text && n !== 3 && n !== 7)];
+      expect(await table.scan({ rowFilter: { key } }).toArray()).toEqual(rows.map((n) => ({ n, key, side: n % 2 })));
+      expect(await found(table, { key, side: 1 })).toEqual(rows.filter((n) => n % 2 === 1));
+      expect(await found(table, { key, n: gt(6000) })).toEqual(rows.filter((n) => n > 6000));
+    }
+  });
 });

@@ -17,6 +17,7 @@ export interface KernelExports {
   findAddresses(groups: number, slots: number, count: number, bases: number, starts: number, out: number): void;
   scatterBytes(addresses: number, count: number, offsets: number, data: number): void;
   readPlainBytes(from: number, left: number, at: number, end: number, out: number, offset: number): number;
+  matchPlainBytes(from: number, left: number, sought: number, length: number, at: number, end: number): number;
   skipPlainBytes(from: number, left: number, count: number): number;
   writePlainBytes(data: number, offsets: number, start: number, end: number, out: number): void;
   widenIntegers(at: number, end: number, width: number, lanes: number, out: number): void;

@@ -16,7 +16,10 @@ import {
   isValid,
   type Vector,
 } from '../../columns/vector/vector.js';
+import type { Sieve } from '../../formats/parquet/workers/sift-task.js';
+import { datumToBytes } from '../../spec/datum.js';
 import { isFloatingPoint, type NestedField } from '../../spec/types.js';
+import { oncePer } from '../../support/once-per.js';
 import { type Expression, isPredicate, type Predicate } from './expression.js';
 import { matchesNan } from './residual.js';
 
@@ -61,7 +64,7 @@ function test(predicate: Predicate, vector: Vector): Uint8Array {
 
 /** `accepted` has a bit for each order. */
 function keepAccepted(orders: Uint8Array, accepted: number): void {
-  for (let i = 0; i < orders.length; i++) orders[i] = (accepted >>> orders[i]) & 1;
+  for (let i = 0, { length } = orders; i < length; i++) orders[i] = (accepted >>> orders[i]) & 1;
 }
 
 function place(predicate: Predicate, vector: FixedVector | BytesVector, orders: Uint8Array): void {
@@ -119,24 +122,18 @@ function placeBytes(
 }
 
 /** For a filter that only lets some values of a column pass, what tells most other values at a glance. */
-export function sieveOf(filter: Expression): { fieldId: number; sieve: Int32Array } | undefined {
-  const lists = (filter.op === 'and' ? filter.operands : [filter])
-    .filter(isPredicate)
-    .filter(({ op, type }) => op === 'in' && !isFloatingPoint(type));
+export function sieveOf(filter: Expression): { fieldId: number; sieve: Sieve } | undefined {
+  const required = (filter.op === 'and' ? filter.operands : [filter]).filter(isPredicate);
+  const lists = required.filter(({ op, type }) => op === 'in' && !isFloatingPoint(type));
   // Of the parts of a key, the one with the most values tells rows apart best.
   const [largest] = lists.sort((a, b) => b.values.length - a.values.length);
-  return largest && { fieldId: largest.fieldId, sieve: setOf(largest).sieve };
+  if (largest) return { fieldId: largest.fieldId, sieve: { hashes: setOf(largest).sieve } };
+  const equal = required.find(({ op, type }) => op === 'eq' && (type.kind === 'string' || type.kind === 'binary'));
+  return equal && { fieldId: equal.fieldId, sieve: { value: datumToBytes(equal.type, equal.values[0]) } };
 }
 
-const sets = new WeakMap<Predicate, KeyTable>();
-
-function setOf(predicate: Predicate): KeyTable {
-  let set = sets.get(predicate);
-  if (!set) {
-    const { type, values } = predicate;
-    set = new KeyTable();
-    set.add(valueKeys((type.kind === 'string' && quickStrings(values)) || vectorOfDatums(type, values), type));
-    sets.set(predicate, set);
-  }
+const setOf = oncePer(({ type, values }: Predicate) => {
+  const set = new KeyTable();
+  set.add(valueKeys((type.kind === 'string' && quickStrings(values)) || vectorOfDatums(type, values), type));
   return set;
-}
+});

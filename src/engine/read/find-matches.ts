@@ -52,7 +52,7 @@ async function readCandidates(
   const { vector, rows } = sifted;
   const others = tested.filter((each) => each !== field);
   const columns =
-    rows?.length === 0
+    rows?.length === 0 || others.length === 0
       ? emptyBatch(others).columns
       : (await readColumns(metadata, task, piece, others, 0, piece.rows, rows && runsOfRows(rows))).columns;
   return { batch: { length: vector.length, columns: columns.toSpliced(tested.indexOf(field), 0, vector) }, rows };

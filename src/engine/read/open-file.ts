@@ -25,9 +25,10 @@ export async function openFile(
   wanted: readonly NestedField[],
   filter: Expression = TRUE,
   hints?: ReadHints,
+  open = (): Promise<ParquetFile> => openParquetFile(table, file),
 ): Promise<OpenFile> {
   if (file.keyMetadata?.length) throw new UnsupportedFeatureError('it is encrypted, and encryption is not supported');
-  if (file.fileFormat === 'PARQUET') return openParquet(table, file, wanted, filter, hints);
+  if (file.fileFormat === 'PARQUET') return openParquet(table, file, await open(), wanted, filter, hints);
   if (file.fileFormat === 'AVRO') return openAvroData(table, file, filter);
   throw new UnsupportedFeatureError(`it is an ${file.fileFormat} file, and only Parquet and Avro are supported`);
 }
@@ -51,15 +52,17 @@ export async function openParquetFile({ io }: TableState, file: DataFile): Promi
 async function openParquet(
   table: TableState,
   file: DataFile,
+  parquet: ParquetFile,
   wanted: readonly NestedField[],
   filter: Expression,
   hints: ReadHints | undefined,
 ): Promise<OpenFile> {
-  const parquet = await openParquetFile(table, file);
   checkRowCount(parquet.rowCount, file);
   const layout = layoutOf(table.metadata, file.specId, parquet.fields, wanted);
   const { selected, leaves, widening } = layout;
   const { source, indexes } = parquet;
+  // Rows that take nothing from their file must not outlive it either.
+  if (source.isKept && leaves.length === 0) await table.io.size(file.filePath);
   const pieceOf = (range: RowRange, residual: Expression): Piece => {
     const { rowGroup } = range;
     const [rows, weight] = [range.end - range.start, parquet.decodedSize(range, leaves)];

@@ -3,7 +3,7 @@ import type { Runs } from '../../columns/compute/compact.js';
 import type { Batch } from '../../columns/vector/vector.js';
 import type { FileRange } from '../../formats/parquet/plan-pages.js';
 import type { ParquetFile } from '../../formats/parquet/reader.js';
-import type { Sifted } from '../../formats/parquet/workers/sift-task.js';
+import type { Sieve, Sifted } from '../../formats/parquet/workers/sift-task.js';
 import type { NestedField } from '../../spec/types.js';
 import type { Expression } from '../expressions/expression.js';
 import type { StoredLayout } from './stored-layout.js';
@@ -21,7 +21,7 @@ export interface Piece {
     runs?: Runs,
   ): Promise<{ batch: Batch; fields: readonly NestedField[] }>;
   /** Reads a flat top-level column through a sieve, if the file stores it with this very type. */
-  sift?(field: NestedField, sieve: Int32Array): Promise<Sifted> | undefined;
+  sift?(field: NestedField, sieve: Sieve): Promise<Sifted> | undefined;
   /** The stored bytes that reading all of it would fetch. */
   storedBytes(): Promise<number>;
   /** Roughly what it takes in memory. */

@@ -21,14 +21,15 @@ export async function planFiles(
   if (table.planner && snapshot) {
     return (await import('./planned-tasks.js')).plannedTasks(table, table.planner, snapshot, filter, options);
   }
-  return planManifests(table, await readManifestList(table, snapshot), filter, options);
+  const manifests = await (options.cache?.manifestList(table, snapshot) ?? readManifestList(table, snapshot));
+  return planManifests(table, manifests, filter, options);
 }
 
 export async function planManifests(
   table: TableState,
   manifests: readonly ManifestFile[],
   filter: Expression,
-  { signal, observer }: PlanOptions = {},
+  { signal, observer, cache }: PlanOptions = {},
 ): Promise<FileTask[]> {
   const { metadata } = table;
   const kept = manifests.filter((manifest) => {
@@ -39,9 +40,10 @@ export async function planManifests(
   const data: [ManifestEntry, Expression][] = [];
   const deletes: ManifestEntry[] = [];
   const pace = pacer();
+  const read = cache?.readerOf(table, kept) ?? readManifest;
   // Each manifest is sifted as it arrives, so that only the files that are kept stay in memory.
   const sift = async (manifest: ManifestFile) =>
-    (await readManifest(table, manifest)).flatMap((entry): [ManifestEntry, Expression][] => {
+    (await read(table, manifest)).flatMap((entry): [ManifestEntry, Expression][] => {
       if (entry.status === 'deleted') return [];
       const rest = filter === TRUE ? TRUE : residualOfFile(filter, metadata, entry.file);
       if (manifest.content === 'data') observer?.file(entry, rest !== FALSE);

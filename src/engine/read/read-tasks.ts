@@ -15,6 +15,7 @@ import { type OpenFile, openFile } from './open-file.js';
 import type { Piece } from './piece.js';
 import { fieldAlong, mergeFields } from './projection.js';
 import { readPiece, type TaskPiece, withSkipped } from './read-piece.js';
+import type { SearchCache } from './search-cache.js';
 import { canJoin, joinPieces } from './small-files.js';
 
 export interface ReadOptions {
@@ -32,6 +33,8 @@ export interface ReadOptions {
   readonly joinsFiles?: boolean;
   /** Columns that come out whole keep their dictionaries, for rows to share. */
   readonly keepsDictionaries?: boolean;
+  /** For the files' footers. */
+  readonly cache?: SearchCache;
   readonly signal?: AbortSignal;
 }
 
@@ -156,7 +159,9 @@ export async function openTask(
     // Of a filter's columns, most rows are soon dropped.
     const intake = task.residual !== TRUE ? 'at once' : options.keepsAll && isWhole ? 'last' : 'together';
     const hints = { keepsDictionaries: options.keepsDictionaries && isWhole, intake } as const;
-    return { ...(await openFile(table, task.file, fields, task.residual, hints)), fields };
+    const { cache } = options;
+    const open = cache && (() => cache.parquetFile(table, task));
+    return { ...(await openFile(table, task.file, fields, task.residual, hints, open)), fields };
   } catch (error) {
     throw inFile(error, 'data file', task.file.filePath);
   }

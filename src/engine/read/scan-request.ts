@@ -1,5 +1,6 @@
 // A scan's options, resolved against one state of its table.
 
+import { MEMORY } from '#platform';
 import { disposable } from '../../columns/vector/disposable.js';
 import { sliceBatch } from '../../columns/vector/select.js';
 import type { Batch } from '../../columns/vector/vector.js';
@@ -9,13 +10,14 @@ import { currentSchema, MAIN_BRANCH, schemaOfSnapshot } from '../../spec/table-m
 import type { NestedField } from '../../spec/types.js';
 import type { TimestampStyle } from '../../spec/values.js';
 import { ValidationError } from '../../support/errors.js';
+import { loadedOnce } from '../../support/loaded-once.js';
 import { checkChoice, checkOptions, describeValue } from '../../support/options.js';
 import { bindFilter } from '../expressions/bind.js';
 import { type Expression, TRUE } from '../expressions/expression.js';
 import type { RowFilter } from '../expressions/operators.js';
 import type { TableState } from '../metadata/model.js';
 import { chooseSnapshot, type SnapshotChoice } from './choose-snapshot.js';
-import type { FileTask } from './file-task.js';
+import type { FileTask, PlanOptions } from './file-task.js';
 import { planFiles } from './plan-files.js';
 import { projectFields, withMetadataColumns } from './projection.js';
 import { readTasks } from './read-tasks.js';
@@ -44,7 +46,7 @@ export interface ScanRequest {
   readonly timestamps: TimestampStyle;
   readonly signal: AbortSignal | undefined;
   /** The files to read. */
-  plan(): Promise<FileTask[]>;
+  plan(options?: Pick<PlanOptions, 'cache'>): Promise<FileTask[]>;
   /** Makes the read known, or a narrower one, to the writes that may rest on it. A pinned scan tells nobody. */
   announce(part?: Partial<Pick<ScanRequest, 'filter' | 'fields'>>): void;
 }
@@ -108,12 +110,14 @@ export function resolveScan(
     limit,
     timestamps,
     signal,
-    plan: () => planFiles(table, snapshot, filter, { signal }),
+    plan: (more) => planFiles(table, snapshot, filter, { ...more, signal }),
     announce(part) {
       if (!isPast) onRead({ table, branch, snapshot, schema, filter, fields: selectedFields && fields, ...part });
     },
   };
 }
+
+const loadCache = loadedOnce(() => import('./search-cache.js'));
 
 /** What becomes of batches: objects are made of them, so that they are `disposable`, or they are all kept. */
 export type BatchUse = 'rows' | 'kept';
@@ -124,16 +128,24 @@ export async function* scanBatches(request: ScanRequest, use?: BatchUse): AsyncG
   const { table, schema, fields, signal } = request;
   let left = request.limit;
   if (left === 0) return;
-  const tasks = await request.plan();
+  const cache = request.filter === TRUE ? undefined : (await loadCache()).SearchCache.of(table.io);
   const isFrugal = request.filter === TRUE && left <= 10_000;
   const keepsDictionaries = isForRows && !isFrugal;
   const keepsAll = use === 'kept' && left === Number.POSITIVE_INFINITY;
   const options = { schema, fields, signal, isFrugal, keepsDictionaries, keepsAll, joinsFiles: !isFrugal };
-  for await (const { batch } of readTasks(table, tasks, options)) {
-    const wanted = batch.length > left ? sliceBatch(batch, 0, left) : batch;
-    yield isForRows ? disposable(wanted) : wanted;
-    left -= batch.length;
-    if (left <= 0) return;
+  try {
+    const tasks = await request.plan({ cache });
+    const reading = tasks.length <= MEMORY.filesOpenedAtOnce ? { ...options, cache } : options;
+    for await (const { batch } of readTasks(table, tasks, reading)) {
+      const wanted = batch.length > left ? sliceBatch(batch, 0, left) : batch;
+      yield isForRows ? disposable(wanted) : wanted;
+      left -= batch.length;
+      if (left <= 0) return;
+    }
+  } catch (error) {
+    // What was kept may be the cause, and its file may since have been repaired.
+    if (!signal?.aborted) cache?.clear();
+    throw error;
   }
 }
 

@@ -15,6 +15,7 @@ import { readManifestList } from '../../engine/metadata/read-manifest-list.js';
 import { countRows } from '../../engine/read/count.js';
 import type { FileTask } from '../../engine/read/file-task.js';
 import { planFiles } from '../../engine/read/plan-files.js';
+import { SearchCache } from '../../engine/read/search-cache.js';
 import type { Snapshot } from '../../spec/snapshot.js';
 import { currentSchema, headOf, MAIN_BRANCH, requireSnapshot } from '../../spec/table-metadata.js';
 import { isLocal } from '../../storage/locations.js';
@@ -146,6 +147,7 @@ async function eraseFound(
     : await despiteExpiry(handle, () => holdersBesideExpiry(handle, plan, finder, options));
   const kept = [...plan.kept, ...unreferenced.kept];
   const deleted = await deleteFiles(table, [...plan.files, ...unreferenced.files], kept, options);
+  SearchCache.of(handle.state.io).clear();
   const harmless = new Set(
     plan.kept.filter(({ location }) => !holders.files.has(location) && !holders.manifests.has(location)),
   );

@@ -8,7 +8,7 @@ import { PageIndexes } from './page-indexes.js';
 import { bytesToRead, type ReadHints, readRange, runOnColumns } from './read-range.js';
 import { decodedSize, type RowRange, splitRange } from './row-ranges.js';
 import { ParquetSource } from './source.js';
-import { SIFT, type Sifted } from './workers/sift-task.js';
+import { SIFT, type Sieve, type Sifted } from './workers/sift-task.js';
 
 export type { ReadHints, RowRange };
 
@@ -21,7 +21,7 @@ export class ParquetFile {
   readonly source: ParquetSource;
   readonly indexes: PageIndexes;
 
-  private constructor(source: ParquetSource) {
+  constructor(source: ParquetSource) {
     const { footer } = source;
     const firstRows: number[] = [];
     let rows = 0;
@@ -69,7 +69,7 @@ export class ParquetFile {
   }
 
   /** Reads one flat column, but mostly just the rows that pass the sieve. */
-  async sift(range: RowRange, field: ParquetField, sieve: Int32Array): Promise<Sifted> {
+  async sift(range: RowRange, field: ParquetField, sieve: Sieve): Promise<Sifted> {
     const part = { source: this.source, indexes: this.indexes, range };
     return (await runOnColumns(part, [field], { task: SIFT, extra: { sieve }, intake: 'at once' }))[0];
   }

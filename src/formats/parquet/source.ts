@@ -27,6 +27,9 @@ export class ParquetSource {
   /** Whether it is one of our own, with checksums on its footer and indexes. */
   readonly isSealed: boolean;
   readonly isLocal: boolean;
+  /** Roughly the most that it takes in memory, once its footer is parsed. */
+  readonly heldBytes: number;
+  isKept = false;
   readonly #file: Opened;
 
   private constructor(file: Opened, footerLength: number) {
@@ -35,6 +38,7 @@ export class ParquetSource {
     this.isSealed = checkSeal(file.tail.subarray(Math.max(0, footerStart - SEAL_BYTES), footerStart), stored);
     this.footer = new Footer(stored);
     this.isLocal = file.isLocal;
+    this.heldBytes = file.tail.length + footerLength * 10;
     this.#file = file;
   }
 
@@ -57,9 +61,15 @@ export class ParquetSource {
     return new ParquetSource({ io, location, size, isLocal: isOnDisk, tail }, footerLength);
   }
 
-  async read(ranges: readonly ByteRange[]): Promise<Uint8Array[]> {
+  /** For later reads. Rows must not outlive their file, so from now on only indexes are taken from the tail. */
+  keep(): this {
+    this.isKept = true;
+    return this;
+  }
+
+  async read(ranges: readonly ByteRange[], usesTail: boolean = !this.isKept): Promise<Uint8Array[]> {
     const { io, location, size, tail } = this.#file;
-    const start = size - tail.length;
+    const start = usesTail ? size - tail.length : size;
     this.#checkRanges(ranges);
     const outside = ranges.filter(({ offset }) => offset < start);
     const fetched = outside.length > 0 ? (await readRanges(io, location, outside)).reverse() : [];
@@ -90,7 +100,7 @@ export class ParquetSource {
 
   /** A whole page index or bloom filter. */
   async readIndex(offset: number, length: number): Promise<Uint8Array> {
-    const [bytes] = await this.read([{ offset, length: this.isSealed ? length + CHECKSUM_BYTES : length }]);
+    const [bytes] = await this.read([{ offset, length: this.isSealed ? length + CHECKSUM_BYTES : length }], true);
     return this.isSealed ? withoutChecksum(bytes, 'an index') : bytes;
   }
 

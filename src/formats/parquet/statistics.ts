@@ -1,6 +1,13 @@
 // Parquet's statistics and column indexes, to and from summaries.
 import { vectorOfDatums } from '../../columns/vector/datums.js';
-import { compareDatums, type Datum, datumFromBytes, truncateUpperBound, truncateValue } from '../../spec/datum.js';
+import {
+  compareDatums,
+  type Datum,
+  datumFromBytes,
+  datumToBytes,
+  truncateUpperBound,
+  truncateValue,
+} from '../../spec/datum.js';
 import { fractionDigits, type IcebergType, isFloatingPoint, isOrdered, isTimestamp } from '../../spec/types.js';
 import { NO_BYTES } from '../../support/bytes.js';
 import { toPhysical } from './encode/plain.js';
@@ -12,6 +19,7 @@ const LONGEST_BOUND = 64;
 
 /** A value in the column's plain encoding, without a length: the form of statistics and of bloom filter keys. */
 export function plainBytesOf(field: LeafField, value: Datum): Uint8Array {
+  if (field.type.kind !== 'decimal') return datumToBytes(field.type, value);
   return toPhysical(vectorOfDatums(field.type, [value]), field).data;
 }
 

@@ -12,6 +12,7 @@ export const MEMORY: MemoryBudgets = {
   sortRun: 16 * MIB,
   readRange: 36 * MIB,
   readAhead: 64 * MIB,
+  searchCache: 32 * MIB,
   keyIndexes: 256 * MIB,
   heldVersions: 64 * MIB,
   mergeSource: 64 * MIB,

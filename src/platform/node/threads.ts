@@ -1,13 +1,14 @@
 // Workers start only for work that repays them, never keep the process alive, and give way to the calling thread
 // where they cannot start.
 import type { MessagePort, Worker } from 'node:worker_threads';
-import { pacer, Queue } from '../../support/concurrency.js';
+import { Queue } from '../../support/concurrency.js';
 import * as errors from '../../support/errors.js';
 import type { ThreadTask, Workload } from '../shared/thread-task.js';
 import { transferable } from '../shared/transferable.js';
 import { reuseFreedMemory } from './reuse-memory.js';
 import type { Reply } from './serve-tasks.js';
 import { clockMs } from './time.js';
+import { pace } from './turns.js';
 
 const { availableParallelism } = process.getBuiltinModule('node:os');
 
@@ -38,9 +39,8 @@ interface Member {
 const waiting: Job[] = [];
 const members = new Set<Member>();
 const inline = new Queue();
-const pace = pacer();
 let limit: number | undefined;
-let inlineValues = 0;
+let [inlineJobs, inlineValues] = [0, 0];
 let nextId = 0;
 let waitingSince: number | undefined;
 let idleTimer: NodeJS.Timeout | undefined;
@@ -58,6 +58,11 @@ function isTiny({ work, largestPart }: Workload): boolean {
   return work < TINY.work && largestPart < TINY.largestPart;
 }
 
+/** With nothing to do beside it, a look-up would only wait for a worker to wake. */
+function isLoneSearch({ intake, work }: ThreadTask): boolean {
+  return intake === 'at once' && work < TINY.work && inlineJobs + waiting.length + busyCount() === 0;
+}
+
 /** Whether such a task would be given to a worker now. It runs here after all if none can start. */
 export function goesToWorker(workload: Workload): boolean {
   const isWarm = members.size > 0 || inlineValues > MUCH_WORK;
@@ -67,7 +72,8 @@ export function goesToWorker(workload: Workload): boolean {
 export function runOnAnyThread<Result>(task: ThreadTask<Result>): Promise<Result> {
   return new Promise((resolve, reject) => {
     const job: Job = { ...task, resolve, reject };
-    if (goesToWorker(task)) {
+    if (isLoneSearch(task)) runInline(job);
+    else if (goesToWorker(task)) {
       if (task.intake === 'last') reuseFreedMemory();
       // A much larger task goes ahead of the last few, or it would end alone while the other workers are idle.
       let place = waiting.length;
@@ -86,7 +92,11 @@ function runInline(job: Job): void {
     await pace();
     return (await job.run(job.prepare(false).input as never)).result as never;
   };
-  inline.run(run).then(job.resolve, job.reject);
+  inlineJobs++;
+  inline
+    .run(run)
+    .finally(() => inlineJobs--)
+    .then(job.resolve, job.reject);
 }
 
 function dispatch(): void {

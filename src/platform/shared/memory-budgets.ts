@@ -18,6 +18,8 @@ export interface MemoryBudgets {
   readonly readRange: number;
   /** What is decoded ahead of a scan's consumer. */
   readonly readAhead: number;
+  /** The parsed manifests and footers that a store keeps for filtered scans. */
+  readonly searchCache: number;
   /** A stream's indexes from keys to rows. */
   readonly keyIndexes: number;
   /** The versions that a point-in-time join holds. More are sorted on disk. */

@@ -13,6 +13,7 @@ export const MEMORY: MemoryBudgets = {
   sortRun: 8 * MIB,
   readRange: 9 * MIB,
   readAhead: 8 * MIB,
+  searchCache: 4 * MIB,
   keyIndexes: 16 * MIB,
   // Sorting would only hold the facts too, as there is no disk.
   heldVersions: Number.POSITIVE_INFINITY,

@@ -127,6 +127,6 @@ function splitPlain({ kernels, at, remaining }: PageBytes, ends: number, count: 
   return out;
 }
 
-function badLength(): never {
+export function badLength(): never {
   throw new CorruptFileError('a value is longer than its page');
 }

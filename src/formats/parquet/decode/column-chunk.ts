@@ -12,6 +12,7 @@ import { type LeafLevels, LevelCollector, slotsOf } from './levels.js';
 import { PageBytes } from './page-bytes.js';
 import { checkLevelsEnd } from './page-headers.js';
 import { checkChecksum, isDictionaryEncoded, type Page, type Span } from './pages.js';
+import { SoughtValues } from './sought-values.js';
 import type { Values } from './values.js';
 
 /** A leaf's stored values in their slots, with the levels that its parents are rebuilt from. */
@@ -33,15 +34,16 @@ export class LeafDecoder {
   #valueCount = 0;
   #indices: DictionaryIndices | undefined;
 
-  /** Only one chunk can keep its dictionary. */
-  constructor(field: LeafField, entries: number, keepsDictionary: boolean) {
+  /** Only one chunk can keep its dictionary. With `sought`, the vector is that of `SoughtValues`. */
+  constructor(field: LeafField, entries: number, keepsDictionary: boolean, sought?: Uint8Array) {
     const { width } = field.leaf;
     if (entries * (width ?? 4) > 2 * MAX_BLOCK_SIZE) throw new CorruptFileError(`its pages claim ${entries} values`);
     this.#field = field;
     this.#entries = entries;
     this.#keepsDictionary = keepsDictionary;
-    this.#values =
-      width === undefined ? new BytesValues(this.#kernels, entries) : new FixedValues(this.#kernels, field, entries);
+    if (sought) this.#values = new SoughtValues(this.#kernels, sought, entries);
+    else if (width === undefined) this.#values = new BytesValues(this.#kernels, entries);
+    else this.#values = new FixedValues(this.#kernels, field, entries);
     this.#definitions = new LevelCollector(field.definitionLevel, entries);
     this.#repetitions = new LevelCollector(field.repetitionLevel, entries);
   }

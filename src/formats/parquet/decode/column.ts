@@ -15,7 +15,7 @@ import { unshredVariant } from '../unshred-variant.js';
 import { type DecodedLeaf, LeafDecoder } from './column-chunk.js';
 import { convertLeaf } from './conversions.js';
 import { offsetsOf, slotsOf } from './levels.js';
-import { type ChosenPages, choosePages, type LeafPages } from './pages.js';
+import { type ChosenPages, canSearchInPlace, choosePages, type LeafPages } from './pages.js';
 
 export interface ColumnPlan {
   readonly field: ParquetField;
@@ -23,6 +23,8 @@ export interface ColumnPlan {
   readonly leaves: readonly (readonly LeafPages[])[];
   /** Only for a field that is a leaf, of one file. */
   readonly keepsDictionary: boolean;
+  /** For a field that is a leaf of byte arrays. Where it pays, the result is a fixed vector with a 1 for each such value. */
+  readonly sought?: Uint8Array;
 }
 
 export interface DecodedColumn {
@@ -39,7 +41,7 @@ export interface Stored {
 
 /** With `runs`, only those of the rows are kept, and no dictionary. */
 export function decodeColumn(
-  { field, leaves, keepsDictionary }: ColumnPlan,
+  { field, leaves, keepsDictionary, sought }: ColumnPlan,
   stored: Stored,
   runs?: Runs,
 ): DecodedColumn {
@@ -49,7 +51,7 @@ export function decodeColumn(
     const decoded = new Map<ParquetField, DecodedLeaf>();
     for (const [index, leaf] of leavesOf(field).entries()) {
       const chunks = leaves[index].map((plan) => choosePages(plan, stored.partsOf(plan), leaf, picks));
-      const values = decodeLeaf(leaf, leaves[index], chunks, stored, keepsDictionary);
+      const values = decodeLeaf(leaf, leaves[index], chunks, stored, keepsDictionary, sought);
       if (chunks[0].isPicked) return { vector: convertLeaf(values.vector, leaf) };
       const [{ rows: held, skipRows }, { wantedRows }] = [chunks[0], leaves[index][0]];
       decoded.set(leaf, held === wantedRows ? values : trim(values, leaf, skipRows, skipRows + wantedRows));
@@ -72,11 +74,13 @@ function decodeLeaf(
   chunks: readonly ChosenPages[],
   stored: Stored,
   keepsDictionary: boolean,
+  sought: Uint8Array | undefined,
 ): DecodedLeaf {
   const decoder = new LeafDecoder(
     field,
     chunks.reduce((sum, chunk) => sum + chunk.entries, 0),
     keepsDictionary,
+    sought && chunks.every(({ pages }) => canSearchInPlace(pages, field)) ? sought : undefined,
   );
   for (let i = 0; i < plans.length; i++) {
     const { codec, facts } = plans[i];

@@ -110,6 +110,18 @@ function canStopIn({ header }: Page, { leaf }: LeafField): boolean {
   return isDictionaryEncoded(encoding) || (encoding === ENCODING.plain && leaf.physical !== PHYSICAL.boolean);
 }
 
+/** Values that all fit in a dictionary are few, so many rows would match. */
+export function canSearchInPlace(pages: readonly Page[], field: LeafField): boolean {
+  const filled = pages.filter((page) => page.entries > 0);
+  const hasPlain = filled.some(({ header }) => dataHeaderOf(header)?.encoding === ENCODING.plain);
+  return (
+    hasPlain &&
+    !field.leaf.conversion &&
+    field.leaf.width === undefined &&
+    filled.every((page) => canStopIn(page, field))
+  );
+}
+
 /** In a flat column an entry is a row, so pages outside the rows are dropped, and the usual encodings stop at them. */
 function narrowed(pages: readonly Page[], start: number, end: number, field: LeafField): ChosenPages {
   const kept: Page[] = [];
