@@ -40,6 +40,10 @@ export class Lru<Value> {
     return this.set(key, value, weigh?.(value));
   }
 
+  values(): Value[] {
+    return [...this.#entries.values()].map(({ value }) => value);
+  }
+
   delete(key: string): void {
     const entry = this.#entries.get(key);
     if (!entry) return;

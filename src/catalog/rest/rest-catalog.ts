@@ -19,6 +19,7 @@ import {
   UnsupportedFeatureError,
   ValidationError,
 } from '../../support/errors.js';
+import { Lru } from '../../support/lru.js';
 import type { CatalogBackend, NamedChange } from '../backend.js';
 import { noSuchNamespace, noSuchTable, tableExists } from '../catalog-errors.js';
 import { dotted, folderName, type Namespace, type TableName } from '../identifiers.js';
@@ -54,8 +55,8 @@ export class RestCatalog implements CatalogBackend {
   readonly #session: RestSession;
   /** For tables that the catalog says nothing of their own about. */
   readonly #io: FileIO;
-  /** By name and UUID, the least recently used first. */
-  readonly #accesses = new Map<string, TableAccess>();
+  /** By name and UUID. One that is forgotten goes on working for the handles that have it. */
+  readonly #accesses = new Lru<TableAccess>(MAX_ACCESSES);
   readonly #tokens = new WeakMap<FileIO, string | undefined>();
   readonly #etags = new WeakMap<TableState, string | undefined>();
 
@@ -287,10 +288,7 @@ export class RestCatalog implements CatalogBackend {
     const access = known ?? new TableAccess(this.#session, table, delegation, this.#buckets);
     if (!isEmpty(delegation)) access.delegation = delegation;
     this.#tokens.set(access.io, access.delegation.config.token);
-    this.#accesses.delete(key);
     this.#accesses.set(key, access);
-    // One that is forgotten goes on working for the handles that have it.
-    for (const old of [...this.#accesses.keys()].slice(0, -MAX_ACCESSES)) this.#accesses.delete(old);
     return {
       ...stored,
       io: access.io,

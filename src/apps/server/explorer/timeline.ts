@@ -5,29 +5,30 @@ import { MERGED_BRANCH, MERGED_SNAPSHOT, REVERTED_SNAPSHOT } from '../../../feat
 import { STREAM_ID } from '../../../features/stream/commit/claim.js';
 import type { Snapshot } from '../../../spec/snapshot.js';
 import { findSnapshot, headOf, isAncestorOf, type TableMetadata } from '../../../spec/table-metadata.js';
+import { oncePer } from '../../../support/once-per.js';
 import { type GraphRow, layOut } from './graph.js';
 import { PAGE_SIZE, pageOf, type Query } from './query.js';
 import { rowChange } from './row-totals.js';
 import { idIn, Standings, summaryValue } from './standing.js';
 
-const wholeGraphs = new WeakMap<TableMetadata, GraphRow[]>();
+function graphOfCommits(metadata: TableMetadata, commits: Commit[], ref?: string): GraphRow[] {
+  const mergedBy = (commit: Commit) => findSnapshot(metadata, idIn(summaryValue(commit, MERGED_SNAPSHOT)));
+  return layOut(commits, headOf(metadata, ref), mergedBy);
+}
+
+const wholeGraphOf = oncePer((metadata: TableMetadata) => {
+  const commits = metadata.snapshots
+    .filter((snapshot) => !nextStep(metadata, snapshot))
+    .reverse()
+    .sort((a, b) => b.sequenceNumber - a.sequenceNumber || b.timestampMs - a.timestampMs)
+    .map((snapshot) => commitOf(metadata, snapshot));
+  return graphOfCommits(metadata, commits);
+});
 
 /** The commits that led to a ref or, without one, all that are retained: also the undone and the staged. */
 export function graphOf(metadata: TableMetadata, ref: string | undefined): GraphRow[] {
-  const head = headOf(metadata, ref);
-  const mergedBy = (commit: Commit) => findSnapshot(metadata, idIn(summaryValue(commit, MERGED_SNAPSHOT)));
-  if (ref !== undefined) return layOut([...commitsOf(metadata, head)], head, mergedBy);
-  let graph = wholeGraphs.get(metadata);
-  if (!graph) {
-    const commits = metadata.snapshots
-      .filter((snapshot) => !nextStep(metadata, snapshot))
-      .reverse()
-      .sort((a, b) => b.sequenceNumber - a.sequenceNumber || b.timestampMs - a.timestampMs)
-      .map((snapshot) => commitOf(metadata, snapshot));
-    graph = layOut(commits, head, mergedBy);
-    wholeGraphs.set(metadata, graph);
-  }
-  return graph;
+  if (ref === undefined) return wholeGraphOf(metadata);
+  return graphOfCommits(metadata, [...commitsOf(metadata, headOf(metadata, ref))], ref);
 }
 
 /** Without an offset, the page is the one that holds the chosen commit. */
