@@ -47,6 +47,26 @@ test('more partitions than can be open at once still get one file each', async (
   );
 });
 
+test('writes that run together, and fill the same buffers in turn, keep their rows apart', async () => {
+  const columns = { p: t.int(), x: t.int(), code: t.string(), note: t.string().optional() };
+  // Row groups end in the middle of what was dealt, and the last partitions are too many to be open.
+  const options = { partitionBy: ['p'], properties: { 'write.parquet.row-group-limit': 7000 } };
+  const write = async (seed) => {
+    const random = seeded(seed);
+    const rows = random.array(300_000, (x) => ({
+      p: random.chance(0.98) ? random.int(6) : random.int(110),
+      x,
+      code: `${seed}-${1e6 + x}`,
+      note: random.chance(0.1) ? null : String(seed).repeat(random.int(5)),
+    }));
+    const { table } = await newTable(columns, options);
+    await table.append(rows);
+    const found = (await table.scan().toArray()).sort((a, b) => a.x - b.x);
+    expect(JSON.stringify(found) === JSON.stringify(rows)).toBe(true);
+  };
+  await Promise.all([1, 2].map(write));
+});
+
 test('files are sorted by the sort order, and roll over at the target size', async () => {
   const random = seeded(3);
   const rows = random.array(20_000, () => ({ name: random.pick(['a', 'b', null]), x: random.int(1e9) - 5e8 }));

@@ -1,10 +1,13 @@
 // Dealing the rows of a batch out to groups.
-import { copyOf } from '../../support/bytes.js';
+import { borrow, giveBack } from '#platform/spare-buffers';
+import { bytesOf } from '../../support/bytes.js';
+import { disposable } from '../vector/disposable.js';
 import { freshKernels, type Kernels } from '../vector/kernels.js';
 import { take, takeValidity } from '../vector/select.js';
 import {
   type Batch,
   type BytesVector,
+  buffersOf,
   bytesVector,
   evenOffsets,
   type FixedVector,
@@ -29,7 +32,7 @@ interface Places {
   readonly firsts: readonly number[];
 }
 
-/** Row `i` goes to group `groups[i]`. Unless one group gets the batch itself, each result has buffers of its own. */
+/** Row `i` goes to group `groups[i]`. Unless one group gets the batch itself, each result is `disposable`. */
 export function scatter(batch: Batch, groups: Int32Array, groupCount: number): Batch[] {
   const places = placeRows(groups, groupCount);
   const { kernels, counts } = places;
@@ -50,10 +53,26 @@ export function scatter(batch: Batch, groups: Int32Array, groupCount: number): B
     if (!part) return take(vector, rowsOf(group));
     return vector.validity ? { ...part, validity: takeValidity(vector, rowsOf(group)) } : part;
   };
-  return counts.map((length, group) => ({
-    length,
-    columns: batch.columns.map((vector, column) => partOf(vector, dealt[column]?.[group], group)),
-  }));
+  return counts.map((length, group) =>
+    givenAway(
+      length,
+      batch.columns.map((vector, column) => partOf(vector, dealt[column]?.[group], group)),
+    ),
+  );
+}
+
+function givenAway(length: number, columns: Vector[]): Batch {
+  return disposable({ length, columns }, () => giveBack(columns.flatMap((column) => buffersOf(column))));
+}
+
+function copyOf(values: ArrayBufferView): Uint8Array {
+  const copy = borrow(values.byteLength);
+  copy.set(bytesOf(values));
+  return copy;
+}
+
+function copyOfOffsets(offsets: Int32Array): Int32Array {
+  return new Int32Array(copyOf(offsets).buffer, 0, offsets.length);
 }
 
 function placeRows(ids: Int32Array, groupCount: number): Places {
@@ -88,7 +107,7 @@ function scatterBytes(vector: BytesVector, places: Places): Vector[] {
   if (kernels.run.longestLength(offsets, vector.length) === width) {
     const even = evenOffsets(Math.max(...counts), width);
     const parts = scatterFixed(fixedVector(width, vector.length, vector.data), places);
-    return parts.map(({ length, data }) => bytesVector(even.slice(0, length + 1), data));
+    return parts.map(({ length, data }) => bytesVector(copyOfOffsets(even.subarray(0, length + 1)), data));
   }
   const data = kernels.put(vector.data);
   const starts = kernels.reserve(firsts[counts.length] * 4);
@@ -100,7 +119,7 @@ function scatterBytes(vector: BytesVector, places: Places): Vector[] {
   kernels.run.scatterBytes(addresses, vector.length, offsets, data);
   return counts.map((count, group) =>
     bytesVector(
-      new Int32Array(copyOf(kernels.bytes(starts + firsts[group] * 4, (count + 1) * 4)).buffer),
+      copyOfOffsets(kernels.words(starts + firsts[group] * 4, count + 1)),
       copyOf(kernels.bytes(bases[group], sizes[group])),
     ),
   );

@@ -3,7 +3,7 @@ import { MEMORY } from '#platform';
 import { release } from '#platform/release';
 import { joinKeys } from '../../columns/compute/keys.js';
 import { scatter } from '../../columns/compute/scatter.js';
-import { disposable, disposableSlice, dispose, joined, owned } from '../../columns/vector/disposable.js';
+import { disposableSlice, dispose, joined, owned } from '../../columns/vector/disposable.js';
 import { sliceBatch, splitBatch } from '../../columns/vector/select.js';
 import { type Batch, type BytesVector, byteSize, bytesVector } from '../../columns/vector/vector.js';
 import { Schema } from '../../spec/schema.js';
@@ -178,7 +178,7 @@ class DataWriter {
     const parts = scatter(batch, known > direct ? ids.map((id) => Math.min(id, direct)) : ids, direct + 1);
     for (const [id, part] of parts.entries()) {
       if (part.length === 0) continue;
-      if (id < direct) await this.#buffer(id, part === batch ? owned(part) : disposable(part));
+      if (id < direct) await this.#buffer(id, owned(part));
       else await this.#sortLater(owned(part), idKeys(ids.filter((each) => each >= direct)));
     }
     release([ids]);
