@@ -34,13 +34,14 @@ test('what was not borrowed is freed', async () => {
   expect(isFreed(own)).toBe(true);
 });
 
-test('spares make way for another size, those that have waited longest first', async () => {
+test('many spares make way for another size, those that have waited longest first', async () => {
   const { borrow, giveBack } = await newPool();
-  const [older, newer] = [borrow(100_000), borrow(50_000)];
-  giveBack([older]);
-  giveBack([newer]);
-  borrow(70_000);
-  expect([older, newer].map(isFreed)).toEqual([true, false]);
+  const spares = [16, 20, 24].map((mebibytes) => borrow(mebibytes * 2 ** 20));
+  giveBack(spares);
+  borrow(14 * 2 ** 20);
+  expect(spares.map(isFreed)).toEqual([true, false, false]);
+  borrow(14 * 2 ** 20);
+  expect(spares.map(isFreed)).toEqual([true, false, false]);
 });
 
 test('no more is kept than one write may hold, and nothing after half a minute', async () => {

@@ -19,9 +19,9 @@ export function borrow(length: number): Uint8Array {
   const step = 2 ** (29 - Math.clz32(length));
   const size = Math.ceil(length / step) * step;
   const spare = spares.get(size)?.pop();
-  // Spares of other sizes make way, so that there is never more than was once in use.
+  // Spares of other sizes make way, if there are more than the row groups in flight give back.
   if (spare) spareBytes -= size;
-  else keepAtMost(spareBytes - size);
+  else keepAtMost(Math.max(spareBytes - size, MEMORY.writesInFlight));
   const buffer = spare ?? allocate(size).buffer;
   lent.add(buffer);
   return new Uint8Array(buffer, 0, length);
