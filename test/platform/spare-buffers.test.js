@@ -53,3 +53,15 @@ test('no more is kept than one write may hold, and nothing after half a minute',
   vi.advanceTimersByTime(30_000);
   expect(all.every(isFreed)).toBe(true);
 });
+
+test('small writes that go on keep only what they need', async () => {
+  vi.useFakeTimers({ toFake: ['setTimeout'] });
+  const { borrow, giveBack } = await newPool();
+  const all = Array.from({ length: 50 }, () => borrow(2 ** 20));
+  for (const bytes of all) giveBack([bytes]);
+  for (let seconds = 0; seconds < 60; seconds += 10) {
+    giveBack([borrow(2 ** 20), borrow(2 ** 20), borrow(10)]);
+    vi.advanceTimersByTime(10_000);
+  }
+  expect(all.filter((bytes) => !isFreed(bytes))).toHaveLength(2);
+});

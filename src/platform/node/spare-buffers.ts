@@ -5,13 +5,15 @@ import { MEMORY } from './memory.js';
 import { release } from './release.js';
 
 const LEAST_BYTES = 4096;
-const IDLE_MS = 30_000;
+const ROUND_MS = 30_000;
 
 /** By size. The size that has not come back for the longest is first. */
 const spares = new Map<number, ArrayBufferLike[]>();
 const lent = new WeakSet<ArrayBufferLike>();
 let spareBytes = 0;
-let idleTimer: NodeJS.Timeout | undefined;
+/** The least that `spareBytes` has been in this round: what nobody has needed. */
+let unusedBytes = 0;
+let round: NodeJS.Timeout | undefined;
 
 /** Uninitialised bytes, at the start of a buffer that may be up to a quarter longer. */
 export function borrow(length: number): Uint8Array {
@@ -22,6 +24,7 @@ export function borrow(length: number): Uint8Array {
   // Spares of other sizes make way, if there are more than the row groups in flight give back.
   if (spare) spareBytes -= size;
   else keepAtMost(Math.max(spareBytes - size, MEMORY.writesInFlight));
+  unusedBytes = Math.min(unusedBytes, spareBytes);
   const buffer = spare ?? allocate(size).buffer;
   lent.add(buffer);
   return new Uint8Array(buffer, 0, length);
@@ -40,7 +43,17 @@ export function giveBack(views: readonly ArrayBufferView[]): void {
     spareBytes += size;
   }
   keepAtMost(MEMORY.writeBuffers + MEMORY.writesInFlight);
-  idleTimer = idleTimer?.refresh() ?? setTimeout(keepAtMost, IDLE_MS, 0).unref();
+  if (!round) startRound();
+}
+
+function startRound(): void {
+  unusedBytes = spareBytes;
+  round = spareBytes > 0 ? setTimeout(endRound, ROUND_MS).unref() : undefined;
+}
+
+function endRound(): void {
+  keepAtMost(spareBytes - unusedBytes);
+  startRound();
 }
 
 function keepAtMost(bytes: number): void {
