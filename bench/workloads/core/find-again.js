@@ -11,7 +11,7 @@ const inPython = (find) => `
           return save_arrow(folder, pa.Table.from_pylist(time(lambda: find(input["id"]))))`;
 
 export default {
-  title: 'Find one `order_id` in 2M rows, after another in the same open table',
+  title: 'Find one `order_id` in 2M rows, in a table searched before',
   target: 15,
   repeats: 15,
   // The earlier order lies in another row group.

@@ -4,7 +4,7 @@ import { expectArrow } from '../../support/referee.js';
 import { buildOwnTable, loadTable, saveOrders } from '../../support/tables.js';
 
 export default {
-  title: 'Find one `order_id` in 2M rows, each side on its own table',
+  title: 'Find one `order_id` in 2M rows, in a table just opened',
   target: 15,
   repeats: 15,
   async prepare({ size }) {
