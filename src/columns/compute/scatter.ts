@@ -65,14 +65,14 @@ function givenAway(length: number, columns: Vector[]): Batch {
   return disposable({ length, columns }, () => giveBack(columns.flatMap((column) => buffersOf(column))));
 }
 
-function copyOf(values: ArrayBufferView): Uint8Array {
+function borrowedCopy(values: ArrayBufferView): Uint8Array {
   const copy = borrow(values.byteLength);
   copy.set(bytesOf(values));
   return copy;
 }
 
-function copyOfOffsets(offsets: Int32Array): Int32Array {
-  return new Int32Array(copyOf(offsets).buffer, 0, offsets.length);
+function borrowedOffsets(offsets: Int32Array): Int32Array {
+  return new Int32Array(borrowedCopy(offsets).buffer, 0, offsets.length);
 }
 
 function placeRows(ids: Int32Array, groupCount: number): Places {
@@ -95,7 +95,7 @@ function scatterFixed({ width, length, data }: FixedVector, { kernels, slots, co
   const out = kernels.reserve(firsts[counts.length] * width);
   kernels.run.scatterFixed(slots, length, kernels.put(data), width, out);
   return counts.map((count, group) =>
-    fixedVector(width, count, copyOf(kernels.bytes(out + firsts[group] * width, count * width))),
+    fixedVector(width, count, borrowedCopy(kernels.bytes(out + firsts[group] * width, count * width))),
   );
 }
 
@@ -107,7 +107,7 @@ function scatterBytes(vector: BytesVector, places: Places): Vector[] {
   if (kernels.run.longestLength(offsets, vector.length) === width) {
     const even = evenOffsets(Math.max(...counts), width);
     const parts = scatterFixed(fixedVector(width, vector.length, vector.data), places);
-    return parts.map(({ length, data }) => bytesVector(copyOfOffsets(even.subarray(0, length + 1)), data));
+    return parts.map(({ length, data }) => bytesVector(borrowedOffsets(even.subarray(0, length + 1)), data));
   }
   const data = kernels.put(vector.data);
   const starts = kernels.reserve(firsts[counts.length] * 4);
@@ -119,8 +119,8 @@ function scatterBytes(vector: BytesVector, places: Places): Vector[] {
   kernels.run.scatterBytes(addresses, vector.length, offsets, data);
   return counts.map((count, group) =>
     bytesVector(
-      copyOfOffsets(kernels.words(starts + firsts[group] * 4, count + 1)),
-      copyOf(kernels.bytes(bases[group], sizes[group])),
+      borrowedOffsets(kernels.words(starts + firsts[group] * 4, count + 1)),
+      borrowedCopy(kernels.bytes(bases[group], sizes[group])),
     ),
   );
 }
