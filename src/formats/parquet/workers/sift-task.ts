@@ -4,7 +4,7 @@ import { FEW, fewRuns, indicesIn } from '../../../columns/compute/compact.js';
 import { passingRows } from '../../../columns/compute/key-table.js';
 import { valueKeys } from '../../../columns/compute/keys.js';
 import { constantVector } from '../../../columns/vector/datums.js';
-import { take } from '../../../columns/vector/select.js';
+import { indicesOf, take } from '../../../columns/vector/select.js';
 import { type BytesVector, buffersOf, type FixedVector, isValid, type Vector } from '../../../columns/vector/vector.js';
 import type { TaskOutcome } from '../../../platform/shared/thread-task.js';
 import { DECODE, type DecodeTask } from './decode-task.js';
@@ -36,12 +36,11 @@ async function withHashes(input: DecodeTask, hashes: Int32Array): Promise<TaskOu
   return { result: { vector: passing, rows }, moved: buffersOf(passing), spent };
 }
 
-async function withValue(input: DecodeTask, sought: Uint8Array | undefined): Promise<TaskOutcome<Sifted>> {
+async function withValue(input: DecodeTask, sought: Uint8Array): Promise<TaskOutcome<Sifted>> {
   const { result, moved, spent } = await DECODE.run({ ...input, columns: [{ ...input.columns[0], sought }] });
   const [{ vector }] = result;
-  if (!sought || vector.kind !== 'fixed') return { result: { vector }, moved, spent };
+  if (vector.kind !== 'fixed') return { result: { vector }, moved, spent };
   const runs = fewRuns(vector.data);
-  if (!runs) return withValue(input, undefined);
-  const rows = indicesIn(runs).filter((row) => isValid(vector.validity, row));
+  const rows = (runs ? indicesIn(runs) : indicesOf(vector.data)).filter((row) => isValid(vector.validity, row));
   return { result: { vector: constantVector({ kind: 'binary' }, sought, rows.length), rows }, moved: [], spent };
 }
