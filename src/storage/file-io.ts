@@ -32,6 +32,8 @@ export interface OutputFile {
  * A missing file is a `NoSuchFileError`, and any other failure a `StorageError`.
  */
 export interface FileIO {
+  /** The most that any cache may keep of its metadata files, in bytes. */
+  readonly cacheBytes?: number;
   /** The whole file, or exactly the range: a range past the end is a `CorruptFileError`. The caller owns the bytes. */
   read(location: string, range?: ByteRange): Promise<Uint8Array>;
   size(location: string): Promise<number>;
@@ -58,6 +60,7 @@ export interface FileIO {
 /** The same store, with another way to read. It stays open when the new one is done with. */
 export function withRead(io: FileIO, read: FileIO['read']): FileIO {
   return {
+    cacheBytes: io.cacheBytes,
     read,
     size: (location) => io.size(location),
     write: (location, bytes) => io.write(location, bytes),

@@ -22,6 +22,7 @@ export function isPlainStore(io: FileIO): boolean {
 const plainStores = new WeakSet<FileIO>();
 
 class RoutingFileIO implements FileIO {
+  readonly cacheBytes: number;
   readonly #properties: Properties;
   readonly #options: FileIOOptions;
   readonly #cache: MetadataCache;
@@ -31,7 +32,8 @@ class RoutingFileIO implements FileIO {
     plainStores.add(this);
     this.#properties = properties;
     this.#options = options;
-    this.#cache = new MetadataCache(numberProperty(properties, 'io.manifest.cache.max-total-bytes', 64 * 2 ** 20));
+    this.cacheBytes = numberProperty(properties, 'io.manifest.cache.max-total-bytes', 64 * 2 ** 20);
+    this.#cache = new MetadataCache(this.cacheBytes);
     this.#stores.set('file', new LocalFileIO()).set('memory', options.memory ?? new MemoryFileIO());
   }
 

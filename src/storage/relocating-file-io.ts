@@ -35,6 +35,7 @@ export function relocatingFileIO(io: FileIO, { from, to }: Relocation): FileIO {
   }
 
   return {
+    cacheBytes: io.cacheBytes,
     read: async (location, range) => io.read(relocate(location), range),
     size: async (location) => io.size(relocate(location)),
     async *list(folder) {

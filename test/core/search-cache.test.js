@@ -1,7 +1,7 @@
 // What a filtered scan keeps for the next one never changes an answer.
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { CorruptFileError, NoSuchFileError, t } from 'icecore';
-import { expect, test } from 'vitest';
+import { CorruptFileError, loadCatalog, NoSuchFileError, openTable, t } from 'icecore';
+import { expect, onTestFinished, test } from 'vitest';
 import { seeded } from '../support/random.js';
 import { rawFile } from '../support/raw-files.js';
 import { column, newTable, temporaryFolder } from '../support/warehouse.js';
@@ -24,6 +24,22 @@ test('a second look-up reads no manifest and no footer', async () => {
   expect(await find(table, 6)).toEqual([rows[6]]);
   expect(first.filter((location) => location.endsWith('.avro'))).toHaveLength(2);
   expect(reads).toEqual(first.slice(3));
+});
+
+test.each(['a catalog', 'a relocated table'])('with its cache turned off, %s keeps nothing', async (opener) => {
+  const { table: writer, warehouse } = await newTable(COLUMNS);
+  const rows = rowsFrom(0);
+  await writer.append(rows);
+  const properties = { 'io.manifest.cache.max-total-bytes': '0' };
+  const catalog = await loadCatalog('test', { warehouse, ...properties });
+  onTestFinished(() => catalog.close());
+  const relocate = { from: warehouse, to: warehouse };
+  const table = await (opener === 'a catalog'
+    ? catalog.loadTable('db.t')
+    : openTable(writer.metadataLocation, { properties, relocate }));
+  expect(await find(table, 5)).toEqual([rows[5]]);
+  rmSync(new URL(writer.currentSnapshot().manifestList));
+  await expect(find(table, 5)).rejects.toThrow(NoSuchFileError);
 });
 
 test('look-ups follow appends, deletes and time travel', async () => {

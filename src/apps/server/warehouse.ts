@@ -54,6 +54,7 @@ export class Warehouse {
   confine(io: FileIO): FileIO {
     const check = (location: string) => this.check([location]);
     return {
+      cacheBytes: io.cacheBytes,
       read: (location, range) => check(location).then(() => io.read(location, range)),
       size: (location) => check(location).then(() => io.size(location)),
       write: (location, bytes) => check(location).then(() => io.write(location, bytes)),

@@ -19,8 +19,14 @@ const SMALL_FILE_BYTES = 2 ** 19;
 
 export class SearchCache {
   /** Each store has its own, as another may not be allowed to read the same files. */
-  static readonly of = oncePer((_: FileIO) => new SearchCache());
-  readonly #kept = new Lru<unknown>(MEMORY.searchCache);
+  static readonly of = oncePer((io: FileIO) => new SearchCache(io));
+  readonly #capacity: number;
+  readonly #kept: Lru<unknown>;
+
+  private constructor({ cacheBytes = MEMORY.searchCache }: FileIO) {
+    this.#capacity = Math.min(cacheBytes, MEMORY.searchCache);
+    this.#kept = new Lru(this.#capacity);
+  }
 
   manifestList(table: TableState, snapshot: Snapshot | undefined): Promise<readonly ManifestFile[]> {
     const load = () => readManifestList(table, snapshot);
@@ -35,7 +41,7 @@ export class SearchCache {
     const entries = manifests
       .flatMap((manifest) => [manifest.addedFilesCount, manifest.existingFilesCount, manifest.deletedFilesCount])
       .reduce((sum: number, count) => sum + (count ?? Number.POSITIVE_INFINITY), 0);
-    if (entries * entryBytes > MEMORY.searchCache / 2) return readManifest;
+    if (entries * entryBytes > this.#capacity / 2) return readManifest;
     return (_, manifest) => {
       // Entries inherit from the list, and their partition values take the table's current types.
       const { manifestPath, addedSnapshotId, sequenceNumber, firstRowId, partitionSpecId } = manifest;
