@@ -1,8 +1,10 @@
 """What a Python side has in scope: the counterpart of runner/worker.js and support/tables.js."""
 
 import gc
+import re
 import resource
 import sys
+from pathlib import Path
 from time import perf_counter, sleep
 
 import pyarrow as pa
@@ -10,6 +12,13 @@ import pyiceberg.manifest
 from pyiceberg.catalog import load_catalog
 
 TABLE = "bench.orders"
+
+
+def peak_bytes():
+    # On Linux, ru_maxrss starts at the size of the parent process.
+    if sys.platform == "darwin":
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) * 1024
 
 
 def call(scope, step, context):
@@ -28,8 +37,7 @@ def call(scope, step, context):
         began = perf_counter()
         result = action()
         sample["milliseconds"] = (perf_counter() - began) * 1000
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-        sample["peakBytes"] = peak if sys.platform == "darwin" else peak * 1024
+        sample["peakBytes"] = peak_bytes()
         return result
 
     evidence = scope["repeat"](**context, time=time, note=lambda text: sample.update(note=text))

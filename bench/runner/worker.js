@@ -1,4 +1,5 @@
 // The process of one JavaScript side. python/side.py is its counterpart.
+import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { closeCatalogs } from '../support/tables.js';
 
@@ -8,6 +9,12 @@ const SETTLE_MS = 100;
 const [url, key] = process.argv.slice(2);
 const side = (await import(url)).default.sides[key];
 const deferred = [];
+
+/** On Linux, `maxRSS` starts at the size of the parent process. */
+function peakBytes() {
+  if (process.platform !== 'linux') return process.resourceUsage().maxRSS * 1024;
+  return /VmHWM:\s*(\d+)/.exec(readFileSync('/proc/self/status', 'utf8'))[1] * 1024;
+}
 
 const steps = {
   async build(context) {
@@ -21,7 +28,7 @@ const steps = {
       const began = performance.now();
       const result = await action();
       sample.milliseconds = performance.now() - began;
-      sample.peakBytes = process.resourceUsage().maxRSS * 1024;
+      sample.peakBytes = peakBytes();
       return result;
     }
     const note = (text) => Object.assign(sample, { note: text });
