@@ -8,6 +8,10 @@ const PEERS = {
   spark: 'Spark',
   'kafka-connect': 'Kafka Connect',
   icebird: 'icebird',
+  // These do only a part of the job.
+  bare: 'Bare DuckDB',
+  'bare-copy': 'psql',
+  discard: 'A bare client',
 };
 
 /** `{ workload, ours, peer, theirs, ratio }` for the workloads in which a peer ran. */
